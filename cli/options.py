@@ -1,0 +1,11 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Data = Annotated[str, typer.Argument(help="A file, a folder or a glob.", show_default=False)]
+WorkspacePath = Annotated[Path, typer.Option("--workspace", "-w", help="The workspace folder.")]
+Name = Annotated[str, typer.Option("--name", help="The served model's name.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]

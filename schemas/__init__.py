@@ -1,0 +1,1 @@
+"""Typed descriptions that the other folders share. Nothing here imports TensorFlow."""

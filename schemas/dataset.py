@@ -1,0 +1,91 @@
+"""A data set's features, and the raw tensors that carry them."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Literal
+
+from .base import Schema
+from .reading import Reading
+
+Kind = Literal["number", "category", "vector", "image", "sequence", "text"]
+Dtype = Literal["float32", "float64", "int64", "uint8", "string"]
+
+SPLITS = ("train", "validation", "test")
+
+MISSING_TOKENS = ("", "na", "n/a", "#n/a", "nan", "null", "?")
+"""Cells that mean "missing" in any column, after trimming and in any letter case."""
+
+LENGTH = "length"
+"""The tensor that gives each sequence's count of steps."""
+
+
+class Feature(Schema):
+    name: str
+    """The column's own name."""
+    kind: Kind
+    tensor: str
+    """The raw tensor that carries it."""
+    position: int | None = None
+    """For a number that shares its tensor with others, its place along axis 1."""
+    shape: tuple[int, ...] = ()
+    """A vector's (values,), an image's (height, width[, channels]) or a sequence's
+    (most steps, channels)."""
+    date: bool = False
+    """The number is a date, in seconds since 1970."""
+    from_files: bool = False
+    """The image came as encoded files of any size, which the model resizes to `shape`."""
+    channels: tuple[str, ...] = ()
+    """The columns that a sequence's channels came from, if it came from a table."""
+
+    @property
+    def dtype(self) -> Dtype:
+        if self.kind in ("category", "text"):
+            return "string"
+        if self.kind == "image":
+            return "uint8"
+        return "float64" if self.date else "float32"
+
+
+class Skipped(Schema):
+    name: str
+    why: str
+
+
+class RawTensor(Schema):
+    dtype: Dtype
+    shape: tuple[int, ...]
+    """Without the batch axis."""
+    features: tuple[Feature, ...]
+    """Empty for the lengths of sequences."""
+
+
+class Dataset(Schema):
+    features: tuple[Feature, ...]
+    """The model's inputs, in the order of their columns. At most one is a sequence."""
+    skipped: tuple[Skipped, ...] = ()
+    label: str | None = None
+    """The name of the labels, if the rows have any."""
+    missing: tuple[str, ...] = ()
+    """The user's own spellings of a missing cell. The model applies them, not the reader."""
+    reading: Reading = Reading()
+
+    @cached_property
+    def tensors(self) -> dict[str, RawTensor]:
+        """What the model's signatures take, by name."""
+        carried: dict[str, list[Feature]] = defaultdict(list)
+        for feature in self.features:
+            carried[feature.tensor].append(feature)
+        tensors = {
+            name: RawTensor(
+                dtype=features[0].dtype,
+                shape=features[0].shape if features[0].position is None else (len(features),),
+                features=tuple(features),
+            )
+            for name, features in carried.items()
+        }
+        if self.of_kind("sequence"):
+            tensors[LENGTH] = RawTensor(dtype="int64", shape=(), features=())
+        return tensors
+
+    def of_kind(self, *kinds: Kind) -> list[Feature]:
+        return [feature for feature in self.features if feature.kind in kinds]

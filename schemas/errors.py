@@ -1,0 +1,17 @@
+"""Errors that a person can act on. The command prints their message and no traceback."""
+
+
+class DiaboloError(Exception):
+    """The message names the cause and what to do about it."""
+
+    exit_status = 1
+
+
+class InputError(DiaboloError, ValueError):
+    """Bad data or options. The message names the file, row, column or setting."""
+
+    exit_status = 2
+
+
+class DivergedError(DiaboloError):
+    """Training reached a value that is not finite. The message names the term."""

@@ -1,0 +1,17 @@
+"""What training chose and found."""
+
+from .base import Schema
+
+
+class ModelSummary(Schema):
+    presets: tuple[str, ...]
+    code_size: int
+    bits: int
+    measure: str
+    """The name of the measure that the gate decides by."""
+    pca_components: int
+    """The size of the PCA that this code is held against."""
+    parameters: int
+    epochs: int
+    refusal: str | None = None
+    """Why the model must not be served whatever it measures, such as a collapsed code."""

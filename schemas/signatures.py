@@ -1,0 +1,21 @@
+"""The names of an exported model's signatures."""
+
+ENCODE = "encode"
+HASH = "hash"
+SCORE = "score"
+RECONSTRUCT = "reconstruct"
+DECODE = "decode"
+DEFAULT = "serving_default"
+DESCRIBE = "describe"
+SAMPLE = "sample"
+FUTURE = "future"
+
+# The gate's own signatures, which work in transformed units.
+TRANSFORM = "transform"
+ANSWER_TRANSFORMED = "answer_transformed"
+SAMPLE_TRANSFORMED = "sample_transformed"
+
+
+def bytes_twin(signature: str) -> str:
+    """The signature that takes encoded image files, under the same input names."""
+    return f"{signature}_bytes"
