@@ -1,0 +1,45 @@
+"""What the gate decides by. One function measures a model, PCA and the served version alike."""
+
+from functools import partial
+
+from . import detection, generation, geometry, reconstruction, retrieval
+from .base import Measure, Sample, Subject
+from .reconstruction import squared_errors
+
+__all__ = ["MEASURES", "Measure", "Sample", "Subject", "squared_errors"]
+
+PAIRED_ROWS = 2000
+"""For the measures that look at every pair of rows."""
+
+MEASURES = {
+    "squared_error": Measure("squared error", reconstruction.squared_error, None),
+    "robust_error": Measure("squared error, capped by cell", reconstruction.robust_error, 10_000),
+    **{
+        f"{noise}_denoising": Measure(
+            f"squared error after {noise.replace('_', '-')} noise",
+            partial(reconstruction.denoising_error, corrupt),
+            10_000,
+        )
+        for noise, corrupt in reconstruction.NOISES.items()
+    },
+    "retrieval": Measure(
+        "1 - mean average precision", retrieval.missed_matches, PAIRED_ROWS, shortfall=True
+    ),
+    "detection": Measure("1 - ROC-AUC", detection.missed_anomalies, 5000, shortfall=True),
+    "separation": Measure(
+        "1 - ROC-AUC of the reconstruction error", detection.overlap, 5000, shortfall=True
+    ),
+    "sample_distance": Measure(
+        "distance between samples and real rows", generation.sample_distance, PAIRED_ROWS
+    ),
+    "stress": Measure("stress of the codes' distances", geometry.stress, PAIRED_ROWS),
+    "lost_neighbours": Measure(
+        "share of neighbours lost", geometry.lost_neighbours, PAIRED_ROWS, shortfall=True
+    ),
+    "mixed_classes": Measure(
+        "share of neighbours in another class", geometry.mixed_classes, PAIRED_ROWS, shortfall=True
+    ),
+    "similarity_error": Measure(
+        "squared error of similarities", geometry.similarity_error, PAIRED_ROWS
+    ),
+}

@@ -1,0 +1,58 @@
+"""What a measure is, and what it is given."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ...schemas.blocks import Block
+from ...schemas.model_options import ModelOptions
+
+
+class Subject(Protocol):
+    """Anything that the gate can measure. It takes and gives transformed rows."""
+
+    def answer(self, x: np.ndarray) -> Mapping[str, np.ndarray]:
+        """Each row's `code`, `reconstruction`, `hash` (packed uint8) and `score`."""
+        ...
+
+    def sample(self, seeds: np.ndarray) -> np.ndarray:
+        """One new row for each int64 seed."""
+        ...
+
+
+class Sample(NamedTuple):
+    """Rows that the subject was not fitted on, laid out as a `Chunk`'s are."""
+
+    x: np.ndarray
+    labels: np.ndarray
+    blocks: Sequence[Block]
+    options: ModelOptions
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    losses: Callable[[Subject, Sample], np.ndarray]
+    most_rows: int | None
+    """How many rows it can use. None means all, in as many calls as need be."""
+    shortfall: bool = False
+    """The mean loss is one minus a figure of merit, such as ROC-AUC."""
+
+    def __call__(self, subject: Subject, sample: Sample) -> np.ndarray:
+        """Non-negative losses, lower for a better subject, and in the same order for all subjects.
+
+        An answer that is not finite gives a loss that is not finite.
+        """
+        with np.errstate(invalid="ignore", over="ignore"):
+            return self.losses(subject, sample).astype(np.float64)
+
+    def scale(self, mean_loss: float) -> float:
+        """What "worse by 10 %" is a share of: ROC-AUC 0.998 is not twice as bad as 0.999."""
+        return 1 - mean_loss if self.shortfall else mean_loss
+
+
+def if_finite(answer: np.ndarray, losses: np.ndarray) -> np.ndarray:
+    """For losses made from ranks, which would hide an answer that is not finite."""
+    return losses if np.isfinite(answer).all() else np.full(len(losses), np.nan)

@@ -1,0 +1,54 @@
+"""How well anomalies rank above normal rows."""
+
+import numpy as np
+
+from ...schemas.blocks import spans
+from .base import Sample, Subject, if_finite
+from .distances import filled
+from .reconstruction import squared_errors
+
+CHANGED_SHARE = 0.3
+
+
+def missed_anomalies(subject: Subject, sample: Sample) -> np.ndarray:
+    """On the labels when they are 0 (normal) and 1, else on made-up anomalies."""
+    scores = subject.answer(sample.x)["score"]
+    if set(np.unique(sample.labels)) - {-1} == {0, 1}:
+        return _outranked(scores[sample.labels == 1], scores[sample.labels == 0])
+    return _outranked(subject.answer(made_up_anomalies(sample))["score"], scores)
+
+
+def overlap(subject: Subject, sample: Sample) -> np.ndarray:
+    """Class 0 should come back better than the others, or than made-up rows if there are none."""
+
+    def errors(x: np.ndarray) -> np.ndarray:
+        return squared_errors(x, subject.answer(x)["reconstruction"])
+
+    positive, negative = sample.labels == 0, sample.labels > 0
+    if positive.any() and negative.any():
+        return _outranked(errors(sample.x[negative]), errors(sample.x[positive]))
+    return _outranked(errors(made_up_anomalies(sample)), errors(sample.x))
+
+
+def made_up_anomalies(sample: Sample) -> np.ndarray:
+    """Each row with some cells taken from another row. Every other row's also get noise."""
+    random = np.random.default_rng(0)
+    x, complete = sample.x, filled(sample.x)
+    draws = random.random(x.shape, np.float32)
+    noise = random.standard_normal(x.shape, np.float32) * complete.std(axis=0)
+    noise[::2] = 0
+    for block, span in zip(sample.blocks, spans(sample.blocks), strict=True):
+        if block.kind == "category":
+            draws[:, span] = draws[:, span][:, :1]
+        if block.kind in ("category", "text"):
+            noise[:, span] = 0
+    changed = draws <= np.maximum(CHANGED_SHARE, draws.min(axis=1, keepdims=True))
+    donors = complete[random.permutation(len(x))]
+    return np.where(changed & ~np.isnan(x), donors + noise, x)
+
+
+def _outranked(anomalous: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """For each anomaly, the share of normal rows that score higher. The mean is 1 - ROC-AUC."""
+    ordered = np.sort(normal)
+    below = (ordered.searchsorted(anomalous, "left") + ordered.searchsorted(anomalous, "right")) / 2
+    return if_finite(np.concatenate([anomalous, normal]), 1 - below / len(normal))

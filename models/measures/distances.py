@@ -1,0 +1,42 @@
+"""Distances and neighbours among a few thousand rows."""
+
+import numpy as np
+
+NEIGHBOURS = 10
+
+
+def column_means(x: np.ndarray) -> np.ndarray:
+    """The mean of each column's observed cells, or 0 where it has none."""
+    observed = np.maximum((~np.isnan(x)).sum(axis=0), 1)
+    return (np.nansum(x, axis=0, dtype=np.float64) / observed).astype(np.float32)
+
+
+def filled(x: np.ndarray) -> np.ndarray:
+    """Missing cells take their column's mean."""
+    return np.where(np.isnan(x), column_means(x), x)
+
+
+def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Euclidean, [len(a), len(b)]."""
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    squares = np.square(a).sum(axis=1)[:, None] - 2 * a @ b.T + np.square(b).sum(axis=1)
+    return np.sqrt(squares.clip(0))
+
+
+def others_ranked_first(costs: np.ndarray, count: int) -> np.ndarray:
+    """For each row of a square matrix, the `count` columns of least cost other than its own."""
+    count = min(count, len(costs) - 1)
+    costs = np.where(np.eye(len(costs), dtype=bool), np.inf, costs)
+    return np.argpartition(costs, count, axis=1)[:, :count]
+
+
+def nearest(points: np.ndarray) -> np.ndarray:
+    """The row numbers of each point's neighbours."""
+    return others_ranked_first(distances(points, points), NEIGHBOURS)
+
+
+def as_mask(chosen: np.ndarray) -> np.ndarray:
+    """Row numbers [n, k] as a boolean matrix [n, n]."""
+    mask = np.zeros((len(chosen), len(chosen)), bool)
+    np.put_along_axis(mask, chosen, True, axis=1)
+    return mask

@@ -1,0 +1,63 @@
+"""Measures of how well rows come back."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .base import Sample, Subject, if_finite
+from .distances import filled
+
+Noise = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+NOISE_LEVEL = 0.3
+
+
+def residuals(x: np.ndarray, reconstruction: np.ndarray) -> np.ndarray:
+    """Zero for a missing cell of `x`, whatever was made of it."""
+    return np.where(np.isnan(x), 0, x - reconstruction)
+
+
+def squared_errors(x: np.ndarray, reconstruction: np.ndarray) -> np.ndarray:
+    """The sum over each row's observed cells."""
+    return np.square(residuals(x, reconstruction)).sum(axis=1, dtype=np.float64)
+
+
+def squared_error(subject: Subject, sample: Sample) -> np.ndarray:
+    return squared_errors(sample.x, subject.answer(sample.x)["reconstruction"])
+
+
+def robust_error(subject: Subject, sample: Sample) -> np.ndarray:
+    """Welsch's loss `c (1 - exp(-e^2 / c))`, with `c` twice the columns' mean variance.
+
+    It is the squared error where that is small, and no gross error costs more than `c`.
+    """
+    errors = residuals(sample.x, subject.answer(sample.x)["reconstruction"])
+    cap = 2 * float(filled(sample.x).var(axis=0).mean()) or 1.0
+    return if_finite(errors, -cap * np.expm1(-np.square(errors) / cap).sum(axis=1))
+
+
+def denoising_error(corrupt: Noise, subject: Subject, sample: Sample) -> np.ndarray:
+    x = sample.x
+    noisy = np.where(np.isnan(x), x, corrupt(x, np.random.default_rng(0))).astype(np.float32)
+    return squared_errors(x, subject.answer(noisy)["reconstruction"])
+
+
+def _gaussian(x: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    return x + NOISE_LEVEL * random.standard_normal(x.shape, np.float32)
+
+
+def _masking(x: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    return np.where(random.random(x.shape, np.float32) < NOISE_LEVEL, 0, x)
+
+
+def _salt_and_pepper(x: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    draws, complete = random.random(x.shape, np.float32), filled(x)
+    extremes = np.where(draws < NOISE_LEVEL / 2, complete.min(axis=0), complete.max(axis=0))
+    return np.where(draws < NOISE_LEVEL, extremes, x)
+
+
+NOISES: dict[str, Noise] = {
+    "gaussian": _gaussian,
+    "masking": _masking,
+    "salt_and_pepper": _salt_and_pepper,
+}

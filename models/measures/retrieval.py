@@ -1,0 +1,53 @@
+"""How well hashes find a row's matches."""
+
+import numpy as np
+from scipy import sparse
+
+from .base import Sample, Subject
+from .distances import NEIGHBOURS, as_mask, filled, nearest, others_ranked_first
+
+WALK_STEPS = 16
+NEIGHBOURHOOD_SHARE = 0.1
+
+
+def missed_matches(subject: Subject, sample: Sample) -> np.ndarray:
+    """One minus average precision, with each row that has a match as a query against the rest."""
+    matches = _same_label(sample.labels)
+    if not matches.any() or np.ptp(sample.labels) == 0:
+        matches = _same_neighbourhood(sample.x)
+    if not matches.any():
+        return np.zeros(len(matches))
+    return 1 - average_precisions(subject.answer(sample.x)["hash"], matches)
+
+
+def average_precisions(hashes: np.ndarray, matches: np.ndarray) -> np.ndarray:
+    """By Hamming distance. Rows at one distance are found together, so order breaks no tie."""
+    signs = np.unpackbits(hashes, axis=1).astype(np.float32) * 2 - 1
+    rows, bits = signs.shape
+    hamming = ((bits - signs @ signs.T) / 2).astype(np.int64)
+    cells = hamming + (bits + 1) * np.arange(rows)[:, None]
+
+    def by_distance(chosen: np.ndarray) -> np.ndarray:
+        return np.bincount(cells[chosen], minlength=rows * (bits + 1)).reshape(rows, -1)
+
+    hits, found = by_distance(matches), by_distance(~np.eye(rows, dtype=bool))
+    precisions = hits.cumsum(axis=1) / np.maximum(found.cumsum(axis=1), 1)
+    queries = matches.any(axis=1)
+    return (hits * precisions)[queries].sum(axis=1) / hits[queries].sum(axis=1)
+
+
+def _same_label(labels: np.ndarray) -> np.ndarray:
+    return (labels[:, None] == labels) & (labels >= 0) & ~np.eye(len(labels), dtype=bool)
+
+
+def _same_neighbourhood(x: np.ndarray) -> np.ndarray:
+    """The rows where a random walk on the nearest-neighbour graph most likely ends."""
+    edges = as_mask(nearest(filled(x)))
+    edges = edges | edges.T | np.eye(len(x), dtype=bool)
+    degrees = edges.sum(axis=1).astype(np.float32)
+    step = sparse.csr_array(edges / degrees[:, None])
+    reach = np.eye(len(x), dtype=np.float32)
+    for _ in range(WALK_STEPS):
+        reach = step @ reach
+    size = max(round(NEIGHBOURHOOD_SHARE * len(x)), min(NEIGHBOURS, len(x) // 3))
+    return as_mask(others_ranked_first(-reach / degrees, size)) & (reach > 0)
