@@ -1,0 +1,25 @@
+"""A failed request, in TF Serving's terms."""
+
+from grpc import StatusCode
+
+from ..schemas.errors import DiaboloError
+
+LONGEST_MESSAGE = 1024
+
+
+class ServingError(DiaboloError):
+    """Carries the status code that TF Serving gives for the same mistake."""
+
+    def __init__(self, code: StatusCode, message: str) -> None:
+        if len(message) > LONGEST_MESSAGE:
+            message = message[:LONGEST_MESSAGE] + "...TRUNCATED"
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def invalid(message: str) -> ServingError:
+    return ServingError(StatusCode.INVALID_ARGUMENT, message)
