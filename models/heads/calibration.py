@@ -1,0 +1,55 @@
+"""From a score to the share of normal rows that score as high."""
+
+from typing import Any
+
+import numpy as np
+from keras import ops
+
+from .fitted import Fitted
+
+KNOTS = 48
+TAIL_ROWS = 30
+TAIL_SHARE = 0.15
+FALSE_DISCOVERIES = 1 / 3
+NARROWEST = 1e-3
+"""Scores whose logarithms are closer than this count as tied."""
+
+
+class Calibration(Fitted):
+    """The logarithm of the p-value, as a broken line in the logarithm of the score.
+
+    It follows the given scores while there are enough of them. Its last piece is a Pareto tail,
+    fitted to the highest (Hill 1975), so a p-value can be far under one in the count of rows.
+    """
+
+    def __init__(self, scores: np.ndarray) -> None:
+        super().__init__()
+        logs = np.sort(np.ceil(np.log1p(scores) / NARROWEST) * NARROWEST)
+        tail_rows = min(TAIL_ROWS, int(np.ceil(TAIL_SHARE * len(logs))))
+        ranks = np.geomspace(len(logs), min(tail_rows + 1, len(logs)), KNOTS).round().astype(int)
+        knots = np.unique(logs[-ranks])
+        log_shares = np.log(1 - logs.searchsorted(knots) / len(logs))
+        excess = max((logs[-tail_rows:] - knots[-1]).mean(), 10 * NARROWEST)
+        self.knots = self.keep(knots)
+        self.widths = self.keep(np.append(np.diff(knots), np.finfo(np.float32).max))
+        self.slopes = self.keep(np.append(np.diff(log_shares) / np.diff(knots), -1 / excess))
+
+    def call(self, scores: Any) -> Any:
+        along = ops.minimum(ops.relu(ops.log1p(scores)[:, None] - self.knots), self.widths)
+        return ops.exp(ops.sum(along * self.slopes, axis=1))
+
+
+def without_anomalies(scores: np.ndarray) -> np.ndarray:
+    """Drops the scores that the bulk cannot explain.
+
+    A Pareto tail through the median and the 80th percentile is heavier than most clean data's.
+    Against it, Benjamini and Hochberg's procedure picks the rows to drop.
+    """
+    logs = np.sort(np.log1p(scores))[::-1]
+    median, upper = np.quantile(logs, [0.5, 0.8])
+    if upper - median < NARROWEST:
+        return scores
+    top = logs[logs > upper]
+    p_values = 0.2 * (0.2 / 0.5) ** ((top - upper) / (upper - median))
+    found = p_values <= FALSE_DISCOVERIES * np.arange(1, len(top) + 1) / len(logs)
+    return np.expm1(logs[np.flatnonzero(found).max(initial=-1) + 1 :])

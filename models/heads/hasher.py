@@ -1,0 +1,32 @@
+"""Packed hashes from codes."""
+
+from typing import Any
+
+import numpy as np
+from keras import ops
+
+from ..baselines import Hyperplanes, fit_itq
+from .fitted import Fitted
+
+
+class Hasher(Fitted):
+    def __init__(self, planes: Hyperplanes) -> None:
+        super().__init__()
+        bit = np.arange(planes.normals.shape[1])
+        place_values = np.zeros((len(bit), bit[-1] // 8 + 1))
+        place_values[bit, bit // 8] = 2 ** (bit % 8)
+        self.centre = self.keep(planes.centre)
+        self.normals = self.keep(planes.normals)
+        self.place_values = self.keep(place_values)
+
+    def call(self, code: Any) -> Any:
+        """The same bytes as `Hyperplanes.hash`."""
+        bits = ops.greater(ops.matmul(code - self.centre, self.normals), 0)
+        return ops.cast(ops.matmul(ops.cast(bits, "float32"), self.place_values), "uint8")
+
+
+def fit_hasher(codes: np.ndarray, bits: int, seed: int) -> Hasher:
+    """A binary code is its own hash. Any other is cut by ITQ."""
+    if codes.shape[1] == bits and np.isin(codes.round(4), (-1, 0, 1)).all():
+        return Hasher(Hyperplanes(np.full(bits, 0.5), np.eye(bits)))
+    return Hasher(fit_itq(codes, bits, seed))

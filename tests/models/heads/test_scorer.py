@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+from scipy.spatial.distance import cdist
+
+from diabolo.models.heads.calibration import Calibration
+from diabolo.models.heads.neighbours import Neighbours
+from diabolo.schemas.blocks import Block
+from support.heads import heads_for, numbers, scored
+
+every_mode = pytest.mark.parametrize(
+    "options",
+    [{}, {"goal": "detect"}, {"goal": "detect", "clean": True}],
+    ids=["encode", "detect", "clean"],
+)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def correlated(random, rows, width=10):
+    mixing = np.random.default_rng(1).normal(size=(2, width))
+    x = random.normal(size=(rows, 2)) @ (mixing / np.linalg.norm(mixing, axis=0))
+    return x + random.normal(0, 0.2, x.shape)
+
+
+@every_mode
+def test_fresh_clean_rows_are_flagged_at_the_false_alarm_rate(options, random):
+    training, fresh = random.normal(size=(2, 5000, 10))
+    answers = scored(heads_for(training, 4, **options), fresh)
+    assert 0.005 < answers["is_anomaly"].mean() < 0.016
+    for level in (0.05, 0.5, 0.9):
+        assert (answers["p_value"] < level).mean() == pytest.approx(level, abs=0.04)
+
+
+@every_mode
+def test_three_hundred_rows_are_enough_to_calibrate(options, random):
+    fresh = correlated(random, 2000)
+    fits = [heads_for(correlated(random, 300), false_alarm_rate=0.02, **options) for _ in range(5)]
+    assert 0.01 < np.mean([scored(heads, fresh)["is_anomaly"] for heads in fits]) < 0.04
+
+
+@pytest.mark.parametrize("goal", ["encode", "detect"])
+def test_most_anomalies_are_flagged_when_a_tenth_of_the_training_rows_are(goal, random):
+    x = correlated(random, 2000)
+    x[::10] += random.normal(0, 1, (200, 10))
+    flagged = scored(heads_for(x, goal=goal), x)["is_anomaly"]
+    assert flagged[::10].mean() > 0.9
+    assert np.delete(flagged, np.s_[::10]).mean() < 0.03
+
+
+@every_mode
+def test_the_centre_of_a_ring_is_flagged_though_it_comes_back_exactly(options, random):
+    angles = random.uniform(0, 2 * np.pi, 2000)
+    ring = 1.4 * np.c_[np.cos(angles), np.sin(angles)] + random.normal(0, 0.07, (2000, 2))
+    answers = scored(heads_for(ring, **options), [[0, 0], [1.4, 0]])
+    assert answers["is_anomaly"].tolist() == [True, False]
+
+
+@every_mode
+@pytest.mark.parametrize("code_size", [2, 8])
+def test_the_first_reason_is_the_shifted_column(options, code_size, random):
+    probes, columns = correlated(random, 20), np.arange(20) % 10
+    probes[np.arange(20), columns] += 2.5
+    answers = scored(heads_for(correlated(random, 1000), code_size, **options), probes)
+    assert answers["p_value"].max() < 0.05
+    np.testing.assert_array_equal(answers["feature_error"].argmax(axis=1), columns)
+    np.testing.assert_allclose(answers["feature_error"].sum(axis=1), answers["score"], rtol=1e-5)
+
+
+@every_mode
+@pytest.mark.parametrize("width", [5, 300])
+def test_a_change_in_a_constant_column_raises_the_score(options, width, random):
+    x = np.c_[np.zeros(300), correlated(random, 300, width)]
+    heads, change = heads_for(x, **options), np.eye(width + 1)[0]
+    fresh = np.c_[np.zeros(20), correlated(random, 20, width)]
+    before, after, absurd = (scored(heads, fresh + size * change) for size in (0, 1, 1e30))
+    assert (after["score"] > before["score"]).all()
+    assert np.isfinite(absurd["feature_error"]).all()
+    assert absurd["is_anomaly"].all()
+
+
+@every_mode
+def test_an_unseen_category_shows_in_its_own_feature(options, random):
+    blocks = [numbers(3), Block(name="size", kind="category", shape=(4,))]
+    x = np.c_[correlated(random, 300, 3), np.eye(4)[random.integers(0, 3, 300)]]
+    heads = heads_for(x, 4, blocks=blocks, groups=np.array([0, 1, 2, 3, 3, 3, 3]), **options)
+    answers = scored(heads, np.c_[correlated(random, 20, 3), np.eye(4)[[3] * 20]])
+    assert (answers["feature_error"].argmax(axis=1) == 3).all()
+    assert answers["is_anomaly"].all()
+
+
+def test_a_missing_cell_is_never_a_reason(random):
+    probes = correlated(random, 11)
+    probes[np.arange(10), np.arange(10)] = probes[10] = np.nan
+    answers = scored(heads_for(correlated(random, 300)), probes)
+    assert np.isfinite(answers["score"]).all()
+    np.testing.assert_array_equal(answers["feature_error"] == 0, np.isnan(probes))
+
+
+@every_mode
+@pytest.mark.parametrize("rows", [2, 5, 40])
+def test_identical_rows_are_normal_and_any_other_is_not(options, rows):
+    answers = scored(heads_for(np.ones((rows, 3)), **options), [[1, 1, 1], [1, 2, 1]])
+    assert answers["is_anomaly"].tolist() == [False, True]
+
+
+@every_mode
+def test_a_row_is_scored_alike_in_any_batch_even_among_tied_neighbours(options, random):
+    x = random.integers(0, 3, (700, 12)).astype(np.float32) / 3
+    heads = heads_for(x[:600], **options)
+    score = tf.function(heads.score, input_signature=[tf.TensorSpec([None, 12])])
+    together, alone = score(x[550:]), [score(row[None]) for row in x[550:]]
+    for name, values in together.items():
+        singly = np.concatenate([answer[name] for answer in alone])
+        np.testing.assert_allclose(singly, values, rtol=1e-5, atol=1e-5)
+    assert score(x[:0])["feature_error"].shape == (0, 12)
+
+
+def test_neighbours_are_the_nearest_other_rows(random):
+    x = random.normal(0, 30, (60, 4)).astype(np.float32)
+    distances, _ = Neighbours(np.eye(4), x[:40], 3)(x)
+    apart = cdist(x, x[:40])
+    expected = np.sort(np.where(apart == 0, np.inf, apart))[:, :3].mean(axis=1)
+    np.testing.assert_allclose(distances, expected, rtol=1e-5)
+
+
+def test_only_a_detector_holds_single_rows(random):
+    x = correlated(random, 200)
+    x[50] = 40
+
+    def nearest_held(**options):
+        neighbours = heads_for(x, **options).scorer.evidence.neighbours
+        return cdist(x @ np.asarray(neighbours.axes), neighbours.points).min()
+
+    assert nearest_held() > 0.2
+    assert nearest_held(goal="detect") < 1e-4
+
+
+def test_the_fitted_tail_reaches_past_the_rows_that_it_saw(random):
+    p_values = Calibration(random.pareto(5, 300))(np.float32([0, 1000 ** (1 / 5) - 1]))
+    assert p_values[0] == 1
+    assert 1e-3 / 3 < p_values[1] < 3e-3
