@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from keras import ops
+
+from diabolo.models.bodies.lstm import Lstm
+from diabolo.schemas.blocks import Block
+from diabolo.schemas.slots import BodySettings
+
+
+def noise(*shape):
+    return ops.convert_to_tensor(np.random.default_rng(0).normal(size=shape), "float32")
+
+
+def lstm_for(steps, **settings):
+    block = Block(name="series", kind="sequence", shape=(steps, 2))
+    return Lstm(block, BodySettings(units=8, **settings))
+
+
+@pytest.mark.parametrize("steps", [1, 7, 41])
+def test_whatever_lies_in_the_padding_changes_nothing(steps):
+    lstm, x = lstm_for(steps), noise(steps + 1, steps, 2)
+    length = np.arange(steps + 1)
+    padding = (np.arange(steps) >= length[:, None])[..., None]
+    features = lstm.stem(ops.where(padding, 0, x), length)
+    np.testing.assert_array_equal(lstm.stem(x, length), features)
+    rebuilt = lstm.head(features, length)
+    assert rebuilt.shape == x.shape
+    assert np.isfinite(rebuilt).all()
+
+
+def test_true_zeros_are_not_padding():
+    features = lstm_for(40).stem(ops.zeros((40, 40, 2)), np.arange(1, 41))
+    assert len(np.unique(features, axis=0)) == 40
+
+
+def test_the_decoder_begins_with_the_last_step():
+    lstm, features, length = lstm_for(7), noise(1, 16), np.array([5])
+    before = lstm.head(features, length)
+    memory = lstm.rebuilder.lstm.cell.recurrent_kernel
+    memory.assign(2 * memory)
+    changed = np.any(lstm.head(features, length) != before, axis=2)
+    assert changed[0, :5].tolist() == [True, True, True, True, False]
+
+
+def test_the_future_has_the_steps_asked_for():
+    assert lstm_for(7, future=25).future(noise(3, 16)).shape == (3, 25, 2)
