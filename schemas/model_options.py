@@ -1,12 +1,31 @@
 """The settings that say which autoencoder to build and how to train it."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from .base import Names, Schema
+from .combinations import faults
+from .errors import InputError
+from .recipe import Pretraining, Recipe
+from .slots import PENALTY_SETTINGS
 
 Goal = Literal["encode", "hash", "detect", "denoise", "generate", "visualize"]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+Slot = Annotated[
+    dict[str, Any], BeforeValidator(lambda given: {"kind": given} if type(given) is str else given)
+]
+"""Settings from `slots`. A bare word is the slot's `kind`."""
+
+GOAL_PRESETS: dict[Goal, tuple[str, Callable[[Recipe], bool]]] = {
+    "hash": ("hashing", lambda recipe: recipe.is_unconstrained),
+    "detect": ("denoising", lambda recipe: recipe.is_unconstrained),
+    "denoise": ("denoising", lambda recipe: not recipe.is_corrupted),
+    "generate": ("variational", lambda recipe: recipe.sampling is None),
+}
+"""The preset that a goal adds to those named, and when it does."""
 
 
 class ModelOptions(Schema):
@@ -22,9 +41,72 @@ class ModelOptions(Schema):
     """The training data holds no anomalies."""
     false_alarm_rate: Annotated[float, Field(gt=0, lt=1)] = 0.01
     """The share of normal rows that `is_anomaly` flags."""
+
+    body: Slot = {}
+    """The networks of the encoder and decoder. Each slot's settings win over the presets'."""
+    code: Slot = {}
+    """What kind of numbers lie between them."""
+    corruption: Slot = {}
+    """The noise that training adds to the input."""
+    loss: Slot = {}
+    """What a reconstruction costs."""
+    penalties: dict[str, Any] = {}
+    """Further terms by name: each one's settings, its weight, or false to switch it off."""
+    plugins: Names = ()
+    """Modules or .py files that register further penalties and bodies."""
+
+    pretraining: Pretraining | None = None
+    """Where training starts. It is PCA wherever the loss allows that."""
+    optimizer: str = "adamw"
+    """Any that Keras names, or `lbfgs` or `cg`."""
+    learning_rate: Positive | None = None
+    """The schedule's peak. Chosen from the optimizer and the model when left out."""
+    schedule: Literal["decay", "constant"] = "decay"
+    """`decay` rises to the learning rate and then falls to zero."""
+    batch_size: PositiveInt | None = None
+    """Rows in a step. Chosen from the data when left out."""
     epochs: PositiveInt | None = None
     """Passes over the training rows. Training stops by itself when left out."""
-    time_budget: PositiveFloat | None = None
+    time_budget: Positive | None = None
     """The most seconds to train for."""
-    seed: NonNegativeInt = 0
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Fixes the weights, the noise and the threshold. It never moves the split."""
+
+    def recipe(self) -> Recipe:
+        """The slots, as far as they can be known without the data."""
+        named = self._recipe_of(self.model)
+        if self.goal in GOAL_PRESETS:
+            preset, is_needed = GOAL_PRESETS[self.goal]
+            if is_needed(named):
+                return self._recipe_of((*self.model, preset))
+        return named
+
+    def _recipe_of(self, presets: tuple[str, ...]) -> Recipe:
+        slots = {"body", "code", "corruption", "loss", "penalties", "pretraining"}
+        given = {slot: value for slot in slots if (value := getattr(self, slot))}
+        return Recipe.of(tuple(dict.fromkeys(presets)), given)
+
+    @model_validator(mode="after")
+    def _refuse_what_has_no_meaning(self) -> "ModelOptions":
+        recipe = self.recipe()
+        for fault in faults(recipe):
+            presets = f"With {','.join(recipe.presets)}: " if recipe.presets else ""
+            raise InputError(presets + fault)
+        if not self.plugins:
+            _refuse_unknown("body", {recipe.body.kind}, ["stack", "randnet"])
+            _refuse_unknown("penalty", set(recipe.penalties), list(PENALTY_SETTINGS))
+        if self.goal == "generate" and recipe.sampling is None:
+            raise InputError("The goal generate needs a code that can be sampled: not a plain one.")
+        if recipe.code.kind == "binary" and len({self.bits, self.code_size} - {None}) > 1:
+            raise InputError("A binary code is its own hash. Give bits or code_size, not both.")
+        if recipe.code.kind == "binary" and (self.code_size or 0) > 256:
+            raise InputError("A binary code has at most 256 bits. Lower code_size.")
+        return self
+
+
+def _refuse_unknown(slot: str, names: set[str], known: list[str]) -> None:
+    for name in sorted(names - set(known)):
+        raise InputError(
+            f"There is no {slot} {name!r}. Choose from {', '.join(known)}, or name the module "
+            "that registers it in `plugins`."
+        )

@@ -15,3 +15,5 @@ class ModelSummary(Schema):
     epochs: int
     refusal: str | None = None
     """Why the model must not be served whatever it measures, such as a collapsed code."""
+    findings: dict[str, float] = {}
+    """Figures that only some models have, such as `active_units` and `log_likelihood`."""

@@ -1,0 +1,264 @@
+"""The one autoencoder, whose five slots make every variant."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from ..schemas.blocks import Block
+from ..schemas.recipe import Recipe
+from .backends import Tensor
+from .bodies import BODIES
+from .codes import CODES
+from .corruptions import CORRUPTIONS
+from .losses import LOSSES
+from .noise import Noise
+from .penalties import PENALTIES
+from .penalties.pairs import distances
+from .penalties.prediction import Prediction
+from .sampling import SAMPLERS
+from .sequences import SequenceBlock
+from .shortcut import Shortcut
+from .start import Start
+from .step import Batch, Graph, Step
+from .tensors import squares, statistic
+
+ANCHORS = 1024
+FADE_IN = 0.02
+"""The share of training over which the body joins PCA's path."""
+
+
+@keras.saving.register_keras_serializable("diabolo")
+class Autoencoder(keras.Model):
+    """Takes and gives rows laid out as `schemas.blocks` says: [rows, width], NaN for missing.
+
+    `build_for` makes one that suits some rows. `train` trains it, and so does Keras's `fit`.
+    """
+
+    def __init__(
+        self, blocks: Sequence[Block], recipe: Recipe, code_size: int, seed: int = 0, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.blocks, self.recipe, self.seed = tuple(blocks), recipe, seed
+        self.width = sum(block.width for block in blocks)
+        self.sequence = SequenceBlock.among(blocks)
+
+        self.code = CODES[recipe.code.kind](recipe, code_size)
+        self.body = BODIES[recipe.body.kind](blocks, recipe.body, code_size, self.code.outputs)
+        self.corruption = CORRUPTIONS[recipe.corruption.kind](recipe.corruption, self.width)
+        # Keras keeps the name `loss` for itself.
+        self.likeness = LOSSES[recipe.loss.kind or "squared"](recipe.loss, blocks)
+        self.penalties = {
+            **self.code.penalties(recipe),
+            **({"prediction": Prediction(recipe, blocks)} if self.can_predict else {}),
+            **{name: PENALTIES[name](given, recipe) for name, given in recipe.penalties.items()},
+        }
+
+        self.shortcut = Shortcut(self.width, code_size) if recipe.pretraining == "pca" else None
+        self.steps = statistic(self, "steps")
+        self.planned_steps = statistic(self, "planned_steps", start=1000)
+        anchors = ANCHORS if recipe.sampling not in (None, "prior") else 0
+        self.anchors = statistic(self, "anchors", (anchors, code_size))
+        self.member_means = statistic(self, "member_means", (self.body.members,))
+        self.member_spreads = statistic(self, "member_spreads", (self.body.members,), start=1)
+        self.built = True
+
+    @property
+    def is_binary(self) -> bool:
+        return self.recipe.code.kind == "binary"
+
+    @property
+    def can_sample(self) -> bool:
+        return self.recipe.sampling is not None
+
+    @property
+    def can_predict(self) -> bool:
+        return self.recipe.body.future > 0
+
+    def encode(self, x: Tensor) -> Tensor:
+        return self._pooled(self._code_of(self._for_each_member(x)))
+
+    def decode(self, code: Tensor, length: Tensor | None = None) -> Tensor:
+        """Expected values, never NaN. A sequence has all its steps unless `length` is given."""
+        return self.likeness.expected(self.outputs_of(code, length))
+
+    def reconstruct(self, x: Tensor) -> Tensor:
+        return self.decode(self.encode(x), self._lengths(x))
+
+    def sample(self, seeds: Tensor) -> Tensor:
+        """One new row for each int64 seed, whatever the others are."""
+        if self.recipe.sampling is None:
+            raise ValueError("This model has no way to draw samples. See `can_sample`.")
+        return self.decode(SAMPLERS[self.recipe.sampling](self, Noise.of_seeds(seeds)))
+
+    def future(self, x: Tensor) -> Tensor:
+        """[rows, body.future, channels]: the steps that follow each sequence."""
+        return self.body.future(self.code.standardised(self.encode(x)))
+
+    def member_errors(self, x: Tensor) -> Tensor:
+        """[rows, members]: the squared error of each member of an ensemble, standardised."""
+        x = self._for_each_member(x)
+        rebuilt = self.likeness.expected(self._outputs(self._code_of(x), self._lengths(x)))
+        errors = squares(ops.where(ops.isfinite(x), rebuilt - x, 0.0))
+        by_member = ops.reshape(errors, (self.body.members, ops.shape(x)[0] // self.body.members))
+        return (ops.transpose(by_member) - self.member_means) / self.member_spreads
+
+    def outputs_of(self, code: Tensor, length: Tensor | None = None) -> Tensor:
+        """The decoder's outputs, before the loss slot says what they mean."""
+        if self.sequence is None:
+            length = None
+        elif length is None:
+            length = self.sequence.steps * ops.ones_like(code[:, 0], "int32")
+        else:
+            length = ops.cast(length, "int32")
+        length = None if length is None else self._for_each_member(length)
+        return self._pooled(self._outputs(self._for_each_member(code), length))
+
+    # Training
+
+    @property
+    def term_names(self) -> list[str]:
+        return ["reconstruction", *self.penalties]
+
+    @property
+    def graphs(self) -> list[Graph]:
+        """The kinds of partner that the penalties ask for."""
+        wanted = {penalty.graph for penalty in self.penalties.values()}
+        return sorted(Graph(*graph) for graph in wanted if graph is not None)
+
+    def terms(self, batch: Batch) -> Tensor:
+        """The weighted terms of the objective, as `term_names` names them."""
+        step = self.step(batch)
+        penalties = [penalty.weight * penalty.value(step) for penalty in self.penalties.values()]
+        return ops.stack([ops.mean(self.likeness.per_row(step)), *penalties])
+
+    def step(self, batch: Batch, seeds: Tensor | None = None) -> Step:
+        """Corrupts, encodes and decodes. Given seeds, it draws by them and does not corrupt."""
+        x, labels = self._for_each_member(batch.x), self._for_each_member(batch.labels)
+        partners = {graph: self._for_each_member(rows) for graph, rows in batch.partners.items()}
+        noise = Noise.of_step(self.seed, self.steps, x) if seeds is None else Noise.of_seeds(seeds)
+        raw = self._raw(self.corruption.corrupt(x, noise) if seeds is None else x)
+        drawn, observed = self.code.draw(raw, noise), ops.isfinite(x)
+        outputs = self._outputs(drawn, self._lengths(x))
+        return Step(
+            batch=Batch(x, labels, partners),
+            target=ops.where(observed, x, 0.0),
+            observed=ops.cast(observed, "float32"),
+            raw=raw,
+            code=self.code.settle(raw),
+            drawn=drawn,
+            outputs=outputs,
+            reconstruction=self.likeness.expected(outputs),
+            noise=noise,
+            progress=self.steps / self.planned_steps,
+            matrices=[v.value for v in self.body.trainable_variables if v.name.endswith("kernel")],
+            encode=self._code_of,
+            future=self.future,
+        )
+
+    def start(self, start: Start) -> None:
+        """Sets all that depends on the data, but for the penalties' weights."""
+        directions = self.code.start(start)
+        self.corruption.start(start)
+        self.likeness.start(start)
+        if self.shortcut is not None:
+            self.shortcut.start(start, directions)
+            self.body.silence()
+
+    def calibrate(self, x: np.ndarray) -> None:
+        """After training: takes from some rows what `sample` and `member_errors` need."""
+        if self.anchors.shape[0]:
+            codes = ops.convert_to_numpy(self.encode(x[:ANCHORS]))
+            self.anchors.assign(np.resize(codes, self.anchors.shape))
+            misses = ops.convert_to_numpy(self.reconstruct(x[:ANCHORS])) - x[:ANCHORS]
+            self.likeness.residual_spread.assign(np.sqrt(np.nanmean(np.square(misses))))
+        if self.body.members > 1:
+            errors = self.member_errors(x) * self.member_spreads + self.member_means
+            self.member_means.assign(ops.mean(errors, axis=0))
+            self.member_spreads.assign(ops.std(errors, axis=0) + 1e-12)
+
+    # What Keras's `fit`, `predict` and `save` call
+
+    def call(self, x: Tensor) -> Tensor:
+        return self.reconstruct(x)
+
+    def compute_loss(
+        self,
+        x: Tensor = None,
+        y: Tensor = None,
+        y_pred: Tensor = None,
+        sample_weight: Tensor = None,
+        training: bool = True,
+    ) -> Tensor:
+        """`y` may hold class numbers. Anything else is passed over, so `fit(x, x)` works too."""
+        if sample_weight is not None:
+            raise ValueError("An Autoencoder takes no sample weights.")
+        if training:
+            self.steps.assign_add(1)
+        has_labels = y is not None and len(y.shape) == 1
+        return ops.sum(self.terms(self.batch_of(x, y if has_labels else None)))
+
+    def batch_of(self, x: Tensor, labels: Tensor | None = None) -> Batch:
+        """Rows on their own, where each one's partner can only be its nearest among them."""
+        x = ops.cast(x, "float32")
+        labels = -ops.ones_like(x[:, 0], "int32") if labels is None else ops.cast(labels, "int32")
+        partners = {}
+        for graph in self.graphs:
+            apart = distances(ops.where(ops.isfinite(x), x, 0.0))
+            unfit = ops.logical_or(apart == 0, graph.by_label & (labels[:, None] != labels))
+            partners[graph] = ops.take(x, ops.argmin(ops.where(unfit, np.inf, apart), 1), axis=0)
+        return Batch(x, labels, partners)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "blocks": [block.model_dump(mode="json") for block in self.blocks],
+            "recipe": self.recipe.model_dump(mode="json"),
+            "code_size": self.code.size,
+            "seed": self.seed,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "Autoencoder":
+        blocks = [Block.model_validate(block) for block in config["blocks"]]
+        recipe = Recipe.model_validate(config["recipe"])
+        return cls(blocks, recipe, config["code_size"], config["seed"])
+
+    # The paths through the body. An ensemble's rows are here once for each member.
+
+    def _raw(self, x: Tensor) -> Tensor:
+        observed, length = ops.isfinite(x), self._lengths(x)
+        if self.shortcut is None:
+            return self.body.encode(ops.where(observed, x, 0.0), length)
+        x = ops.where(observed, self.shortcut.standardised(x), 0.0)
+        linear = self.shortcut.encode(x)
+        if spare := self.code.outputs - self.code.size:
+            linear = ops.pad(linear, [(0, 0), (0, spare)])
+        return linear + self._fade_in() * self.body.encode(x, length)
+
+    def _code_of(self, x: Tensor) -> Tensor:
+        return self.code.settle(self._raw(x))
+
+    def _outputs(self, code: Tensor, length: Tensor | None) -> Tensor:
+        code = self.code.standardised(code)
+        outputs = self.body.decode(code, length)
+        if self.shortcut is None:
+            return outputs
+        return self.shortcut.decode(code, self._fade_in() * outputs)
+
+    def _fade_in(self) -> Tensor:
+        return ops.minimum(self.steps / (FADE_IN * self.planned_steps), 1)
+
+    def _lengths(self, x: Tensor) -> Tensor | None:
+        return None if self.sequence is None else self.sequence.lengths(x)
+
+    def _for_each_member(self, x: Tensor) -> Tensor:
+        x = ops.convert_to_tensor(x)
+        return x if self.body.members == 1 else ops.concatenate([x] * self.body.members)
+
+    def _pooled(self, x: Tensor) -> Tensor:
+        members = self.body.members
+        if members == 1:
+            return x
+        return ops.mean(ops.reshape(x, (members, ops.shape(x)[0] // members, x.shape[-1])), axis=0)

@@ -1,0 +1,36 @@
+"""The four things that `keras.ops` lacks, for the backend that Keras runs on.
+
+`state` is always every variable that the function reads or assigns.
+"""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+import keras
+
+Tensor = Any
+Variables = Sequence[keras.Variable]
+
+
+class Backend(Protocol):
+    def compiled(self, function: Callable, state: Variables, xla: bool) -> Callable:
+        """The function as one graph. `xla` is advice, for a backend that has the choice."""
+        ...
+
+    def loop(self, goes_on: Callable, step: Callable, carry: tuple, state: Variables) -> tuple:
+        """`while goes_on(*carry): carry = step(*carry)`, inside a compiled function."""
+        ...
+
+    def gradients(
+        self, terms: Callable[[], Tensor], trainable: Variables, state: Variables
+    ) -> tuple[Tensor, list[Tensor]]:
+        """A vector of terms, and the gradient of their sum by each trainable variable."""
+        ...
+
+    def pull_back(self, function: Callable, x: Tensor, directions: Tensor) -> Tensor:
+        """`directions @ J` for each row, where `J` is the function's Jacobian at `x`."""
+        ...
+
+
+backend = cast(Backend, import_module(f".on_{keras.backend.backend()}", __name__))

@@ -1,0 +1,29 @@
+"""`Backend` for TensorFlow, whose variables carry their own state."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+
+def compiled(function: Callable, state: Any, xla: bool) -> Callable:
+    return tf.function(function, autograph=False, jit_compile=xla)
+
+
+def loop(goes_on: Callable, step: Callable, carry: tuple, state: Any) -> Any:
+    return tf.while_loop(goes_on, step, carry, parallel_iterations=1)
+
+
+def gradients(terms: Callable, trainable: Any, state: Any) -> tuple[Any, Any]:
+    with tf.GradientTape() as tape:
+        values = terms()
+    sources = [variable.value for variable in trainable]
+    slopes: Any = tape.gradient(values, sources, unconnected_gradients=tf.UnconnectedGradients.ZERO)
+    return values, [tf.convert_to_tensor(slope) for slope in slopes]
+
+
+def pull_back(function: Callable, x: Any, directions: Any) -> Any:
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = function(x)
+    return tape.gradient(y, x, output_gradients=directions)

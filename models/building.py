@@ -1,0 +1,142 @@
+"""From settings and data to an untrained autoencoder: all that was left out is chosen here."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+
+from ..schemas.blocks import Block
+from ..schemas.errors import InputError
+from ..schemas.model_options import ModelOptions
+from ..schemas.recipe import Recipe
+from ..schemas.slots import BodySettings
+from .autoencoder import Autoencoder
+from .baselines import Pca, fit_pca
+from .bodies import BRANCHES
+from .registry import load_plugins
+from .rows import Chunk, Rows
+from .start import Start
+
+SAMPLE_CELLS = 2**23
+DEFAULT_BITS = 32
+MOST_PARAMETERS = 2**28
+
+
+def build_for(
+    x: np.ndarray,
+    labels: np.ndarray | None = None,
+    blocks: Sequence[Block] | None = None,
+    **options: Any,
+) -> Autoencoder:
+    """A model for these rows, ready for Keras's `compile` and `fit`.
+
+    `options` are those of `ModelOptions`. Without `blocks`, each column is a number.
+    """
+    rows = Rows.of(np.asarray(x, np.float32), labels)
+    blocks = blocks or [Block(name="x", kind="numbers", shape=x.shape[1:])]
+    settings = ModelOptions(**options)
+    return build(settings, blocks, rows, fit_pca(rows, max(256, settings.code_size or 0)))[0]
+
+
+def build(
+    options: ModelOptions, blocks: Sequence[Block], training: Rows, pca: Pca
+) -> tuple[Autoencoder, Start]:
+    load_plugins(options.plugins)
+    sample = training.sample(int(np.clip(SAMPLE_CELLS // len(pca.mean), 256, 2048)))
+    recipe = options.recipe()
+    code_size = _code_size(options, recipe, pca)
+    recipe = _completed(recipe, blocks, sample, training.count, code_size)
+    _refuse_misfits(recipe, blocks, sample, code_size)
+
+    keras.utils.set_random_seed(options.seed)
+    model = Autoencoder(blocks, recipe, code_size, options.seed)
+    start = Start(pca, sample, code_size)
+    model.start(start)
+    weigh_penalties(model, start)
+    return model, start
+
+
+def weigh_penalties(model: Autoencoder, start: Start) -> None:
+    if model.penalties:
+        step = model.step(model.batch_of(start.sample.x[:512], start.sample.labels[:512]))
+        for penalty in model.penalties.values():
+            penalty.start(step, start.error * model.likeness.per_squared_error(start))
+
+
+def _code_size(options: ModelOptions, recipe: Recipe, pca: Pca) -> int:
+    """Enough for 90 % of the variance, but at most a third of the rank, and 32."""
+    if recipe.code.kind == "binary":
+        return options.bits or options.code_size or DEFAULT_BITS
+    if options.code_size:
+        return options.code_size
+    if options.goal == "visualize":
+        return 2
+    enough = 1 + int(np.searchsorted(pca.variances.cumsum(), 0.9 * pca.total_variance))
+    size = max(min(max(min(enough, pca.rank // 3, 32), 2), pca.rank - 1), 1)
+    return max(2 * size, 16) if recipe.is_sparse else size
+
+
+def _completed(
+    recipe: Recipe, blocks: Sequence[Block], sample: Chunk, rows: int, code_size: int
+) -> Recipe:
+    kinds = {block.kind for block in blocks}
+    loss = recipe.loss.kind or "squared"
+    if recipe.loss.kind is None and recipe.code.kind == "variational":
+        black_and_white = kinds == {"image"} and bool(np.isin(sample.x, (0, 1)).all())
+        loss = "cross_entropy" if black_and_white and recipe.pretraining != "pca" else "gaussian"
+    noise = recipe.corruption.kind
+    if noise == "auto":
+        noise = "masking" if "text" in kinds else "gaussian"
+    return recipe.changed(
+        body=_body(recipe.body, blocks, rows, code_size),
+        loss={"kind": loss},
+        corruption={"kind": noise},
+        pretraining=recipe.pretraining or ("none" if loss == "cross_entropy" else "pca"),
+    )
+
+
+def _body(body: BodySettings, blocks: Sequence[Block], rows: int, code_size: int) -> dict[str, Any]:
+    """A user who shapes the dense layers, and names no branch, gets dense layers alone."""
+    unshaped = body.kind == "stack" and body.hidden is None and body.depth is None
+    chosen: dict[str, Any] = {"image": body.image, "sequence": body.sequence}
+    for kind, given in chosen.items():
+        branch, alike = BRANCHES.get(kind), [block for block in blocks if block.kind == kind]
+        if given is None and unshaped and alike and branch:
+            chosen[kind] = branch.kind if all(branch.suits(b, rows) for b in alike) else "dense"
+    if body.hidden is not None:
+        return chosen
+    branched = set(chosen.values()) - {None, "dense"}
+    depth = body.depth if body.depth is not None else 1 if branched else 2
+    width = sum(block.width for block in blocks)
+    widest = 2 ** round(math.log2(np.clip(math.sqrt(rows * min(width, 1000)) / 8, 64, 512)))
+    if branched or body.kind == "randnet":
+        widest = min(widest, 256 if branched else 64)
+    narrowest = max(min(widest, 128), 2 * code_size)
+    return {**chosen, "hidden": [max(widest >> layer, narrowest) for layer in range(depth)]}
+
+
+def _refuse_misfits(recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code_size: int) -> None:
+    width, kinds, body = sample.x.shape[1], {block.kind for block in blocks}, recipe.body
+    for kind, branch in [("image", body.image), ("sequence", body.sequence)]:
+        if branch not in (None, "dense") and kind not in kinds:
+            raise InputError(
+                f"{branch} is for {kind}s, and this data has none. Leave it out, or say how to "
+                f"read the data as {kind}s with --kind."
+            )
+    if code_size >= width and recipe.is_unconstrained:
+        smaller = f"Set --code-size below {width}, or add" if width > 1 else "Add"
+        raise InputError(
+            f"A code of {code_size} numbers could simply copy a row of {width}. {smaller} a preset "
+            "that stops it: sparse, denoising or contractive."
+        )
+    sizes = [width, *(body.hidden or ()), code_size]
+    if (weights := sum(map(math.prod, zip(sizes, sizes[1:], strict=False)))) > MOST_PARAMETERS:
+        raise InputError(
+            f"Layers of {sizes} need {weights:,} weights, and the limit is {MOST_PARAMETERS:,}. "
+            "Lower --code-size or body.hidden."
+        )
+    laplacian = recipe.penalties.get("laplacian")
+    if getattr(laplacian, "graph", None) == "labels" and sample.labels.max() < 1:
+        raise InputError("penalties.laplacian.graph=labels needs two classes. Name --label.")

@@ -1,0 +1,16 @@
+"""The code slot: what kind of numbers lie between the encoder and the decoder."""
+
+from .adversarial import Adversarial
+from .base import Code
+from .binary import Binary
+from .plain import Plain
+from .variational import Variational
+
+CODES: dict[str, type[Code]] = {
+    "plain": Plain,
+    "binary": Binary,
+    "variational": Variational,
+    "adversarial": Adversarial,
+}
+
+__all__ = ["CODES", "Code", "Variational"]

@@ -1,0 +1,99 @@
+"""A code that a discriminator cannot tell from a prior's draws (Makhzani et al. 2015)."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from keras import ops
+
+from ...schemas.errors import InputError
+from ...schemas.recipe import Recipe
+from ..backends import Tensor
+from ..bodies.dense import Dense
+from ..noise import Noise
+from ..penalties import Penalty
+from ..start import Start
+from ..step import Step
+from ..tensors import straight_through
+from .base import Code
+
+COMPONENT_SPREAD = 0.25
+HIDDEN = 64
+
+
+class Adversarial(Code):
+    """Each prior has about unit variance. A mixture's components lie on a ring in two units."""
+
+    def __init__(self, recipe: Recipe, size: int) -> None:
+        super().__init__(recipe, size)
+        count = self.settings.components
+        angles = 2 * math.pi * np.arange(count) / count
+        ring = math.sqrt(2) * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        self.centres = np.pad(ring, [(0, 0), (0, size)])[:, :size].astype(np.float32)
+        self.spreads = np.where(np.arange(size) < 2, COMPONENT_SPREAD, 1).astype(np.float32)
+
+    def penalties(self, recipe: Recipe) -> dict[str, Penalty]:
+        return {"adversary": Adversary(self, recipe)}
+
+    def start(self, start: Start) -> np.ndarray:
+        classes = int(start.sample.labels.max()) + 1
+        if self.settings.by_label and not 0 < classes <= self.settings.components:
+            raise InputError(
+                f"code.by_label needs a component for each class, and the training rows have "
+                f"{classes} classes. Name their column with --label, and set code.components."
+            )
+        return super().start(start)
+
+    def prior(self, noise: Noise) -> Tensor:
+        return self.prior_of(noise.choice(self.settings.components), noise)
+
+    def prior_of(self, component: Tensor, noise: Noise) -> Tensor:
+        if self.settings.prior == "uniform":
+            return math.sqrt(3) * (2 * noise.uniform(self.size) - 1)
+        if self.settings.prior == "gaussian":
+            return noise.normal(self.size)
+        return ops.take(self.centres, component, axis=0) + self.spreads * noise.normal(self.size)
+
+
+class Adversary(Penalty):
+    """Both players in one step: each one's loss reaches only its own weights.
+
+    The value is the encoder's, `-log D(h)`, which is log 2 when the discriminator is fooled.
+    """
+
+    share = 1
+    typical = 1
+
+    def __init__(self, code: Adversarial, recipe: Recipe) -> None:
+        super().__init__(code.settings, recipe)
+        self.prior_of = code.prior_of
+        inputs = code.size + (self.settings.components if self.settings.by_label else 0)
+        self.discriminator = [
+            Dense(below, above, (name, "linear"), tied=True)
+            for below, above, name in [
+                (inputs, HIDDEN, "leaky_relu"),
+                (HIDDEN, HIDDEN, "leaky_relu"),
+                (HIDDEN, 1, "linear"),
+            ]
+        ]
+
+    def value(self, step: Step) -> Tensor:
+        component = step.noise.choice(self.settings.components)
+        if self.settings.by_label:
+            component = ops.where(step.batch.labels < 0, component, step.batch.labels)
+
+        def logit(code: Tensor, weights: Callable = ops.convert_to_tensor) -> Tensor:
+            if self.settings.by_label:
+                code = ops.concatenate([code, ops.one_hot(component, self.settings.components)], 1)
+            for layer in self.discriminator:
+                code = ops.matmul(code, weights(layer.up_matrix())) + weights(layer.up_bias.value)
+                code = layer.up_activation(code)
+            return code
+
+        real, fake = (
+            logit(self.prior_of(component, step.noise)),
+            logit(ops.stop_gradient(step.code)),
+        )
+        telling = ops.mean(ops.softplus(-real) + ops.softplus(fake))
+        fooling = ops.mean(ops.softplus(-logit(step.code, ops.stop_gradient)))
+        return straight_through(fooling, fooling + telling)

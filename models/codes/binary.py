@@ -1,0 +1,38 @@
+"""A code of bits: semantic hashing (Salakhutdinov and Hinton 2009)."""
+
+import numpy as np
+from keras import ops
+
+from ...schemas.recipe import Recipe
+from ..backends import Tensor
+from ..penalties import Penalty
+from ..start import Start
+from ..step import Step
+from ..tensors import binary
+from .base import Code, mixed_components
+
+
+class Balance(Penalty):
+    """The mean over bits of `(2 p - 1)^2`, where `p` is the share of rows that set the bit."""
+
+    share = 1
+    typical = 1
+
+    def value(self, step: Step) -> Tensor:
+        return ops.mean(ops.square(2 * ops.mean(step.code, axis=0) - 1))
+
+
+class Binary(Code):
+    """0 or 1, in training too, with a straight-through gradient."""
+
+    def penalties(self, recipe: Recipe) -> dict[str, Penalty]:
+        return {"balance": Balance(self.settings, recipe)}
+
+    def start(self, start: Start) -> np.ndarray:
+        return mixed_components(start, self.size)
+
+    def settle(self, raw: Tensor) -> Tensor:
+        return binary(raw)
+
+    def standardised(self, code: Tensor) -> Tensor:
+        return 2 * code - 1

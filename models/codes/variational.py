@@ -1,0 +1,69 @@
+"""A Gaussian posterior over codes (Kingma and Welling 2014)."""
+
+import numpy as np
+from keras import ops
+
+from ...schemas.recipe import Recipe
+from ...schemas.slots import PenaltySettings
+from ..backends import Tensor
+from ..noise import Noise
+from ..penalties import Penalty
+from ..start import Start
+from ..step import Step
+from ..tensors import statistic
+from .base import Code
+
+ACTIVE_VARIANCE = 0.01
+
+
+class Variational(Code):
+    """The encoder gives a mean and a log variance. Users get the mean."""
+
+    def __init__(self, recipe: Recipe, size: int) -> None:
+        super().__init__(recipe, size)
+        self.outputs = 2 * size
+        self.first_log_variance = statistic(self, "first_log_variance", (size,), start=-3)
+
+    def penalties(self, recipe: Recipe) -> dict[str, Penalty]:
+        return {"kl": Divergence(self, recipe)}
+
+    def start(self, start: Start) -> np.ndarray:
+        """As probabilistic PCA's posterior."""
+        directions = super().start(start)
+        variances = start.cell_error / np.square(start.spreads(directions))
+        self.first_log_variance.assign(np.log(np.minimum(variances, 1)))
+        return directions
+
+    def settle(self, raw: Tensor) -> Tensor:
+        return raw[:, : self.size]
+
+    def log_variance(self, raw: Tensor) -> Tensor:
+        """Capped softly, so that one wild row cannot overflow its exponential."""
+        return 5 - ops.softplus(5 - raw[:, self.size :] - self.first_log_variance)
+
+    def draw(self, raw: Tensor, noise: Noise) -> Tensor:
+        return self.settle(raw) + ops.exp(self.log_variance(raw) / 2) * noise.normal(self.size)
+
+    def log_prior_over_posterior(self, code: Tensor, raw: Tensor) -> Tensor:
+        """[rows]: `log p(h) - log q(h | x)`."""
+        log_variance = self.log_variance(raw)
+        offsets = ops.square(code - self.settle(raw)) / ops.exp(log_variance)
+        return ops.sum(offsets + log_variance - ops.square(code), axis=-1) / 2
+
+    def active_units(self, codes: np.ndarray) -> float | None:
+        return int((codes.var(axis=0) > ACTIVE_VARIANCE).sum())
+
+
+class Divergence(Penalty):
+    """`KL(q(h | x), N(0, I)) = sum(mean^2 + variance - log variance - 1) / 2`, warmed up."""
+
+    def __init__(self, code: Variational, recipe: Recipe) -> None:
+        weight = recipe.code.weight
+        super().__init__(PenaltySettings(weight=1 if weight is None else weight), recipe)
+        self.log_variance, self.warm_up = code.log_variance, recipe.code.warm_up
+
+    def value(self, step: Step) -> Tensor:
+        log_variance = self.log_variance(step.raw)
+        terms = ops.square(step.code) + ops.exp(log_variance) - log_variance - 1
+        warmth = ops.minimum(step.progress / self.warm_up, 1) if self.warm_up else 1
+        return warmth * ops.mean(ops.sum(terms, axis=-1)) / 2

@@ -1,0 +1,44 @@
+"""What a penalty is."""
+
+from typing import Any
+
+from keras import ops
+
+from ...schemas.recipe import Recipe
+from ..backends import Tensor
+from ..step import Graph, Step
+from ..tensors import TINY, Part, statistic
+
+
+class Penalty(Part):
+    share = 0.1
+    """Without a weight in the settings, it starts as this share of the expected error."""
+    typical: float | None = None
+    """The value to set that weight by, where the value at the start says too little."""
+    graph: Graph | None = None
+    """Asks for a partner for each row, in `step.batch.partners[graph]`."""
+
+    def __init__(self, settings: Any, recipe: Recipe) -> None:
+        super().__init__()
+        self.settings = settings
+        weight = self.share if settings.weight is None else settings.weight
+        self.weight = statistic(self, "weight", start=weight)
+
+    def value(self, step: Step) -> Tensor:
+        """A scalar: a sum over each row's cells or units, then the mean over rows or pairs."""
+        raise NotImplementedError
+
+    def start(self, step: Step, expected_loss: float) -> None:
+        """Weighs it against the loss, so that one default suits data of any size and scale."""
+        if self.settings.weight is None:
+            value = self.typical or abs(float(self.value(step)))
+            self.weight.assign(self.share * expected_loss / (value if value > TINY else 1))
+
+
+def unit_variances(code: Tensor) -> Tensor:
+    """Each unit's variance over the batch, with a floor for those that hardly move.
+
+    A penalty that is divided by it gains nothing when the code shrinks and the decoder grows.
+    """
+    variances = ops.var(code, axis=0)
+    return variances + ops.mean(variances) / 100 + TINY

@@ -1,0 +1,37 @@
+"""Penalties that keep most of a code's units at rest (Ng 2011)."""
+
+from keras import ops
+
+from ...schemas.recipe import Recipe
+from ...schemas.slots import ACTIVATION_RANGES, SparsitySettings
+from ..backends import Tensor
+from ..step import Step
+from ..tensors import TINY, straight_through
+from .base import Penalty
+
+EDGE = 1e-4
+"""Keeps the logarithms finite at saturation."""
+
+
+class Sparsity(Penalty):
+    """`sum_i KL(target, p_i)`, where `p_i` is a unit's activation or its batch mean; or `sum|h|`.
+
+    The L1 form divides the code by its root mean square, so that shrinking it gains nothing.
+    """
+
+    def __init__(self, settings: SparsitySettings, recipe: Recipe) -> None:
+        self.share = {"mean": 2, "per_example": 0.3, "l1": 1}[settings.form]
+        super().__init__(settings, recipe)
+        self.activation = recipe.code.activation
+
+    def value(self, step: Step) -> Tensor:
+        if self.settings.form == "l1":
+            size = ops.sqrt(ops.mean(ops.square(step.code)) + TINY)
+            return ops.mean(ops.sum(ops.abs(step.code), axis=-1)) / size
+        rest, full = ACTIVATION_RANGES[self.activation]
+        p = (step.code - rest) / (full - rest)
+        if self.settings.form == "mean":
+            p = ops.mean(p, axis=0, keepdims=True)
+        p, target = straight_through(ops.clip(p, EDGE, 1 - EDGE), p), self.settings.target
+        divergence = target * ops.log(target / p) + (1 - target) * ops.log((1 - target) / (1 - p))
+        return ops.mean(ops.sum(divergence, axis=-1))

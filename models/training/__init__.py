@@ -1,0 +1,5 @@
+"""Training: a plan, a compiled loop, and the checkpoint that validates best."""
+
+from .trainer import Progress, Trained, train
+
+__all__ = ["Progress", "Trained", "train"]

@@ -1,0 +1,74 @@
+"""How long to train, on what batches and at what rate."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...schemas.model_options import ModelOptions
+from ..autoencoder import Autoencoder
+
+SCIPY_METHODS = {"lbfgs": "L-BFGS-B", "cg": "CG"}
+SCIPY_STEPS = 30
+WORK = 2.2e12
+"""Forward multiplications that a run may spend by default: about two minutes on two cores."""
+WORK_PER_ROW = 30_000
+"""Gathering a row and updating the weights, in the same units."""
+XLA_STEPS = 1000
+"""From here XLA's faster steps repay the time that it takes to compile them."""
+WARM_UP = 0.05
+MOST_CHECKS = 30
+
+
+@dataclass(frozen=True)
+class Plan:
+    optimizer: str
+    learning_rate: float
+    decays: bool
+    batch_size: int
+    steps: int
+    checks: int
+    """How many times to validate."""
+    xla: bool
+
+    @classmethod
+    def of(cls, options: ModelOptions, model: Autoencoder, rows: int) -> "Plan":
+        optimizer, work = options.optimizer.lower(), model.body.work() + WORK_PER_ROW
+        by_scipy = optimizer in SCIPY_METHODS
+        usual = 4096 if by_scipy else 64 if rows < 2000 else 128 if rows < 20_000 else 256
+        batch_size = min(
+            options.batch_size or (usual if model.body.suits_xla else min(usual, 128)), rows
+        )
+        per_epoch = math.ceil(rows / batch_size)
+        if options.epochs:
+            steps = options.epochs * per_epoch
+        elif by_scipy:
+            steps = SCIPY_STEPS
+        else:
+            wanted = np.clip(100 * per_epoch, 2500, 30_000)
+            steps = int(max(min(wanted, WORK / (work * batch_size)), 100))
+        return cls(
+            optimizer=optimizer,
+            learning_rate=options.learning_rate or _learning_rate(optimizer, model),
+            decays=options.schedule == "decay",
+            batch_size=batch_size,
+            steps=steps,
+            checks=min(MOST_CHECKS, steps, max(steps // per_epoch, steps // 100, 1)),
+            xla=model.body.suits_xla and (steps >= XLA_STEPS or steps * batch_size * work > 3e10),
+        )
+
+    def shortened(self, steps: int) -> "Plan":
+        return replace(self, steps=max(min(steps, self.steps), 1))
+
+    def rates(self, first: int, count: int) -> np.ndarray:
+        """A straight line up to the learning rate, and another down to zero."""
+        done = (first + np.arange(count) + 0.5) / self.steps
+        shape = np.minimum(done / WARM_UP, (1 - done) / (1 - WARM_UP)).clip(0)
+        return (self.learning_rate * (shape if self.decays else np.ones(count))).astype(np.float32)
+
+
+def _learning_rate(optimizer: str, model: Autoencoder) -> float:
+    """Wider layers move their outputs further at each step, so they take a lower rate."""
+    widest = max([128, *(model.recipe.body.hidden or ())])
+    rate = 5e-3 * math.sqrt(128 / widest)
+    return rate * {"adagrad": 10, "adadelta": 200, "ftrl": 10, "lion": 0.2}.get(optimizer, 1)

@@ -1,0 +1,145 @@
+"""From settings and rows to a trained autoencoder."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...schemas.blocks import Block
+from ...schemas.errors import DivergedError
+from ...schemas.model_options import ModelOptions
+from ...schemas.model_summary import ModelSummary
+from ..autoencoder import Autoencoder
+from ..baselines import Pca
+from ..building import build, weigh_penalties
+from ..rows import Rows
+from ..start import Start
+from .feed import Feed
+from .plan import XLA_STEPS, Plan
+from .pretraining import layers_to_pretrain
+from .record import Record
+from .run import Run
+from .summary import summarise
+from .validation import Validation
+
+PRETRAINING = 0.5
+"""Steps and time for all layers together, as a share of fine-tuning's."""
+SETTLED = 0.3
+"""A model that is trained for a property has it from about this share of its training."""
+PATIENCE = 10
+
+
+class Progress(NamedTuple):
+    epoch: int
+    fraction: float
+    validation: float
+
+
+class Trained(NamedTuple):
+    autoencoder: Autoencoder
+    summary: ModelSummary
+    history: list[dict[str, float]]
+    """At each check: `epoch`, the mean of each term since the last, and `validation`."""
+
+
+def train(
+    options: ModelOptions,
+    blocks: Sequence[Block],
+    training: Rows,
+    validation: Rows,
+    pca: Pca,
+    checkpoints: Path | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Trained:
+    """Keeps the weights that validate best. It resumes from the folder `checkpoints`."""
+    began = time.monotonic()
+    model, start = build(options, blocks, training, pca)
+    plan = Plan.of(options, model, training.count)
+    feed = Feed(training, plan.batch_size, model.graphs, pca, options.seed)
+    scale = pca.total_variance * max(model.likeness.per_squared_error(start), 1) + model.width
+    run = Run(model, plan, feed, options.time_budget, scale)
+    judge = Validation(model, options, validation)
+
+    # An untrained model is PCA, which lacks whatever a special code, loss or penalty is for.
+    is_plain = model.shortcut is not None and _wants_only_a_low_error(model)
+    to_beat = judge.losses() if is_plain else None
+    key = _key(options, training, pca)
+    record = Record.resume(checkpoints, key, run) if checkpoints else None
+    if record is None:
+        record = Record()
+        if to_beat is not None:
+            record.keep_as_best(float(to_beat.mean()), model.variables)
+        _pretrain(model, start, run, scale)
+    earlier = record.seconds
+
+    while run.fraction < 1 and not _has_stalled(record, run, options):
+        model.planned_steps.assign(run.plan.steps)
+        terms = run.until(min((len(record.history) + 1) / plan.checks, 1))
+        losses = judge.losses()
+        loss = float(losses.mean()) if len(losses) else 0.0
+        if not math.isfinite(loss):
+            raise DivergedError(
+                f"Training diverged by step {run.step}: the validation measure is {loss}. "
+                f"Set learning_rate below {plan.learning_rate:.3g}."
+            )
+        epoch = run.step / math.ceil(training.count / plan.batch_size)
+        record.history.append({"epoch": round(epoch, 3), **terms, "validation": loss})
+        counts = run.fraction >= SETTLED if to_beat is None else _clearly_lower(losses, to_beat)
+        if counts and loss <= record.best_loss:
+            record.keep_as_best(loss, model.variables)
+        if checkpoints:
+            record.seconds = earlier + time.monotonic() - began
+            record.save(checkpoints, key, run)
+        if on_progress:
+            on_progress(Progress(math.ceil(epoch), run.fraction, loss))
+
+    for variable, value in zip(model.variables, record.best_values, strict=True):
+        variable.assign(value)
+    model.calibrate(start.sample.x)
+    epochs = math.ceil(record.history[-1]["epoch"])
+    return Trained(model, summarise(model, options, start, validation, epochs), record.history)
+
+
+def _wants_only_a_low_error(model: Autoencoder) -> bool:
+    recipe = model.recipe
+    shaped = recipe.code.activation != "linear" or recipe.is_sparse or model.body.members > 1
+    return not (shaped or set(model.penalties) - {"weight_decay"} or recipe.loss.kind == "hinge")
+
+
+def _clearly_lower(losses: np.ndarray, than: np.ndarray) -> bool:
+    """By a standard error, since the best of many checks on a few rows may be mere luck."""
+    gains = than - losses
+    return len(gains) > 0 and gains.mean() > gains.std() / math.sqrt(len(gains))
+
+
+def _has_stalled(record: Record, run: Run, options: ModelOptions) -> bool:
+    """Validation has long been worse than at its best, which a falling rate will not mend."""
+    recent = [check["validation"] for check in record.history[record.best_check :][-PATIENCE:]]
+    worse = len(recent) == PATIENCE and min(recent) > 1.1 * record.best_loss
+    return worse and options.epochs is None and run.fraction >= 0.5
+
+
+def _pretrain(model: Autoencoder, start: Start, run: Run, scale: float) -> None:
+    layers = list(layers_to_pretrain(model))
+    if not layers:
+        return
+    steps = math.ceil(PRETRAINING * run.plan.steps / len(layers))
+    plan = replace(run.plan, steps=steps, xla=run.plan.xla and steps >= XLA_STEPS / 2)
+    seconds = (run.deadline - time.monotonic()) * PRETRAINING / (1 + PRETRAINING) / len(layers)
+    for layer in layers:
+        Run(layer, plan, run.feed, seconds, scale).until(1)
+        layer.unroll()
+    model.steps.assign(0)
+    weigh_penalties(model, start)
+
+
+def _key(options: ModelOptions, training: Rows, pca: Pca) -> str:
+    """A checkpoint serves only the same settings on the same data."""
+    digest = hashlib.sha256(f"{options.model_dump_json()} {training.count}".encode())
+    digest.update(pca.mean.tobytes() + pca.variances.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,80 @@
+"""The gate's measure, taken on the validation rows as training goes."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ...schemas.model_options import ModelOptions
+from ...schemas.recipe import Recipe
+from ..autoencoder import Autoencoder
+from ..backends import backend
+from ..measures import MEASURES, Sample
+from ..rows import Rows
+
+MOST_CELLS = 2**21
+MOST_PAIRED_ROWS = 1000
+
+GOAL_MEASURES = {"hash": "retrieval", "detect": "detection", "generate": "sample_distance"}
+LOSS_MEASURES = {"hinge": "separation", "correntropy": "robust_error"}
+PENALTY_MEASURES = {
+    "stress": "stress",
+    "laplacian": "lost_neighbours",
+    "relations": "similarity_error",
+}
+
+
+def gate_measure(options: ModelOptions, recipe: Recipe) -> str:
+    if options.goal == "denoise":
+        return f"{recipe.corruption.kind}_denoising"
+    return GOAL_MEASURES.get(options.goal) or own_measure(recipe)
+
+
+def own_measure(recipe: Recipe) -> str:
+    """What the model gives up squared error for, if anything."""
+    if recipe.code.kind == "binary":
+        return "retrieval"
+    if recipe.loss.kind in LOSS_MEASURES:
+        return LOSS_MEASURES[recipe.loss.kind]
+    if getattr(recipe.penalties.get("laplacian"), "graph", None) == "labels":
+        return "mixed_classes"
+    for penalty, measure in PENALTY_MEASURES.items():
+        if penalty in recipe.penalties:
+            return measure
+    return f"{recipe.corruption.kind}_denoising" if recipe.is_corrupted else "squared_error"
+
+
+class Validation:
+    """The model as a `Subject`.
+
+    Scores, and the hashes of a plain code, are fitted after training. Until then the model's own
+    measure stands in for theirs.
+    """
+
+    def __init__(self, model: Autoencoder, options: ModelOptions, rows: Rows) -> None:
+        name = gate_measure(options, model.recipe)
+        if name in ("detection", "retrieval"):
+            name = own_measure(model.recipe)
+        self._model, self._name, self._measure = model, name, MEASURES[name]
+        paired = self._measure.shortfall or name in (*PENALTY_MEASURES.values(), "sample_distance")
+        most = MOST_PAIRED_ROWS if paired else int(np.clip(MOST_CELLS // model.width, 256, 8192))
+        x, labels = rows.sample(most)
+        if name == "retrieval":
+            labels = np.full_like(labels, -1)
+        self._sample = Sample(x, labels, model.blocks, options)
+        self._answer = backend.compiled(
+            lambda x: (model.encode(x), model.reconstruct(x)), model.variables, xla=False
+        )
+        self._draw = backend.compiled(model.sample, model.variables, xla=False)
+
+    def losses(self) -> np.ndarray:
+        if self._name == "sample_distance":
+            self._model.calibrate(self._sample.x)
+        return self._measure(self, self._sample)
+
+    def answer(self, x: np.ndarray) -> Mapping[str, np.ndarray]:
+        code, reconstruction = map(np.asarray, self._answer(x))
+        packed = np.packbits(code > 0, axis=1, bitorder="little")
+        return {"code": code, "reconstruction": reconstruction, "hash": packed}
+
+    def sample(self, seeds: np.ndarray) -> np.ndarray:
+        return np.asarray(self._draw(seeds))

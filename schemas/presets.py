@@ -1,0 +1,49 @@
+"""The named variants. Each is a few settings, laid out as a `Recipe`'s are."""
+
+from typing import Any
+
+
+def _sparse(form: str, activation: str) -> dict[str, Any]:
+    return {"code": {"activation": activation}, "penalties": {"sparsity": {"form": form}}}
+
+
+def _adversarial(prior: str) -> dict[str, Any]:
+    return {"code": {"kind": "adversarial", "prior": prior}}
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "basic": {"body": {"depth": 1}},
+    "deep": {"body": {"depth": 3}},
+    "linear": {
+        "body": {"depth": 0, "image": "dense", "sequence": "dense"},
+        "code": {"activation": "linear"},
+        "loss": {"project": False},
+    },
+    "conv": {"body": {"image": "conv"}},
+    "lstm": {"body": {"sequence": "lstm"}},
+    "randnet": {"body": {"kind": "randnet", "image": "dense", "sequence": "dense"}},
+    "stacked": {"pretraining": "stacked"},
+    "rbm": {
+        "body": {"activation": "sigmoid", "image": "dense", "sequence": "dense"},
+        "pretraining": "rbm",
+    },
+    "sparse": _sparse("mean", "sigmoid"),
+    "sparse-per-example": _sparse("per_example", "sigmoid"),
+    "sparse-l1": _sparse("l1", "relu"),
+    "winner-take-all": {"code": {"keep": 0.2}},
+    "contractive": {"penalties": {"contraction": {}}},
+    "higher-order": {"penalties": {"contraction": {"curvature": 10}}},
+    "denoising": {"corruption": {"kind": "auto"}},
+    "masking": {"corruption": {"kind": "masking"}},
+    "salt-and-pepper": {"corruption": {"kind": "salt_and_pepper"}},
+    "robust": {"loss": {"kind": "correntropy"}},
+    "discriminative": {"loss": {"kind": "hinge"}},
+    "variational": {"code": {"kind": "variational"}},
+    "adversarial": _adversarial("gaussian"),
+    "adversarial-mixture": _adversarial("mixture"),
+    "adversarial-uniform": _adversarial("uniform"),
+    "hashing": {"code": {"kind": "binary"}, "penalties": {"neighbours": {}}},
+    "relational": {"penalties": {"relations": {}}},
+    "distance": {"penalties": {"stress": {}}},
+    "laplacian": {"penalties": {"laplacian": {}}},
+}
