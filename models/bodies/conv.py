@@ -71,14 +71,15 @@ class Level(Stage):
         x = change = ops.reshape(self.patches.up(patches), (-1, rows, columns, self.filters))
         for convolution in self.block:
             change = convolution.up(self.activation(change))
-        return x + change
+        return self.activation(x + change)
 
     def down(self, above: Tensor) -> Tensor:
         (rows, columns), stride = self.grid, self.stride
         change = above
         for convolution in reversed(self.block):
             change = convolution.down(self.activation(change))
-        patches = self.patches.down(ops.reshape(above + change, (-1, self.filters)))
+        x = self.activation(above + change)
+        patches = self.patches.down(ops.reshape(x, (-1, self.filters)))
         strips = ops.swapaxes(
             ops.reshape(patches, (-1, columns, stride, stride * self.channels)), 1, 2
         )

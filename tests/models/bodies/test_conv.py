@@ -35,7 +35,7 @@ def test_a_convolution_is_scipys():
 
 
 def test_patches_are_a_strided_convolution():
-    level, x = Level((8, 12, 3), 4, 5, BodySettings()), noise(2, 8, 12, 3)
+    level, x = Level((8, 12, 3), 4, 5, BodySettings(activation=("linear",))), noise(2, 8, 12, 3)
     level.block[-1].up_kernel.assign(0 * level.block[-1].up_kernel)
     kernel = level.patches.up_kernel.numpy().reshape(4, 4, 3, 5)
     np.testing.assert_allclose(level.up(x), keras.ops.conv(x, kernel, strides=4), atol=1e-5)
