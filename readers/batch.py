@@ -1,5 +1,6 @@
 """What readers yield."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,13 +13,35 @@ class Batch:
     tensors: dict[str, np.ndarray]
     """As `Dataset.tensors` describes them. Strings are object arrays of `str`. An image from a
     file is an object array of PNG or JPEG `bytes` (upright, opaque, 8 bits; b"" if missing).
-    Sequences are padded with NaN, to the feature's most steps or fewer."""
+    Sequences are padded with NaN, to the feature's most steps."""
     keys: dict[str, np.ndarray] = field(default_factory=dict)
     """The columns that name each row in results: its id, or a window's first and last row."""
     labels: np.ndarray | None = None
     """An object array of `str`, with "" for missing."""
     splits: np.ndarray | None = None
     """Each row's index into `SPLITS`, when reading to train."""
+    groups: np.ndarray | None = None
+    """The value of `--group`, which decides the split in place of the features."""
 
     def __len__(self) -> int:
         return len(next(iter(self.tensors.values())))
+
+    def take(self, rows: np.ndarray) -> "Batch":
+        return _combined([self], lambda arrays: arrays[0][rows])
+
+    @staticmethod
+    def joined(batches: Sequence["Batch"]) -> "Batch":
+        return _combined(batches, np.concatenate)
+
+
+def _combined(batches: Sequence[Batch], combine: Callable[[list], np.ndarray]) -> Batch:
+    def optional(arrays: list[np.ndarray | None]) -> np.ndarray | None:
+        return None if any(array is None for array in arrays) else combine(arrays)
+
+    return Batch(
+        {name: combine([batch.tensors[name] for batch in batches]) for name in batches[0].tensors},
+        {name: combine([batch.keys[name] for batch in batches]) for name in batches[0].keys},
+        optional([batch.labels for batch in batches]),
+        optional([batch.splits for batch in batches]),
+        optional([batch.groups for batch in batches]),
+    )

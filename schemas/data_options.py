@@ -6,13 +6,17 @@ from pydantic import PositiveInt
 
 from .base import Names, Schema
 
+DataKind = Literal["table", "image", "sequence", "text"]
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["day-first", "month-first"]
+
 
 class DataOptions(Schema):
     data: str
     """A file, a folder or a glob."""
     test: str | None = None
     """Files that hold the test split."""
-    kind: Literal["table", "image", "sequence", "text"] | None = None
+    kind: DataKind | None = None
     """What an array or a folder holds, where its shape misleads."""
     label: str | None = None
     """A column that names each row's class. It is never an input."""
@@ -36,3 +40,17 @@ class DataOptions(Schema):
     """Rows from the start of one window to the start of the next."""
     normal: str | None = None
     """The label of the normal rows. Only they train."""
+    numbers: Names = ()
+    """Columns to read as numbers, whatever they look like."""
+    categories: Names = ()
+    """Columns to read as categories, whatever they look like."""
+    text: Names = ()
+    """Columns to read as free text, whatever they look like."""
+    header: bool | None = None
+    """Whether the first row names the columns, where the file misleads."""
+    decimal: DecimalMark | None = None
+    """The decimal mark, where numbers such as 1,234 could be read either way."""
+    date_order: DateOrder | None = None
+    """The order of dates such as 01/02/2024, where they could be read either way."""
+    encoding: str | None = None
+    """The code page, such as cp1250, of text files that are not Unicode."""

@@ -15,6 +15,9 @@ SPLITS = ("train", "validation", "test")
 MISSING_TOKENS = ("", "na", "n/a", "#n/a", "nan", "null", "?")
 """Cells that mean "missing" in any column, after trimming and in any letter case."""
 
+SHARED = "x"
+"""The tensor of an array, a sequence, a folder of images or a wide table's numbers."""
+
 LENGTH = "length"
 """The tensor that gives each sequence's count of steps."""
 
@@ -32,6 +35,8 @@ class Feature(Schema):
     (most steps, channels)."""
     date: bool = False
     """The number is a date, in seconds since 1970."""
+    precise: bool = False
+    """The number varies too little beside its size for float32 to hold it."""
     from_files: bool = False
     """The image came as encoded files of any size, which the model resizes to `shape`."""
     channels: tuple[str, ...] = ()
@@ -43,7 +48,7 @@ class Feature(Schema):
             return "string"
         if self.kind == "image":
             return "uint8"
-        return "float64" if self.date else "float32"
+        return "float64" if self.date or self.precise else "float32"
 
 
 class Skipped(Schema):
@@ -86,6 +91,13 @@ class Dataset(Schema):
         if self.of_kind("sequence"):
             tensors[LENGTH] = RawTensor(dtype="int64", shape=(), features=())
         return tensors
+
+    @cached_property
+    def input_columns(self) -> tuple[str, ...]:
+        """The columns of a table that the features are read from."""
+        return self.reading.packed or tuple(
+            name for feature in self.features for name in feature.channels or (feature.name,)
+        )
 
     def of_kind(self, *kinds: Kind) -> list[Feature]:
         return [feature for feature in self.features if feature.kind in kinds]

@@ -1,7 +1,58 @@
 """How the training files were read, so that files to score are read the same way."""
 
+from functools import cached_property
+from typing import Literal
+
 from .base import Schema
+from .data_options import DataKind, DateOrder, DecimalMark
+
+
+class Spelling(Schema):
+    """How one column writes its numbers."""
+
+    form: Literal["number", "date", "time"] = "number"
+    """A date is read as seconds since 1970, and a time as seconds since midnight."""
+    style: DecimalMark | DateOrder | None = "."
+    """What settles a cell that can be read in two ways. None if the training data did not say."""
+    whole_days: bool = False
+    """The dates have no time of day."""
+    time_column: str | None = None
+    """The column that holds these dates' times of day."""
+
+
+PLAIN = Spelling()
 
 
 class Reading(Schema):
-    pass
+    kind: DataKind | None = None
+    encoding: str | None = None
+    columns: tuple[str, ...] = ()
+    """Every column of the training file, in order. They name the columns of a headerless one."""
+    header: bool = True
+    spellings: tuple[tuple[str, Spelling], ...] = ()
+    """Of the columns that do not hold plain numbers."""
+    packed: tuple[str, ...] = ()
+    """The columns that together make one image, or the steps of one sequence."""
+    array_shape: tuple[int, ...] | None = None
+    """The shape of one row, if the data was an array."""
+    white: float | None = None
+    """The value of a white pixel, if the images were numbers and not files."""
+
+    id: str | None = None
+    group: str | None = None
+    split_column: str | None = None
+    sequence: str | None = None
+    order_by: str | None = None
+    window: int | None = None
+    stride: int = 1
+    normal: str | None = None
+    """The normal rows' label, spelt as the labels spell it."""
+    cuts: tuple[float, float] = (0.8, 0.9)
+    """Where training and validation end, among hashes from 0 to 1 or along a series."""
+
+    def spelling(self, column: str) -> Spelling:
+        return self._spellings.get(column, PLAIN)
+
+    @cached_property
+    def _spellings(self) -> dict[str, Spelling]:
+        return dict(self.spellings)

@@ -1,0 +1,112 @@
+"""Dates as seconds since 1970, and times of day as seconds since midnight."""
+
+import numpy as np
+import pyarrow as pa
+
+from . import compute, numbers, texts
+
+DAY = 86_400
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+_MONTH = "(?:" + "|".join(MONTHS) + ")(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_DATE = (
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+    rf"(?P<first>\d{{1,4}}|{_MONTH})(?:st|nd|rd|th)?(?P<mark>[-/., ]) ?"
+    rf"(?P<second>\d\d?|{_MONTH})(?:st|nd|rd|th)?(?:[-/., ] ?(?P<third>\d{{1,4}}))?"
+)
+_TIME = (
+    r"(?P<hour>\d\d?)[:.](?P<minute>[0-5]\d)(?:[:.](?P<seconds>[0-5]\d(?:\.\d+)?))? ?"
+    r"(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?"
+)
+
+
+def typed(cells: pa.Array) -> np.ndarray:
+    """Of Arrow's own dates, timestamps, times and durations."""
+    if pa.types.is_date(cells.type):
+        cells = cells.cast(pa.timestamp("s"), safe=False)
+    ticks = cells.cast(pa.int32() if cells.type.bit_width == 32 else pa.int64())
+    unit = "s" if pa.types.is_time32(cells.type) else cells.type.unit
+    unit = "ms" if cells.type == pa.time32("ms") else unit
+    return numbers.floats(ticks) / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[unit]
+
+
+def readings(text: pa.Array) -> dict[str, np.ndarray]:
+    """Trimmed text as dates, in each order. NaN where it is no such date."""
+    try:
+        iso = typed(text.cast(pa.timestamp("us"))) if _starts_as_iso(text) else None
+    except pa.ArrowInvalid:
+        iso = None
+    if iso is not None:
+        return {"day-first": iso, "month-first": iso}
+    parts = _parts(text, rf"^{_DATE}(?:(?:t|,? +){_TIME})?$")
+    first, second, third = (_number(parts[name]) for name in ("first", "second", "third"))
+    first_size, second_size, third_size = (
+        compute.utf8_length(parts[name]).fill_null(0).to_numpy()
+        for name in ("first", "second", "third")
+    )
+    first_month, second_month = _month(parts["first"]), _month(parts["second"])
+    clock = np.where(texts.matches(parts["hour"], r"\d"), _clock(parts), 0)
+
+    year_first = (first_size == 4) & np.isnan(first_month)
+    is_whole_month = (third_size == 0) & (second_size == 2) & texts.matches(parts["mark"], "-")
+    day = np.where(is_whole_month, 1, third)
+    iso = _seconds(first, np.fmax(second, second_month), day)
+    year = np.where(third_size == 2, third + np.where(third < 69, 2000, 1900), third)
+    year = np.where((third_size == 2) | (third_size == 4), year, np.nan)
+    named = _seconds(year, np.fmax(first_month, second_month), np.fmax(first, second))
+    certain = np.where(year_first, iso, named)
+    day_first = _seconds(year, second, first)
+    # Nobody writes the month first between points.
+    month_first = np.where(
+        texts.matches(parts["mark"], r"\."), day_first, _seconds(year, first, second)
+    )
+    return {
+        "day-first": np.fmax(certain, day_first) + clock,
+        "month-first": np.fmax(certain, month_first) + clock,
+    }
+
+
+def times(text: pa.Array) -> np.ndarray:
+    # 18.30 is a number, but 18.30.00 is a time.
+    return np.where(texts.matches(text, r":|\..*\."), _clock(_parts(text, f"^{_TIME}$")), np.nan)
+
+
+def _starts_as_iso(text: pa.Array) -> bool:
+    return bool(texts.matches(text[:100], r"^\d{4}-\d\d-\d\d([T ][\d:.]+)?$").all())
+
+
+def _parts(text: pa.Array, pattern: str) -> dict[str, pa.Array]:
+    found = compute.extract_regex(compute.ascii_lower(text), pattern)
+    return {field.name: part for field, part in zip(found.type, found.flatten(), strict=True)}
+
+
+def _number(part: pa.Array, absent: float = np.nan) -> np.ndarray:
+    is_number = texts.matches(part, r"^\d")
+    values = np.full(len(part), absent)
+    values[is_number] = numbers.floats(part.filter(pa.array(is_number)))
+    return values
+
+
+def _month(part: pa.Array) -> np.ndarray:
+    start = compute.utf8_slice_codeunits(part, 0, 3)
+    return numbers.floats(compute.index_in(start, value_set=pa.array(MONTHS))) + 1
+
+
+def _clock(parts: dict[str, pa.Array]) -> np.ndarray:
+    hour = _number(parts["hour"])
+    hour[hour > 24] = np.nan
+    has_half, is_late = texts.matches(parts["half"], "m"), texts.matches(parts["half"], "p")
+    hour = np.where(has_half, hour % 12 + 12 * is_late, hour)
+    zone = _number(parts["zone"], 0.0) * 3600 + _number(parts["zone_minute"], 0.0) * 60
+    zone = np.where(texts.matches(parts["sign"], "-"), -zone, zone)
+    return hour * 3600 + _number(parts["minute"]) * 60 + _number(parts["seconds"], 0.0) - zone
+
+
+def _seconds(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    is_valid = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1)
+    months = np.where(is_valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
+    start, end = (
+        (months + later).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+        for later in (0, 1)
+    )
+    return np.where(is_valid & (day <= end - start), (start + day - 1) * DAY, np.nan)

@@ -1,0 +1,77 @@
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 12 %, $3 and (4)."""
+
+import numpy as np
+import pyarrow as pa
+
+from . import compute, texts
+
+NO_NUMBER = (
+    *("-", "--", "---", "\u2013", "\u2014", ".", "..", "none", "nil", "missing", "n.a.", "n.d."),
+    *("<na>", "nat", "\\n", "#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"),
+    *("inf", "+inf", "-inf", "infinity", "-infinity"),
+)
+"""Missing among numbers and dates, though any of them may be a true category."""
+
+_CURRENCY = r"[\s\x{a0}]*(?:R\$|US\$|\p{Sc}|USD|EUR|GBP|CHF)[\s\x{a0}]*"
+_GAPS = r" '\x{2019}\x{a0}\x{202f}\x{2009}"
+
+
+def floats(cells: pa.Array) -> np.ndarray:
+    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def is_typed(cells: pa.Array) -> bool:
+    kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
+    return any(is_kind(cells.type) for is_kind in kinds)
+
+
+def plain(text: pa.Array) -> tuple[np.ndarray, pa.Array] | None:
+    """The numbers and their bare text, if every cell is missing or written as programs write."""
+    for tidy in (lambda cells: cells), _without_blanks:
+        try:
+            # Each cell that fails is slow, so a few are tried first.
+            if len(text) > 1000:
+                floats(tidy(text[:100]))
+            bare = tidy(text)
+            return floats(bare), bare
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def _without_blanks(text: pa.Array) -> pa.Array:
+    text = compute.ascii_trim_whitespace(text)
+    is_blank = compute.is_in(text, value_set=pa.array(["", "NA", "?", "N/A", "null", "NULL"]))
+    return compute.if_else(is_blank, pa.scalar(None, pa.string()), text)
+
+
+def plain_with_comma(values: np.ndarray, text: pa.Array) -> np.ndarray:
+    """What plain numbers are if the decimal mark is a comma: 1.234 is 1234, and 1.5 is nothing."""
+    point = compute.find_substring(text, ".").fill_null(-1).to_numpy()
+    if (point < 0).all():
+        return values
+    digits = compute.binary_length(text).fill_null(0).to_numpy() - point - 1
+    is_grouped = (digits == 3) & (abs(values) >= 1) & (abs(values) < 1000)
+    return np.where(point < 0, values, np.round(np.where(is_grouped, values, np.nan) * 1000))
+
+
+def readings(text: pa.Array) -> dict[str, np.ndarray]:
+    """Trimmed text as numbers, by each decimal mark. NaN where it is no such number."""
+    text = compute.replace_substring_regex(text, _CURRENCY, "")
+    text = compute.replace_substring_regex(text, r"^[\x{2212}\x{2013}]", "-")
+    text = compute.replace_substring_regex(text, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
+    scale = np.where(texts.flags(compute.ends_with(text, "%")), 100, 1)
+    text = compute.replace_substring_regex(text, r"^\+|[\s\x{a0}\x{202f}]*%$", "")
+    return {".": _read(text, ".", ",") / scale, ",": _read(text, ",", ".") / scale}
+
+
+def _read(text: pa.Array, mark: str, other: str) -> np.ndarray:
+    gap = f"[{other}{_GAPS}]"
+    # Groups of three digits, or of two before the last as in India.
+    whole = rf"\d+|[1-9]\d{{0,2}}({gap}\d{{3}})+|[1-9]\d?([{other}]\d\d)+[{other}]\d{{3}}"
+    pattern = rf"^-?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+    fits = texts.matches(text, pattern)
+    bare = compute.replace_substring_regex(text.filter(pa.array(fits)), gap, "")
+    values = np.full(len(text), np.nan)
+    values[fits] = floats(compute.replace_substring(bare, mark, "."))
+    return values

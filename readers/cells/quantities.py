@@ -1,0 +1,98 @@
+"""Every way to read a column as numbers, dates or times, and the choice among them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ...schemas.errors import InputError
+from ...schemas.reading import Spelling
+from ..frame import Column, Frame
+from ..names import quote
+from . import compute, dates, numbers, texts
+
+STYLES = {"number": (".", ","), "date": ("day-first", "month-first"), "time": ("time",)}
+
+
+@dataclass(frozen=True)
+class Readings:
+    blank: np.ndarray
+    """Which cells are missing, however the others are read."""
+    by_style: dict[str, np.ndarray]
+    """NaN where a style cannot read a cell. A style that reads none may be left out."""
+
+
+def readings(cells: pa.Array, missing: Sequence[str], forms: Collection[str] = STYLES) -> Readings:
+    if numbers.is_typed(cells):
+        return _alike(numbers.floats(cells), "number")
+    if pa.types.is_duration(cells.type):
+        return _alike(dates.typed(cells), "number")
+    if pa.types.is_temporal(cells.type):
+        return _alike(dates.typed(cells), "time" if pa.types.is_time(cells.type) else "date")
+    if texts.is_text(cells) and "number" in forms and (plain := numbers.plain(cells)):
+        values, bare = plain
+        by_style = {".": values, ",": numbers.plain_with_comma(values, bare)}
+        return Readings(~np.isfinite(values), by_style)
+    text, indices = texts.distinct(cells)
+    blank = texts.is_among(text, (*numbers.NO_NUMBER, *missing))
+    is_short = texts.flags(compute.less(compute.binary_length(text), 64))
+    candidates = ~blank & is_short & texts.matches(text, r"\d")
+    by_style = {}
+    for form in forms if candidates.any() else ():
+        is_read = False
+        for style, values in _READERS[form](text.filter(pa.array(candidates))).items():
+            spread = np.full(len(text), np.nan)
+            spread[candidates] = values
+            by_style[style] = spread[indices]
+            blank |= np.isinf(spread)
+            is_read |= not np.isnan(values).any()
+        if is_read and form == "number":
+            break
+    return Readings(blank[indices], by_style)
+
+
+_READERS = {
+    "number": numbers.readings,
+    "date": dates.readings,
+    "time": lambda text: {"time": dates.times(text)},
+}
+
+
+def _alike(values: np.ndarray, form: str) -> Readings:
+    return Readings(~np.isfinite(values), dict.fromkeys(STYLES[form], values))
+
+
+def parse(frame: Frame, name: str, spelling: Spelling, missing: Sequence[str]) -> np.ndarray:
+    """The column as float64. Its own cells settle its style, or else the training data's did."""
+    cells = texts.to_arrow(frame.columns[name])
+    if numbers.is_typed(cells) or (pa.types.is_boolean(cells.type) and spelling.form == "number"):
+        return numbers.floats(cells)
+    if spelling.style == "." and texts.is_text(cells) and (plain := numbers.plain(cells)):
+        return plain[0]
+    found = readings(cells, missing, [spelling.form])
+    nothing = np.full(len(cells), np.nan)
+    options = {style: found.by_style.get(style, nothing) for style in STYLES[spelling.form]}
+    faults = {style: np.isnan(values) & ~found.blank for style, values in options.items()}
+    style = min(options, key=lambda style: (faults[style].sum(), style != spelling.style))
+    if faults[style].any():
+        index = int(faults[style].argmax())
+        raise stray_error(frame.place(name, index), cells[index].as_py(), spelling.form)
+    for other, values in options.items():
+        if spelling.style is None and not faults[other].any():
+            differs = (values != options[style]) & ~found.blank
+            if differs.any():
+                index = int(differs.argmax())
+                raise InputError(
+                    f"{quote(cells[index].as_py())} in {frame.place(name, index)} could have its "
+                    "day or its month first. Write dates as year-month-day."
+                )
+    return options[style]
+
+
+def stray_error(place: str, value: object, form: str, advice: str = "") -> InputError:
+    return InputError(f"{quote(value)} in {place} is not a {form}. Correct or empty it{advice}.")
+
+
+def is_written(column: Column) -> bool:
+    return texts.is_text(texts.to_arrow(column))

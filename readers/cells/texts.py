@@ -1,0 +1,95 @@
+"""Any column as Arrow cells, and any cells as text."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from ...schemas.dataset import MISSING_TOKENS
+from ..frame import Column
+from . import compute
+
+
+def to_arrow(column: Column) -> pa.Array:
+    """Python objects of mixed types become text, as they would in a CSV file."""
+    if isinstance(column, np.ndarray):
+        column = _from_numpy(column)
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    if isinstance(column, pa.DictionaryArray):
+        column = column.dictionary_decode()
+    if pa.types.is_large_string(column.type) or pa.types.is_null(column.type):
+        return column.cast(pa.string())
+    return column
+
+
+def _from_numpy(column: np.ndarray) -> pa.Array:
+    if column.dtype.kind in "SU" or column.ndim > 1:
+        column = np.fromiter(column.tolist(), object, len(column))
+    elif column.dtype.kind == "M":
+        column = column.astype("datetime64[us]")
+    elif column.dtype == np.float16:
+        column = column.astype(np.float32)
+    try:
+        return pa.array(column.astype(column.dtype.newbyteorder("="), copy=False), from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeEncodeError):
+        import pandas as pd
+
+        text = [str(cell).encode(errors="replace") for cell in column]
+        return pa.array(text, pa.string(), mask=pd.isna(column))
+
+
+def is_text(cells: pa.Array) -> bool:
+    return pa.types.is_string(cells.type)
+
+
+def is_bytes(cells: pa.Array) -> bool:
+    return pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type)
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    """With "" for a null."""
+    if not is_text(cells):
+        try:
+            cells = cells.cast(pa.string())
+        except pa.ArrowException:
+            cells = pa.array([None if cell is None else str(cell) for cell in cells.to_pylist()])
+    return compute.utf8_trim_whitespace(cells).fill_null("")
+
+
+def distinct(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The different cells as trimmed text, and each row's index among them."""
+    encoded = (cells.fill_null("") if is_text(cells) else trimmed(cells)).dictionary_encode()
+    return trimmed(encoded.dictionary), encoded.indices.to_numpy()
+
+
+def strings(column: Column) -> np.ndarray:
+    values, indices = distinct(to_arrow(column))
+    return values.to_numpy(zero_copy_only=False)[indices]
+
+
+def is_among(text: pa.Array, tokens: Iterable[str]) -> np.ndarray:
+    lowered = pa.array([token.lower() for token in (*MISSING_TOKENS, *tokens)])
+    return flags(compute.is_in(compute.utf8_lower(text), value_set=lowered))
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    return flags(compute.match_substring_regex(text, pattern))
+
+
+def flags(booleans: pa.Array) -> np.ndarray:
+    return booleans.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def identifiers(column: pa.Array) -> np.ndarray:
+    if not pa.types.is_integer(column.type):
+        return trimmed(to_arrow(column)).to_numpy(zero_copy_only=False)
+    values = column.fill_null(0).to_numpy()
+    return np.ma.array(values, mask=flags(column.is_null())) if column.null_count else values
+
+
+def is_decodable(cells: pa.Array) -> bool:
+    try:
+        return not is_bytes(cells) or cells.cast(pa.string()) is not None
+    except pa.ArrowInvalid:
+        return False

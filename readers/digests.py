@@ -1,0 +1,66 @@
+"""A digest of everything that a run reads, as the key of its cache."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..schemas.data_options import DataOptions
+from . import images, sources, training
+from .cells import texts
+from .files import blaming
+from .formats import arrays
+from .formats.folders import IMAGE_SUFFIXES
+from .frame import Frame, Hints
+from .sources import Piece
+
+_IMAGE_NAME = rf"(?i)({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})\s*$"
+
+
+def digest(options: DataOptions) -> str:
+    """Of the files' contents, and of their names inside DATA, which may be labels."""
+    total = hashlib.sha256()
+    for piece in training.whole_inputs(options):
+        total.update(b"test" if piece.test else b"data")
+        for path in piece.paths:
+            total.update(os.fsencode(path.relative_to(piece.root)) + b"\0" + _of_file(path))
+            if labels := arrays.label_file(path):
+                total.update(_of_file(labels))
+        if not piece.collection:
+            for path in _named_images(piece, training.first_hints(options)):
+                total.update(_of_file(path) if os.path.isfile(path) else b"absent")
+    return total.hexdigest()
+
+
+def _of_file(path: Path) -> bytes:
+    contents = hashlib.sha256()
+    with blaming(path), path.open("rb") as file:
+        while block := file.read(1 << 20):
+            contents.update(block)
+    return contents.digest()
+
+
+def _named_images(piece: Piece, hints: Hints) -> Iterator[Path]:
+    """Reads on only while a column holds images' names, or has been empty so far."""
+    undecided, columns = None, set()
+    for frame in sources.frames(piece, hints):
+        if frame.array_shape is not None:
+            return
+        undecided = set(frame.columns) if undecided is None else undecided
+        for name in undecided & frame.columns.keys():
+            if (holds_images := _holds_image_names(frame, name)) is not None:
+                undecided.remove(name)
+                columns |= {name} if holds_images else set()
+        if not (columns or undecided):
+            return
+        for name in sorted(columns & frame.columns.keys()):
+            yield from (path for path in images.sources(frame, name) if isinstance(path, Path))
+
+
+def _holds_image_names(frame: Frame, name: str) -> bool | None:
+    cells = texts.to_arrow(frame.columns[name])
+    if not texts.is_text(cells):
+        return False
+    if texts.matches(cells, _IMAGE_NAME).any():
+        return True
+    return None if texts.is_among(texts.trimmed(cells), ()).all() else False

@@ -1,0 +1,133 @@
+"""Image files, made upright, opaque and 8 bits deep."""
+
+import io
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from ..schemas.dataset import MISSING_TOKENS
+from ..schemas.errors import InputError
+from . import limits
+from .frame import Frame
+
+FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+MODEL_PIXELS = 128 * 128
+"""Larger pictures are scaled down to this area."""
+
+
+def locate(cell: str, frame: Frame) -> Path:
+    """A relative path starts from its table's folder, or failing that the current one."""
+    path = Path(cell.strip().replace("\\", "/"))
+    beside = frame.folder / path
+    return path if os.path.isfile(path) and not os.path.isfile(beside) else beside
+
+
+def sources(frame: Frame, name: str) -> list[Path | bytes | None]:
+    """Each cell's file or its contents, or None if the cell is missing."""
+    column = frame.columns[name]
+    cells = column.tolist() if isinstance(column, np.ndarray) else column.to_pylist()
+    return [
+        locate(str(cell), frame)
+        if isinstance(cell, str | os.PathLike) and str(cell).strip().lower() not in MISSING_TOKENS
+        else (cell or None)
+        if isinstance(cell, bytes)
+        else None
+        for cell in cells
+    ]
+
+
+def encoded(frame: Frame, name: str) -> np.ndarray:
+    """PNG or JPEG bytes. A file that needs no change is passed on as it is."""
+    result = np.full(len(frame), b"", object)
+    for index, source in enumerate(sources(frame, name)):
+        if source:
+            with _opened(source, frame.place(name, index)) as image:
+                if _is_ready(image):
+                    _check_whole(image)
+                    result[index] = source if isinstance(source, bytes) else source.read_bytes()
+                else:
+                    result[index] = png(_plain(image))
+    return result
+
+
+def common_shape(frames: Iterable[Frame], name: str) -> tuple[int, int, int]:
+    """The median height and width, within the cap. Colour if any picture has it."""
+    sizes: Counter[tuple[int, int]] = Counter()
+    channels = 1
+    for frame in frames:
+        for index, source in enumerate(sources(frame, name) if name in frame.columns else ()):
+            if source:
+                with _opened(source, frame.place(name, index)) as image:
+                    is_turned = _orientation(image) > 4
+                    sizes[image.size if is_turned else (image.height, image.width)] += 1
+                    channels = channels if _is_grey(image) else 3
+                    _check_whole(image)
+    height, width = np.median(list(sizes.elements()), axis=0)
+    scale = min(1, math.sqrt(MODEL_PIXELS / (height * width)))
+    return max(1, round(height * scale)), max(1, round(width * scale)), channels
+
+
+def is_image(data: bytes) -> bool:
+    return data.startswith((b"\x89PNG", b"\xff\xd8\xff"))
+
+
+def png(pixels: Image.Image | np.ndarray) -> bytes:
+    if isinstance(pixels, np.ndarray):
+        pixels = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
+    file = io.BytesIO()
+    pixels.save(file, "PNG", compress_level=1)
+    return file.getvalue()
+
+
+@contextmanager
+def _opened(source: Path | bytes, place: str) -> Iterator[Image.Image]:
+    what = f"The image in {place}" if isinstance(source, bytes) else f"The image {source}"
+    try:
+        file = io.BytesIO(source) if isinstance(source, bytes) else source
+        with Image.open(file, formats=FORMATS) as image:
+            pixels = image.width * image.height
+            limits.check(f"{what}, in pixels,", pixels, limits.IMAGE_PIXELS, "Scale it down.")
+            yield image
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"{what}, named in {place}, does not exist. Correct the path.") from None
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{what} cannot be read: {error}. Replace or remove it.") from None
+
+
+def _check_whole(image: Image.Image) -> None:
+    image.draft(None, (1, 1))  # A JPEG then decodes at an eighth of its size.
+    image.load()
+
+
+def _orientation(image: Image.Image) -> int:
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    return orientation if isinstance(orientation, int) else 1
+
+
+def _is_grey(image: Image.Image) -> bool:
+    return image.mode in ("1", "L", "LA", "F") or image.mode.startswith("I")
+
+
+def _is_ready(image: Image.Image) -> bool:
+    is_plain = image.mode in ("L", "RGB") and not image.has_transparency_data
+    return image.format in ("PNG", "JPEG") and is_plain and _orientation(image) <= 1
+
+
+def _plain(image: Image.Image) -> Image.Image:
+    mode = "L" if _is_grey(image) else "RGB"
+    image = ImageOps.exif_transpose(image)
+    if image.mode == "F" or image.mode.startswith("I"):
+        white = 1 if image.mode == "F" else 65_535
+        scaled = np.nan_to_num(np.asarray(image, np.float32) * (255 / white))
+        return Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert(mode)

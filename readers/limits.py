@@ -1,0 +1,32 @@
+"""The most that readers accept, and the size of the batches that they yield."""
+
+from ..schemas.errors import InputError
+
+COLUMNS = 100_000
+ROW_BYTES = 16 << 20
+"""Of one line, cell, record or document."""
+NESTING = 32
+IMAGE_PIXELS = 64_000_000
+SEQUENCE_STEPS = 100_000
+WHOLE_BYTES = 4 << 30
+"""Of what is held in memory whole: a compressed array, or a long table's sequences."""
+DOCUMENT_BYTES = 512 << 20
+"""Of a workbook or a JSON array once unpacked. Their parsers need several times as much."""
+
+BATCH_ROWS = 65_536
+BATCH_CELLS = 4_000_000
+BATCH_BYTES = 16 << 20
+BATCH_IMAGE_FILES = 128
+
+
+def check(what: str, count: int, limit: int, advice: str) -> None:
+    if count > limit:
+        raise InputError(f"{what} is over the limit of {limit:,}. {advice}")
+
+
+def check_columns(source: object, count: int) -> None:
+    check(f"The count of columns in {source}", count, COLUMNS, "Keep fewer columns.")
+
+
+def batch_rows(cells_per_row: int) -> int:
+    return max(1, min(BATCH_ROWS, BATCH_CELLS // max(1, cells_per_row)))

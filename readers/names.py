@@ -1,0 +1,84 @@
+"""Names of columns and of tensors."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+
+from ..schemas.errors import InputError
+
+
+def positional(index: int) -> str:
+    return f"column_{index}"
+
+
+def is_positional(name: str) -> bool:
+    return re.fullmatch(r"column_\d+", name) is not None
+
+
+def fold(name: str) -> str:
+    """What stays the same when a name is typed in another case or with other punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def distinct(names: Sequence[str], reserved: Collection[str] = ()) -> list[str]:
+    """The names, with `_2`, `_3` and so on after those that repeat."""
+    wanted, taken, counts, result = set(names), set(reserved), dict.fromkeys(names, 1), []
+    for name in names:
+        chosen = name
+        while chosen in taken or (chosen != name and chosen in wanted):
+            counts[name] += 1
+            chosen = f"{name}_{counts[name]}"
+        taken.add(chosen)
+        result.append(chosen)
+    return result
+
+
+def column_names(header: Iterable[object]) -> list[str]:
+    tidy = (" ".join(unicodedata.normalize("NFC", str(cell)).split()) for cell in header)
+    return distinct([name or positional(index) for index, name in enumerate(tidy)])
+
+
+def tensor_names(columns: Sequence[str], reserved: Collection[str]) -> list[str]:
+    names = (re.sub(r"[^a-z0-9]+", "_", column.lower()) for column in columns)
+    return distinct(
+        [name if name.strip("_") else positional(index) for index, name in enumerate(names)],
+        reserved,
+    )
+
+
+def match(wanted: Iterable[str], present: Collection[str]) -> dict[str, str]:
+    """The present name for each wanted one: the same, or else the only one that folds the same."""
+    wanted = list(wanted)
+    found = {name: name for name in wanted if name in present}
+    if len(found) < len(wanted):
+        others: dict[str, list[str]] = {}
+        for name in present:
+            if name not in found:
+                others.setdefault(fold(name), []).append(name)
+        for name in wanted:
+            if name not in found and len(others.get(fold(name), ())) == 1:
+                found[name] = others.pop(fold(name))[0]
+    return found
+
+
+def find_column(name: str, present: Collection[str], option: str) -> str:
+    if found := match([name], present):
+        return found[name]
+    raise InputError(f"{option} names {name!r}, which is not a column. {suggest(name, present)}")
+
+
+def suggest(name: str, choices: Collection[str]) -> str:
+    similar = difflib.get_close_matches(name, choices, n=1)
+    guess = f"Did you mean {similar[0]!r}? " if similar else ""
+    return f"{guess}There are: {listing(choices)}."
+
+
+def listing(names: Iterable[str], most: int = 20) -> str:
+    quoted = [quote(name) for name in names]
+    return ", ".join(quoted if len(quoted) <= most else [*quoted[: most - 1], "...", quoted[-1]])
+
+
+def quote(value: object, most: int = 60) -> str:
+    text = str(value)
+    return repr(text if len(text) <= most else f"{text[:most]}...")

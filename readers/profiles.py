@@ -1,0 +1,158 @@
+"""Evidence about one column, gathered over all its rows in bounded memory."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from . import images
+from .cells import compute, quantities, texts, vectors
+from .cells.dates import DAY
+from .cells.quantities import STYLES
+from .formats.folders import IMAGE_SUFFIXES
+from .frame import Frame
+from .splits import split_index
+
+# Scripts without spaces have about a word to every two characters.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]*[^\PL{_UNSPACED}][^\s{_UNSPACED}]*"
+
+
+class Cell(NamedTuple):
+    place: str
+    value: object
+
+
+class Profile:
+    def __init__(self, name: str, missing: Sequence[str], sample_size: int) -> None:
+        self.name = name
+        self.present = 0
+        self.fits: Counter[str] = Counter()
+        """How many cells each style of number or date can read."""
+        self.strays: dict[str, Cell] = {}
+        """The first cell that each style cannot read."""
+        self.ambiguous: dict[str, Cell] = {}
+        """The first number or date that its two styles read differently."""
+        self.low, self.high = np.inf, -np.inf
+        self.whole = True
+        self.whole_days = True
+        self.zero_padded = False
+        self.splits: set[int | None] = set()
+        """The splits that the cells name, with None for any other value."""
+        self.vector_sizes: set[int] = set()
+        self.holds_images = False
+        self.unreadable = False
+        self._missing = missing
+        self._room = sample_size
+        self._numbers: list[np.ndarray] = [np.empty(0)]
+        self._words: list[pa.Array] = [pa.array([], pa.string())]
+
+    def add(self, frame: Frame) -> None:
+        cells = texts.to_arrow(frame.columns[self.name])
+        if cells.null_count == len(cells):
+            return
+        if (lists := vectors.lists(cells)) is not None:
+            self.vector_sizes.update(np.unique(vectors.lengths(lists)).tolist())
+        elif texts.is_bytes(cells) and images.is_image(cells.drop_null()[0].as_py()):
+            self.holds_images = True
+        elif pa.types.is_nested(cells.type) or not texts.is_decodable(cells):
+            self.unreadable = True
+        else:
+            self._add_cells(cells, frame)
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """The numbers among the first cells."""
+        return np.concatenate(self._numbers)
+
+    @cached_property
+    def words(self) -> pa.Array:
+        """The other cells among the first."""
+        return pa.concat_arrays(self._words)
+
+    @cached_property
+    def word_counts(self) -> np.ndarray:
+        """How often each different one of `words` occurs."""
+        return self.words.value_counts().field("counts").to_numpy()
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(np.unique(self.numbers)) + len(self.word_counts)
+
+    @property
+    def distinct_share(self) -> float:
+        return self.distinct / (len(self.numbers) + len(self.words))
+
+    @property
+    def words_per_cell(self) -> float:
+        counts = compute.count_substring_regex(self.words[:1000], _WORD)
+        return compute.mean(counts).as_py() or 0
+
+    def _add_cells(self, cells: pa.Array, frame: Frame) -> None:
+        found = quantities.readings(cells, self._missing)
+        present = ~found.blank
+        if not (count := int(present.sum())):
+            return
+        self.present += count
+        nothing = np.full(len(cells), np.nan)
+        for form, styles in STYLES.items():
+            if styles[0] in found.by_style or styles[0] not in self.strays:
+                options = {style: found.by_style.get(style, nothing) for style in styles}
+                self._add_form(form, options, present, cells, frame)
+        point, comma = (found.by_style.get(mark, nothing) for mark in STYLES["number"])
+        values = np.where(np.isnan(point), comma, point)
+        is_number = present & ~np.isnan(values)
+        if is_number.any():
+            self._add_numbers(values[is_number], cells)
+        if self.whole_days and (dates := found.by_style.get("day-first")) is not None:
+            self.whole_days = not (np.fmax(dates, found.by_style["month-first"]) % DAY > 0).any()
+        if None not in self.splits:
+            names = [""] if is_number.any() else texts.distinct(cells)[0][:9].to_pylist()
+            self.splits.update(map(split_index, names))
+        if self._room > 0:
+            first = np.flatnonzero(present)[: self._room]
+            self._room -= len(first)
+            self._numbers.append(values[first[is_number[first]]])
+            if not is_number[first].all():
+                self._add_words(texts.trimmed(cells.take(first[~is_number[first]])), frame)
+
+    def _add_form(
+        self,
+        form: str,
+        options: dict[str, np.ndarray],
+        present: np.ndarray,
+        cells: pa.Array,
+        frame: Frame,
+    ) -> None:
+        def first(which: np.ndarray) -> Cell:
+            index = int(which.argmax())
+            return Cell(frame.place(self.name, index), cells[index].as_py())
+
+        for style, values in options.items():
+            faults = present & np.isnan(values)
+            self.fits[style] += np.count_nonzero(present) - np.count_nonzero(faults)
+            if style not in self.strays and faults.any():
+                self.strays[style] = first(faults)
+        one, other = options[STYLES[form][0]], options[STYLES[form][-1]]
+        is_open = one is not other and form not in self.ambiguous
+        if is_open and (differs := (one < other) | (one > other)).any():
+            self.ambiguous[form] = first(differs)
+
+    def _add_numbers(self, values: np.ndarray, cells: pa.Array) -> None:
+        self.low, self.high = min(self.low, values.min()), max(self.high, values.max())
+        self.whole = self.whole and bool((values == np.floor(values)).all())
+        if self.whole and texts.is_text(cells) and not self.zero_padded:
+            starts_with_zero = compute.starts_with(compute.ascii_ltrim_whitespace(cells), "0")
+            if texts.flags(starts_with_zero).sum() > np.count_nonzero(values == 0):
+                self.zero_padded = bool(texts.matches(cells, r"^\s*0\d+\s*$").any())
+
+    def _add_words(self, words: pa.Array, frame: Frame) -> None:
+        if len(self._words) == 1:
+            names = [name for name in words[:20].to_pylist() if len(name) < 4096]
+            paths = (name for name in names if name.lower().endswith(IMAGE_SUFFIXES))
+            self.holds_images = any(os.path.isfile(images.locate(path, frame)) for path in paths)
+        self._words.append(compute.utf8_slice_codeunits(words, 0, 200))

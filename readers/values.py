@@ -1,0 +1,82 @@
+"""One column as NumPy values. Arrow is imported only for cells that need parsing."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..schemas.dataset import MISSING_TOKENS, Dataset
+from ..schemas.errors import InputError
+from .frame import Column, Frame
+
+_strip = np.frompyfunc(str.strip, 1, 1)
+
+
+def is_numeric(column: Column) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind in "biuf"
+
+
+def numbers(frame: Frame, name: str, dataset: Dataset) -> np.ndarray:
+    """Of any numeric dtype, and perhaps not finite."""
+    column = frame.columns[name]
+    if is_numeric(column):
+        return column
+    from .cells import quantities
+
+    spelling = dataset.reading.spelling(name)
+    values = quantities.parse(frame, name, spelling, dataset.missing)
+    if spelling.time_column in frame.columns:
+        return values + np.nan_to_num(numbers(frame, spelling.time_column, dataset))
+    if spelling.time_column and not (values % 86_400 > 0).any() and quantities.is_written(column):
+        raise InputError(
+            f"{frame.source} lacks the column {spelling.time_column!r}, which has the times of "
+            f"the dates in {name!r}. Add it."
+        )
+    return values
+
+
+def strings(column: Column) -> np.ndarray:
+    """Trimmed, with "" for a null."""
+    if isinstance(column, np.ndarray) and column.dtype.kind in "OU":
+        with suppress(TypeError):
+            return _strip(column)
+    from .cells import texts
+
+    return texts.strings(column)
+
+
+def identifiers(column: Column) -> np.ndarray:
+    """Whole numbers stay numbers, so that results can be joined to their input."""
+    if isinstance(column, np.ndarray):
+        return column if column.dtype.kind in "iu" else strings(column)
+    from .cells import texts
+
+    return texts.identifiers(column)
+
+
+def label(text: str) -> str:
+    """One spelling for a label, whether its column was saved as integers, floats or text."""
+    whole, point, decimals = text.partition(".")
+    if point and whole.lstrip("-").isdecimal() and not decimals.strip("0"):
+        return whole
+    return "" if text.lower() in MISSING_TOKENS else text
+
+
+def labels(column: Column) -> np.ndarray:
+    return mapped(strings(column), label, object)
+
+
+def mapped(values: np.ndarray, function: Callable[[Any], Any], dtype: Any) -> np.ndarray:
+    """Calls `function` once for each different value, in the order that they first appear."""
+    cells = values.tolist()
+    table = {value: function(value) for value in dict.fromkeys(cells)}
+    return np.fromiter(map(table.__getitem__, cells), dtype, len(cells))
+
+
+def finite(values: np.ndarray, dtype: Any) -> np.ndarray:
+    """A copy, with NaN for whatever is infinite or too large for the dtype."""
+    with np.errstate(over="ignore"):
+        values = values.astype(dtype, order="C")
+    values[~np.isfinite(values)] = np.nan
+    return values
