@@ -1,0 +1,23 @@
+"""Using a pushed model: in this process, on a server, or through an index of its hashes.
+
+Importing this loads no TensorFlow. Only `load` and an `Index` do.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from .client import Client
+from .local import load
+from .model import Model
+
+if TYPE_CHECKING:
+    from .search import Index
+
+__all__ = ["Client", "Index", "Model", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "Index":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .search import Index  # A client has no need of Faiss.
+
+    return Index

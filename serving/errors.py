@@ -11,8 +11,10 @@ class ServingError(DiaboloError):
     """Carries the status code that TF Serving gives for the same mistake."""
 
     def __init__(self, code: StatusCode, message: str) -> None:
-        if len(message) > LONGEST_MESSAGE:
-            message = message[:LONGEST_MESSAGE] + "...TRUNCATED"
+        encoded = message.encode(errors="replace")
+        message = encoded[:LONGEST_MESSAGE].decode(errors="ignore")
+        if len(encoded) > LONGEST_MESSAGE:
+            message += "...TRUNCATED"
         super().__init__(code, message)
         self.code = code
         self.message = message

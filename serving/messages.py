@@ -10,8 +10,7 @@ from typing import Any
 from google.protobuf import message_factory
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
 
-PREDICTION_SERVICE = "tensorflow.serving.PredictionService"
-MODEL_SERVICE = "tensorflow.serving.ModelService"
+PREDICT_METHOD = "/tensorflow.serving.PredictionService/Predict"
 LARGEST_MESSAGE = 2**31 - 1
 GRPC_OPTIONS = (
     ("grpc.max_receive_message_length", LARGEST_MESSAGE),
@@ -53,12 +52,6 @@ _DEFINITIONS = {
         3: "repeated string output_filter",
     },
     "PredictResponse": {1: "repeated NamedTensor outputs", 2: "ModelSpec model_spec"},
-    "MetadataRequest": {1: "ModelSpec model_spec", 2: "repeated string metadata_field"},
-    "NamedSignature": {1: "string key"},
-    "SignatureMap": {1: "repeated NamedSignature signature_def"},
-    "AnySignatureMap": {2: "SignatureMap value"},
-    "NamedMetadata": {1: "string key", 2: "AnySignatureMap value"},
-    "MetadataResponse": {1: "ModelSpec model_spec", 2: "repeated NamedMetadata metadata"},
     "BatchingParameters": {
         1: "Int64Value max_batch_size",
         2: "Int64Value batch_timeout_micros",
@@ -102,8 +95,6 @@ PackedValues = _CLASSES["diabolo.PackedValues"]
 ModelSpec = _CLASSES["diabolo.ModelSpec"]
 PredictRequest = _CLASSES["diabolo.PredictRequest"]
 PredictResponse = _CLASSES["diabolo.PredictResponse"]
-MetadataRequest = _CLASSES["diabolo.MetadataRequest"]
-MetadataResponse = _CLASSES["diabolo.MetadataResponse"]
 BatchingParameters = _CLASSES["diabolo.BatchingParameters"]
 MonitoringConfig = _CLASSES["diabolo.MonitoringConfig"]
 SSLConfig = _CLASSES["diabolo.SSLConfig"]

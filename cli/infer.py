@@ -1,0 +1,112 @@
+"""`diabolo encode`, `hash`, `score`, `reconstruct` and `sample`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..schemas import signatures
+from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE
+from .console import print_json, results
+from .inference import Output, VersionNumber, refuse_overwriting, with_progress, without_chatter
+from .options import Data, Json, Name, WorkspacePath
+
+if TYPE_CHECKING:
+    from ..readers.batch import Batch
+    from ..serving.batch import Source, Written
+    from ..serving.pinned import Version
+
+Server = Annotated[
+    str | None,
+    typer.Option("--server", metavar="HOST:PORT", help="Ask this server, not the workspace."),
+]
+Tls = Annotated[
+    Path | None,
+    typer.Option("--tls-ca", help="Use TLS, trusting the certificates in this PEM file."),
+]
+BeamOptions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--beam",
+        help="A Beam option, such as --beam=--direct_num_workers=4. May be repeated. With any, "
+        "this runs as a Beam job and the output is a folder of shards.",
+    ),
+]
+
+
+def _command(signature: str, summary: str) -> Callable[..., None]:
+    def command(
+        data: Data,
+        output: Output,
+        workspace: WorkspacePath = Path(DEFAULT_WORKSPACE),
+        name: Name = DEFAULT_NAME,
+        version: VersionNumber = None,
+        server: Server = None,
+        tls_ca: Tls = None,
+        beam: BeamOptions = None,
+        as_json: Json = False,
+    ) -> None:
+        from ..serving.batch import Source
+
+        refuse_overwriting(data, output)
+        source = Source(workspace, name, version, server, tls_ca)
+        if beam:
+            from ..serving.sharded import write_shards
+
+            with without_chatter():
+                written = write_shards(source, signature, data, output, beam)
+        else:
+            written = _write(source, signature, lambda version: version.batches(data), output)
+        _report(written, name, output, as_json)
+
+    command.__name__, command.__doc__ = signature, summary
+    return command
+
+
+encode = _command(signatures.ENCODE, "Write each row's code.")
+hash_ = _command(signatures.HASH, "Write each row's hash, to search by.")
+score = _command(signatures.SCORE, "Write how strange each row is, and why.")
+reconstruct = _command(signatures.RECONSTRUCT, "Write each row as the model rebuilds it.")
+
+
+def sample(
+    output: Output,
+    count: Annotated[int, typer.Option("-n", min=1, help="How many rows to make.")] = 16,
+    seed: Annotated[int, typer.Option(min=0, help="A seed always gives the same rows.")] = 0,
+    workspace: WorkspacePath = Path(DEFAULT_WORKSPACE),
+    name: Name = DEFAULT_NAME,
+    version: VersionNumber = None,
+    server: Server = None,
+    tls_ca: Tls = None,
+    as_json: Json = False,
+) -> None:
+    """Write new rows, from a model that generates."""
+    from ..serving.batch import Source
+    from ..serving.pinned import seed_batches
+
+    source = Source(workspace, name, version, server, tls_ca)
+    written = _write(source, signatures.SAMPLE, lambda _: seed_batches(count, seed), output)
+    _report(written, name, output, as_json)
+
+
+def _write(
+    source: Source, signature: str, batches: Callable[[Version], Iterable[Batch]], output: Path
+) -> Written:
+    from ..serving.batch import write
+
+    with without_chatter(), source.open() as model:
+        return model.on_one_version(
+            lambda version: write(version, signature, with_progress(batches(version)), output)
+        )
+
+
+def _report(written: Written, name: str, output: Path, as_json: bool) -> None:
+    if as_json:
+        print_json({"output": str(output), "name": name, **written._asdict()})
+    else:
+        results.print(
+            f"Wrote {written.rows:,} rows to {output}, with version {written.version} of {name}."
+        )

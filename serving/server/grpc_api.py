@@ -1,0 +1,118 @@
+"""TF Serving's gRPC services, with health checks and reflection."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import grpc
+from google.protobuf.message import DecodeError
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from tensorflow_serving.apis import (
+    get_model_metadata_pb2,
+    get_model_status_pb2,
+    model_management_pb2,
+    model_service_pb2,
+    prediction_service_pb2,
+)
+
+from ...schemas.signatures import DEFAULT
+from ..errors import ServingError, invalid
+from ..messages import PredictRequest, PredictResponse
+from ..tensors import read_tensor, write_tensor
+from .answers import SIGNATURES_FIELD, measured, model_metadata, model_status
+from .repository import Repository
+
+_PREDICTION = prediction_service_pb2.DESCRIPTOR.services_by_name["PredictionService"]
+_MODELS = model_service_pb2.DESCRIPTOR.services_by_name["ModelService"]
+
+
+class GrpcApi:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self.health = health.aio.HealthServicer()
+
+    async def add_to(self, server: grpc.aio.Server, *, with_health: bool) -> None:
+        services = {
+            _PREDICTION: {
+                "Predict": _method(self._predict, PredictRequest),
+                "GetModelMetadata": _method(
+                    self._metadata, get_model_metadata_pb2.GetModelMetadataRequest
+                ),
+            },
+            _MODELS: {
+                "GetModelStatus": _method(self._status, get_model_status_pb2.GetModelStatusRequest),
+                "HandleReloadConfigRequest": _method(
+                    self._reload, model_management_pb2.ReloadConfigRequest
+                ),
+            },
+        }
+        for service, methods in services.items():
+            handler = grpc.method_handlers_generic_handler(service.full_name, methods)
+            server.add_generic_rpc_handlers([handler])
+            for name in (service.name, service.full_name):
+                await self.health.set(name, health_pb2.HealthCheckResponse.SERVING)
+        names = [service.full_name for service in services]
+        if with_health:
+            health_pb2_grpc.add_HealthServicer_to_server(self.health, server)
+            names.append(health.SERVICE_NAME)
+        reflection.enable_server_reflection(names, server)
+
+    async def _predict(self, request: Any) -> Any:
+        spec = request.model_spec
+        with measured(self._repository, spec.name, "GRPC"):
+            servable = self._repository.find(spec)
+            signature_name = spec.signature_name or DEFAULT
+            signature = servable.model.signature(signature_name)
+            sent = {entry.key: entry.value for entry in request.inputs}
+            signature.check_names(sent)
+            wanted = _filtered(signature.output_names, request.output_filter[:])
+            inputs = {name: read_tensor(tensor, name) for name, tensor in sent.items()}
+            signature.check(inputs)
+            outputs = await servable.batcher.submit(signature, inputs)
+
+        response = PredictResponse()
+        answered = response.model_spec
+        answered.name, answered.signature_name = spec.name, signature_name
+        answered.version.value = servable.version
+        for name in wanted:
+            write_tensor(response.outputs.add(key=name).value, outputs[name], as_content=False)
+        return response
+
+    async def _metadata(self, request: Any) -> Any:
+        if set(request.metadata_field) != {SIGNATURES_FIELD}:
+            raise invalid(f'metadata_field must be ["{SIGNATURES_FIELD}"]')
+        return model_metadata(self._repository, request.model_spec)
+
+    async def _status(self, request: Any) -> Any:
+        return model_status(self._repository, request.model_spec)
+
+    async def _reload(self, request: Any) -> Any:
+        await self._repository.configure(request.config)
+        return model_management_pb2.ReloadConfigResponse(status={})
+
+
+def _method(answer: Callable[[Any], Awaitable[Any]], request_type: Any) -> grpc.RpcMethodHandler:
+    async def handle(message: bytes, context: grpc.aio.ServicerContext) -> bytes:
+        try:
+            return (await answer(request_type.FromString(message))).SerializeToString()
+        except ServingError as error:
+            code, details = error.code, error.message
+        except DecodeError as error:
+            code, details = grpc.StatusCode.INTERNAL, str(error)
+        context.set_code(code)
+        context.set_details(details)
+        return b""
+
+    return grpc.unary_unary_rpc_method_handler(handle)
+
+
+def _filtered(names: list[str], output_filter: list[str]) -> list[str]:
+    for position, name in enumerate(output_filter):
+        if name not in names:
+            raise invalid(
+                f"output tensor alias not found in signature: {name} "
+                f"Outputs expected to be in the set {{{','.join(names)}}}."
+            )
+        if name in output_filter[:position]:
+            raise invalid(f"duplicate output tensor alias: {name}")
+    return output_filter or names

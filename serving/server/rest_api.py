@@ -1,0 +1,99 @@
+"""TF Serving's REST API, and the metrics page."""
+
+import asyncio
+import re
+from typing import Any
+
+import orjson
+import prometheus_client
+from aiohttp import web
+from google.protobuf import json_format
+from grpc import StatusCode
+
+from ...schemas.signatures import DEFAULT
+from ..errors import ServingError, invalid
+from ..messages import ModelSpec
+from .answers import SIGNATURES_FIELD, measured, model_metadata, model_status
+from .json_tensors import parse_body, read_inputs, write_outputs
+from .metrics import REGISTRY
+from .repository import Repository
+
+LARGEST_BODY = 128 * 2**20
+
+_PATH = re.compile(
+    r"/v1/models/(?P<name>[^/:]+)(?:/versions/(?P<version>[0-9]{1,18})|/labels/(?P<label>[^/:]+))?"
+    r"(?P<action>|/metadata|:predict|:classify|:regress)"
+)
+_HTTP_STATUS = {
+    StatusCode.INVALID_ARGUMENT: 400,
+    StatusCode.FAILED_PRECONDITION: 400,
+    StatusCode.OUT_OF_RANGE: 400,
+    StatusCode.NOT_FOUND: 404,
+    StatusCode.RESOURCE_EXHAUSTED: 429,
+    StatusCode.UNIMPLEMENTED: 501,
+    StatusCode.UNAVAILABLE: 503,
+    StatusCode.DEADLINE_EXCEEDED: 504,
+}
+
+
+class RestApi:
+    def __init__(self, repository: Repository, timeout: float, metrics_path: str | None) -> None:
+        self._repository = repository
+        self._timeout = timeout
+        self._metrics_path = metrics_path
+        self.application = web.Application(client_max_size=LARGEST_BODY)
+        self.application.router.add_route("*", "/{path:.*}", self._handle)
+
+    async def _handle(self, request: web.Request) -> web.Response:
+        if request.path == self._metrics_path:
+            return web.Response(
+                body=prometheus_client.generate_latest(REGISTRY), content_type="text/plain"
+            )
+        if not request.path.startswith("/v1/"):
+            raise web.HTTPNotFound
+        try:
+            body, status = await asyncio.wait_for(self._answer(request), self._timeout), 200
+        except ServingError as error:
+            body, status = _error(error.message), _HTTP_STATUS.get(error.code, 500)
+        except asyncio.TimeoutError:
+            body, status = _error(f"Timed out after {self._timeout:g} seconds."), 504
+        except web.HTTPRequestEntityTooLarge:
+            body, status = _error(f"The body is over {LARGEST_BODY} bytes. Send fewer rows."), 413
+        return web.Response(body=body, status=status, content_type="application/json")
+
+    async def _answer(self, request: web.Request) -> bytes:
+        path = _PATH.fullmatch(request.path)
+        if path is None or request.method != ("POST" if ":" in path["action"] else "GET"):
+            raise invalid(f"Malformed request: {request.method} {request.raw_path}")
+        spec = ModelSpec(name=path["name"], version_label=path["label"])
+        if path["version"]:
+            spec.version.value = int(path["version"])
+        match path["action"]:
+            case ":predict":
+                return await self._predict(spec, await request.read())
+            case "/metadata":
+                metadata = _as_json(model_metadata(self._repository, spec))
+                del metadata["metadata"][SIGNATURES_FIELD]["@type"]
+                return orjson.dumps(metadata)
+            case "":
+                return orjson.dumps(_as_json(model_status(self._repository, spec)))
+            case action:
+                raise ServingError(StatusCode.UNIMPLEMENTED, f"Use :predict, not {action}.")
+
+    async def _predict(self, spec: Any, body: bytes) -> bytes:
+        with measured(self._repository, spec.name, "REST"):
+            servable = self._repository.find(spec)
+            request = parse_body(body)
+            signature = servable.model.signature(request.get("signature_name") or DEFAULT)
+            inputs = read_inputs(request, signature.input_dtypes)
+            outputs = await servable.batcher.submit(signature, inputs)
+            return write_outputs(outputs, as_rows="instances" in request)
+
+
+def _as_json(message: Any) -> dict[str, Any]:
+    # The two flags print defaults and keep the fields' own names. Protobuf has renamed the first.
+    return json_format.MessageToDict(message, True, True)
+
+
+def _error(message: str) -> bytes:
+    return orjson.dumps({"error": message})

@@ -1,0 +1,135 @@
+"""One name's versions: loading the ones that its policy asks for, and retiring the rest."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from ...schemas.manifest import MANIFEST_FILE
+from ...schemas.workspace import versions
+from ..errors import ServingError
+from ..saved_model import SavedModel
+from .batching import Batcher
+from .settings import Batching, Loading
+
+log = logging.getLogger(__name__)
+
+
+class Servable(NamedTuple):
+    version: int
+    model: SavedModel
+    batcher: Batcher
+
+
+class Status(NamedTuple):
+    state: Literal["LOADING", "AVAILABLE", "UNLOADING", "END"]
+    error: ServingError | None = None
+
+
+@dataclass
+class _Failure:
+    files: set[tuple[Path, int, int]]
+    count: int
+    when: float
+
+
+class ServedModel:
+    def __init__(self, config: Any, loading: Loading, batching: Batching) -> None:
+        self.config = config
+        self.available: dict[int, Servable] = {}
+        self.statuses: dict[int, Status] = {}
+        self._loading = loading
+        self._batching = batching
+        self._failures: dict[int, _Failure] = {}
+
+    async def refresh(self) -> list[ServingError]:
+        """Follows the folders, and returns why any version failed to load just now."""
+        base = Path(self.config.base_path)
+        if not base.is_dir():
+            return []
+        wanted = _chosen(versions(base), self.config.model_version_policy)
+        errors = []
+        for version, path in wanted.items():
+            loaded = version in self.available and self.available[version].model.path == path
+            if not loaded and self._is_due(version, path):
+                try:
+                    await self._load(version, path)
+                except ServingError as error:
+                    errors.append(error)
+        # An old version stays until one that is wanted can take its place.
+        if not wanted or wanted.keys() & self.available.keys():
+            for version in self.available.keys() - wanted.keys():
+                await self._unload(version)
+        return errors
+
+    async def close(self) -> None:
+        for version in list(self.available):
+            await self._unload(version)
+
+    def _is_due(self, version: int, path: Path) -> bool:
+        """A failed load is tried again after a while, and at once when its files have changed."""
+        failure = self._failures.get(version)
+        if failure is None or failure.files != _files(path):
+            self._failures.pop(version, None)
+            return True
+        waited = time.monotonic() - failure.when
+        return failure.count <= self._loading.retries and waited >= self._loading.retry_seconds
+
+    async def _load(self, version: int, path: Path) -> None:
+        self.statuses[version] = Status("LOADING")
+        files = _files(path)
+        try:
+            model = await asyncio.to_thread(self._open, path)
+        except ServingError as error:
+            self.statuses[version] = Status("END", error)
+            count = self._failures[version].count if version in self._failures else 0
+            self._failures[version] = _Failure(files, count + 1, time.monotonic())
+            raise
+        # Only this project's models are known to answer each row without regard to the others.
+        merge = self._batching.strict or (path / MANIFEST_FILE).exists()
+        replaced = self.available.get(version)
+        self.available[version] = Servable(version, model, Batcher(self._batching, merge=merge))
+        self.statuses[version] = Status("AVAILABLE")
+        log.info("Loaded %s, version %d.", self.config.name, version)
+        if replaced:
+            await _retire(replaced)
+
+    def _open(self, path: Path) -> SavedModel:
+        model = SavedModel(path)
+        try:
+            if self._loading.warm_up:
+                model.warm_up()
+        except ServingError as error:
+            model.close()
+            raise ServingError(error.code, f"Cannot warm up {path}: {error}") from error
+        return model
+
+    async def _unload(self, version: int) -> None:
+        self.statuses[version] = Status("UNLOADING")
+        await _retire(self.available.pop(version))
+        self.statuses[version] = Status("END")
+        log.info("Unloaded %s, version %d.", self.config.name, version)
+
+
+async def _retire(servable: Servable) -> None:
+    await servable.batcher.drain()
+    servable.model.close()
+
+
+def _chosen(found: dict[int, Path], policy: Any) -> dict[int, Path]:
+    if policy.HasField("all"):
+        return found
+    if policy.HasField("specific"):
+        return {
+            number: path for number, path in found.items() if number in policy.specific.versions
+        }
+    return dict(list(found.items())[-(policy.latest.num_versions or 1) :])
+
+
+def _files(folder: Path) -> set[tuple[Path, int, int]]:
+    try:
+        return {(path, (s := path.stat()).st_size, s.st_mtime_ns) for path in folder.rglob("*")}
+    except OSError:  # It is being written or removed.
+        return set()

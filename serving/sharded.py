@@ -1,0 +1,91 @@
+"""Batch inference as a Beam job. Its workers need the data and the output on a shared disk."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions
+
+from .. import readers
+from ..schemas.errors import InputError
+from .batch import Source, Written, write
+
+# The plain DirectRunner downloads a binary in newer versions of Beam.
+DEFAULT_RUNNER = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"
+
+
+def write_shards(
+    source: Source, signature: str, data: str, output: Path, beam_options: Sequence[str]
+) -> Written:
+    """Makes `output` a folder of shards, whose names sort in the input's order."""
+    _check_replaceable(output)
+    with source.open() as model:
+        number, manifest = model.on_one_version(lambda version: (version.number, version.manifest))
+    pinned = replace(source, workspace=source.workspace.absolute(), version=number)
+    pieces = list(enumerate(readers.scoring_pieces(data, manifest.dataset)))
+
+    with tempfile.TemporaryDirectory(dir=output.absolute().parent, prefix=".") as scratch:
+        shards, rows, refusal = (Path(scratch, name) for name in ("shards", "rows", "refusal"))
+        shards.mkdir()
+        try:
+            with beam.Pipeline(options=PipelineOptions([DEFAULT_RUNNER, *beam_options])) as job:
+                _ = (
+                    job
+                    | beam.Create(pieces)
+                    | beam.ParDo(_WriteShard(pinned, signature, shards, output.suffix, refusal))
+                    | beam.CombineGlobally(sum)
+                    | beam.Map(lambda total: rows.write_text(str(total)))
+                )
+        except Exception as error:
+            if refusal.exists():
+                raise InputError(refusal.read_text(encoding="utf-8")) from error
+            raise
+        if output.exists():
+            output.rename(Path(scratch, "replaced"))
+        shards.rename(output)
+        return Written(int(rows.read_text()), number, manifest.digest)
+
+
+class _WriteShard(beam.DoFn):
+    def __init__(
+        self, source: Source, signature: str, folder: Path, suffix: str, refusal: Path
+    ) -> None:
+        super().__init__()
+        self._source, self._signature = source, signature
+        self._folder, self._suffix, self._refusal = folder, suffix, refusal
+
+    def setup(self) -> None:
+        self._model = self._source.open()
+
+    def process(self, element: Any, *args: Any, **kwargs: Any) -> Iterator[int]:
+        number, piece = element
+        shard = self._folder / f"part-{number:06}{self._suffix}"
+        try:
+            yield self._model.on_one_version(
+                lambda version: write(
+                    version,
+                    self._signature,
+                    readers.read_scoring_piece(piece, version.manifest.dataset),
+                    shard,
+                )
+            ).rows
+        except InputError as error:
+            # Runners bury a worker's exception in one of their own.
+            self._refusal.write_text(str(error), encoding="utf-8")
+            raise
+
+    def teardown(self) -> None:
+        self._model.close()
+
+
+def _check_replaceable(output: Path) -> None:
+    if not output.absolute().parent.is_dir():
+        raise InputError(f"The folder {output.parent} does not exist. Make it, or change -o.")
+    only_shards = output.is_dir() and all(
+        path.match(f"part-{'[0-9]' * 6}{output.suffix}") for path in output.iterdir()
+    )
+    if output.exists() and not only_shards:
+        raise InputError(f"{output} exists and is not a folder of shards. Choose another -o.")
