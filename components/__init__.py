@@ -1,0 +1,1 @@
+"""The TFX components. This file imports none, so that Beam workers load only what they run."""

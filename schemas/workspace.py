@@ -46,6 +46,19 @@ class Workspace:
     def logs(self) -> Path:
         return self.root / "logs"
 
+    @property
+    def checkpoints(self) -> Path:
+        return self.root / "checkpoints"
+
+    @property
+    def inputs(self) -> Path:
+        """Data that came from memory, not from a file."""
+        return self.root / "inputs"
+
+    @property
+    def lock(self) -> Path:
+        return self.root / "run.lock"
+
     def model_base(self, name: str) -> Path:
         """The folder that TF Serving calls the model's base path."""
         return self.serving / checked_name(name)

@@ -1,0 +1,54 @@
+"""Baseline: PCA of the training rows, for the Trainer to start from and the gate to judge by."""
+
+from typing import Any
+
+import apache_beam as beam
+import numpy as np
+from tfx.types.standard_artifacts import Examples, Model, TransformGraph
+
+from ..models.baselines import Pass, Pca, passes
+from . import files, transformed_examples
+from .beam_steps import spread, total
+from .dsl import BeamPipeline, Input, Number, Output, component
+from .transform.component import read_layout
+
+LEAST_COMPONENTS = 256
+"""Enough for any hash and for most codes, so that trying another size repeats no data step."""
+
+
+@component(use_beam=True)
+def Baseline(
+    transformed: Input[Examples],
+    transform_graph: Input[TransformGraph],
+    pca: Output[Model],
+    components: Number,
+    beam_pipeline: BeamPipeline = None,
+) -> None:
+    with beam_pipeline:
+        shards = spread(beam_pipeline, "Shards", files.shards(transformed.uri, "train"))
+        state = None
+        for number, step in enumerate(passes(read_layout(transform_graph.uri).width, components)):
+            known = state and beam.pvalue.AsSingleton(state)
+            state = (
+                shards
+                | f"Measure{number}" >> beam.Map(_measure, step, known)
+                | f"Add{number}" >> total(_add)
+                | f"Finish{number}" >> beam.Map(step.finish, known)
+            )
+        _ = state | beam.Map(_write, pca.uri)
+
+
+def read_pca(uri: str) -> Pca:
+    return Pca.from_bytes(files.read_bytes(f"{uri}/pca.npz"))
+
+
+def _measure(path: str, step: Pass, state: Any) -> tuple[np.ndarray, ...]:
+    return step.measure(transformed_examples.read_shard(path).x, state)
+
+
+def _add(sums: tuple[np.ndarray, ...], more: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+    return tuple(map(np.add, sums, more))
+
+
+def _write(pca: Pca, uri: str) -> None:
+    files.write_bytes(pca.to_bytes(), f"{uri}/pca.npz")

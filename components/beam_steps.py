@@ -1,0 +1,37 @@
+"""Beam steps that several components use."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+import apache_beam as beam
+
+
+def spread(pipeline: beam.Pipeline, label: str, items: Sequence[Any]) -> Any:
+    """A collection whose items Beam shares out among its workers."""
+    return pipeline | label >> beam.Create(items, reshuffle=True)
+
+
+def total(add: Callable[[Any, Any], Any]) -> Any:
+    """Adds up a collection that is not empty, holding one partial sum at a time."""
+    return beam.CombineGlobally(_Total(add)).without_defaults()
+
+
+class _Total(beam.CombineFn):
+    def __init__(self, add: Callable[[Any, Any], Any]) -> None:
+        super().__init__()
+        self.add = add
+
+    def create_accumulator(self, *args: Any, **kwargs: Any) -> Any:
+        return None
+
+    def add_input(self, mutable_accumulator: Any, element: Any, *args: Any, **kwargs: Any) -> Any:
+        if mutable_accumulator is None or element is None:
+            return element if mutable_accumulator is None else mutable_accumulator
+        return self.add(mutable_accumulator, element)
+
+    def merge_accumulators(self, accumulators: Iterable[Any], *args: Any, **kwargs: Any) -> Any:
+        return reduce(self.add_input, accumulators, None)
+
+    def extract_output(self, accumulator: Any, *args: Any, **kwargs: Any) -> Any:
+        return accumulator

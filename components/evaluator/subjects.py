@@ -1,0 +1,58 @@
+"""Exported models as the gate's measures take them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ...schemas import signatures
+from ...schemas.units import UNITS_FILE, Units
+from ...serving.saved_model import SavedModel
+from .. import files
+from ..transform.layout import Layout
+from ..transform.rebase import rebased
+
+ROWS_PER_CALL = 2048
+
+
+class Exported:
+    """A SavedModel, run as TF Serving would run it, in its own transformed units."""
+
+    def __init__(self, folder: Path) -> None:
+        self.model = SavedModel(folder)
+
+    @cached_property
+    def layout(self) -> Layout:
+        units = files.read_json(Units, str(self.model.path / UNITS_FILE))
+        return Layout(self.model.manifest.dataset, units)
+
+    def transform(self, tensors: dict[str, np.ndarray]) -> np.ndarray:
+        return self.model.predict(signatures.TRANSFORM, tensors)["x"]
+
+    def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        return self._predict(signatures.ANSWER_TRANSFORMED, "x", x.astype(np.float32))
+
+    def sample(self, seeds: np.ndarray) -> np.ndarray:
+        return self._predict(signatures.SAMPLE_TRANSFORMED, "seed", seeds.astype(np.int64))["x"]
+
+    def _predict(self, signature: str, name: str, rows: np.ndarray) -> dict[str, np.ndarray]:
+        parts = np.split(rows, range(ROWS_PER_CALL, len(rows), ROWS_PER_CALL))
+        replies = [self.model.predict(signature, {name: part}) for part in parts]
+        return {key: np.concatenate([reply[key] for reply in replies]) for key in replies[0]}
+
+
+@dataclass(frozen=True)
+class InOtherUnits:
+    """A model that takes and gives rows in the units of `layout`, not its own."""
+
+    exported: Exported
+    layout: Layout
+
+    def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        own = self.exported.layout
+        answer = self.exported.answer(rebased(x, self.layout, own))
+        return answer | {"reconstruction": rebased(answer["reconstruction"], own, self.layout)}
+
+    def sample(self, seeds: np.ndarray) -> np.ndarray:
+        return rebased(self.exported.sample(seeds), self.exported.layout, self.layout)

@@ -1,0 +1,94 @@
+"""ExampleGen: users' files to three splits of raw, typed rows."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import apache_beam as beam
+import numpy as np
+import pandas as pd
+from tfx.components.util import examples_utils
+from tfx.proto import example_gen_pb2
+from tfx.types import artifact_utils
+from tfx.types.standard_artifacts import Examples
+
+from .. import readers
+from ..schemas.data_options import DataOptions
+from ..schemas.dataset import SPLITS, Dataset
+from ..schemas.errors import InputError
+from . import files, raw_examples
+from .beam_steps import spread
+from .dsl import BeamPipeline, Output, Text, component
+from .raw_examples import LABEL, Contents
+from .transform.conform import conformed
+
+MOST_CLASSES = 10_000
+
+Tally = Counter[tuple[int, str]]
+"""Rows by split and label."""
+
+
+@component(use_beam=True)
+def ExampleGen(
+    examples: Output[Examples], options: Text, digest: Text, beam_pipeline: BeamPipeline = None
+) -> None:
+    """`digest` is of the data and the code. It is here to be part of TFX's cache key."""
+    data_options = DataOptions.model_validate_json(options)
+    dataset = readers.describe(data_options)
+    pieces = list(enumerate(readers.pieces(data_options, dataset)))
+    with beam_pipeline:
+        _ = (
+            spread(beam_pipeline, "Pieces", pieces)
+            | beam.FlatMap(_write_piece, data_options, dataset, examples.uri)
+            | beam.CombineGlobally(_total)
+            | beam.Map(_contents, data_options, dataset)
+            | beam.Map(files.write_json, Contents.path(examples.uri))
+        )
+    examples.split_names = artifact_utils.encode_split_names(list(SPLITS))
+    examples_utils.set_payload_format(examples, example_gen_pb2.FORMAT_PARQUET)
+
+
+def _write_piece(
+    numbered: tuple[int, readers.Piece], options: DataOptions, dataset: Dataset, uri: str
+) -> Iterator[Tally]:
+    number, piece = numbered
+    for part, batch in enumerate(readers.read_piece(piece, options, dataset)):
+        labels = np.full(len(batch), "", object) if batch.labels is None else batch.labels
+        columns = {**conformed(batch.tensors, dataset), LABEL: labels}
+        for index, split in enumerate(SPLITS):
+            chosen = batch.splits == index
+            if dataset.reading.normal is not None and split != "test":
+                chosen &= labels == dataset.reading.normal
+            if np.any(chosen):
+                raw_examples.write_shard(
+                    {name: np.asarray(values)[chosen] for name, values in columns.items()},
+                    f"{files.split_folder(uri, split)}/{number:06}-{part:06}.parquet",
+                )
+                counts = pd.Series(labels[chosen]).value_counts()
+                yield Counter({(index, str(label)): count for label, count in counts.items()})
+
+
+def _total(tallies: list[Tally]) -> Tally:
+    total: Tally = Counter()
+    for tally in tallies:
+        total.update(tally)
+    # Labels that are all different, such as prices, would otherwise fill the memory.
+    for (split, label), count in total.most_common()[len(SPLITS) * MOST_CLASSES :]:
+        if label:
+            total[split, ""] += count
+            del total[split, label]
+    return total
+
+
+def _contents(tally: Tally, options: DataOptions, dataset: Dataset) -> Contents:
+    rows = dict.fromkeys(SPLITS, 0)
+    classes: Counter[str] = Counter()
+    for (split, label), count in sorted(tally.items()):
+        rows[SPLITS[split]] += count
+        if label:
+            classes[label] += count
+    if empty := [split for split, count in rows.items() if not count]:
+        raise InputError(f"No row of {options.data} fell in the {empty[0]} split. Give more rows.")
+    if dataset.reading.normal is not None:
+        return Contents(dataset=dataset, rows=rows, classes=(dataset.reading.normal,))
+    commonest = tuple(label for label, _ in classes.most_common(MOST_CLASSES))
+    return Contents(dataset=dataset, rows=rows, classes=commonest)

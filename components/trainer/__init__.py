@@ -1,0 +1,1 @@
+"""Training a model, and exporting it with its transform."""

@@ -1,0 +1,164 @@
+"""The SavedModel's signatures: raw values in, and the user's own units out."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ...schemas import signatures as names
+from ...schemas.dataset import LENGTH
+from ...schemas.manifest import MANIFEST_FILE, Manifest
+from ...schemas.units import UNITS_FILE
+from ...serving.saved_model import write_warmup
+from .. import files
+from ..raw_examples import stored_tensors
+from ..transform.conform import conformed
+from ..transform.layout import Layout
+from ..transform.rows import restored, restored_future
+from .raw_inputs import Specs, blank_example, blank_request, checked, parsed, raw_specs, spec
+
+Tensors = Mapping[str, Any]
+
+MOST_DESCRIPTIONS = 64
+"""Each row of a `describe` request is answered with the whole manifest."""
+
+
+class Signature(NamedTuple):
+    takes: Specs
+    function: Callable[[Tensors], Tensors]
+
+
+def export(
+    autoencoder: Any,
+    heads: Any,
+    to_rows: Callable[[Tensors], Any],
+    layout: Layout,
+    manifest: Manifest,
+    folder: Path,
+) -> None:
+    network = _Network(autoencoder, heads, layout)
+    signatures = {
+        **_raw_signatures(network, to_rows, layout),
+        **_generating_signatures(network, layout, manifest.model.code_size),
+        **_gate_signatures(network, to_rows, layout),
+        names.DESCRIBE: _describe(manifest),
+    }
+    # A plain `tf.saved_model.save` of a Keras 3 model loads in TF Serving, and fails when called.
+    archive = keras.export.ExportArchive()
+    archive.track(heads)
+    for name, signature in signatures.items():
+        archive.add_endpoint(name, _checking(signature), [signature.takes])
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    archive.write_out(str(folder), options, verbose=False)
+
+    requests = {name: blank_request(signature.takes) for name, signature in signatures.items()}
+    requests[names.DEFAULT]["examples"] = np.array([blank_example(layout.dataset)], object)
+    write_warmup(folder, requests.items())
+    files.write_json(manifest, str(folder / MANIFEST_FILE))
+    files.write_json(layout.units, str(folder / UNITS_FILE))
+
+
+def _checking(signature: Signature) -> Callable[[Tensors], Tensors]:
+    return lambda inputs: signature.function(checked(inputs, signature.takes))
+
+
+class _Network:
+    """The model's steps on flat rows. Each is traced once, however many signatures call it."""
+
+    def __init__(self, autoencoder: Any, heads: Any, layout: Layout) -> None:
+        def traced(function: Callable[[Any], Any]) -> Any:
+            rows = tf.TensorSpec((None, layout.width), tf.float32)
+            return tf.function(lambda x: function(x), [rows], autograph=False)
+
+        self.autoencoder = autoencoder
+        self.encode = traced(autoencoder.encode)
+        self.reconstruct = traced(autoencoder.reconstruct)
+        self.hash = traced(heads.hash)
+        self.score = traced(heads.score)
+
+    def summary(self, x: Any) -> dict[str, Any]:
+        return {"code": self.encode(x), "hash": self.hash(x), "score": self.score(x)["score"]}
+
+
+def _raw_signatures(
+    network: _Network, to_rows: Callable[[Tensors], Any], layout: Layout
+) -> dict[str, Signature]:
+    dataset = layout.dataset
+
+    def rows(raw: Tensors) -> Any:
+        return to_rows(conformed(raw, dataset))
+
+    functions: dict[str, Callable[[Tensors], Tensors]] = {
+        names.ENCODE: lambda raw: {"code": network.encode(rows(raw))},
+        names.HASH: lambda raw: {"hash": network.hash(rows(raw))},
+        names.SCORE: lambda raw: network.score(rows(raw)),
+        names.RECONSTRUCT: lambda raw: restored(
+            network.reconstruct(rows(raw)), layout, raw.get(LENGTH) if has_steps else None
+        ),
+    }
+    has_steps = bool(dataset.of_kind("sequence"))
+    if network.autoencoder.can_predict:
+        functions[names.FUTURE] = lambda raw: restored_future(
+            network.autoencoder.future(rows(raw)), layout
+        )
+    signatures = {name: Signature(raw_specs(dataset), f) for name, f in functions.items()}
+    if dataset.of_kind("image"):
+        encoded = raw_specs(dataset, encoded_images=True)
+        signatures |= {names.bytes_twin(n): Signature(encoded, f) for n, f in functions.items()}
+    signatures[names.DEFAULT] = Signature(
+        spec("examples", "string"),
+        lambda inputs: network.summary(rows(parsed(inputs["examples"], dataset))),
+    )
+    return signatures
+
+
+def _generating_signatures(
+    network: _Network, layout: Layout, code_size: int
+) -> dict[str, Signature]:
+    autoencoder = network.autoencoder
+    takes = spec("code", "float32", code_size)
+    if layout.dataset.of_kind("sequence"):
+        takes |= spec(LENGTH, "int64")
+
+    def decode(inputs: Tensors) -> Tensors:
+        length = inputs.get(LENGTH)
+        return restored(autoencoder.decode(inputs["code"], length), layout, length)
+
+    signatures = {names.DECODE: Signature(takes, decode)}
+    if autoencoder.can_sample:
+        seeds = spec("seed", "int64")
+        sample = tf.function(
+            lambda seed: autoencoder.sample(seed), list(seeds.values()), autograph=False
+        )
+        signatures[names.SAMPLE] = Signature(seeds, lambda i: restored(sample(i["seed"]), layout))
+        signatures[names.SAMPLE_TRANSFORMED] = Signature(seeds, lambda i: {"x": sample(i["seed"])})
+    return signatures
+
+
+def _gate_signatures(
+    network: _Network, to_rows: Callable[[Tensors], Any], layout: Layout
+) -> dict[str, Signature]:
+    stored: Specs = {}
+    for name, tensor in stored_tensors(layout.dataset).items():
+        stored |= spec(name, tensor.dtype, *tensor.shape)
+
+    def answer(inputs: Tensors) -> Tensors:
+        return network.summary(inputs["x"]) | {"reconstruction": network.reconstruct(inputs["x"])}
+
+    return {
+        names.TRANSFORM: Signature(stored, lambda inputs: {"x": to_rows(inputs)}),
+        names.ANSWER_TRANSFORMED: Signature(spec("x", "float32", layout.width), answer),
+    }
+
+
+def _describe(manifest: Manifest) -> Signature:
+    def describe(inputs: Tensors) -> Tensors:
+        count = tf.size(inputs["request"])
+        few = tf.Assert(count <= MOST_DESCRIPTIONS, ["`describe` takes one string."])
+        with tf.control_dependencies([few]):
+            return {"manifest": tf.fill([count], manifest.model_dump_json())}
+
+    return Signature(spec("request", "string"), describe)

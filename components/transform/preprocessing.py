@@ -1,0 +1,66 @@
+"""The function that tf.Transform analyses and saves as a graph."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from ...schemas.dataset import Dataset, Kind
+from . import numbers, tokens
+from .analysis import Observed, learn
+from .layout import CATEGORIES, NUMBERS, date_columns, number_tensors
+
+
+def preprocess(raw: Mapping[str, Any], dataset: Dataset, units_path: str) -> dict[str, Any]:
+    """Raw tensors to the parts that `rows.flattened` joins into one row."""
+    observed = _observed(raw, dataset)
+    learned = learn(observed, dataset, units_path)
+    parts = {image.tensor: _pixels(raw[image.tensor]) for image in dataset.of_kind("image")}
+    if number_tensors(dataset):
+        scaled = numbers.scaled(observed.numbers, learned.number_center, learned.number_spread)
+        if dates := date_columns(dataset):
+            cycles = numbers.cycles(tf.gather(observed.numbers, dates, axis=1))
+            scaled = tf.concat([scaled, cycles], 1)
+        parts[NUMBERS] = scaled
+    if dataset.of_kind("category"):
+        slots = tokens.category_slots(
+            observed.categories, learned.values, learned.value_columns, learned.value_slots
+        )
+        parts[CATEGORIES] = tf.ensure_shape(slots, observed.categories.shape)
+    for sequence in dataset.of_kind("sequence"):
+        steps = numbers.scaled(observed.steps, learned.channel_center, learned.channel_spread)
+        parts[sequence.tensor] = tf.reshape(steps, (-1, math.prod(sequence.shape)))
+    for column, text in enumerate(dataset.of_kind("text")):
+        own = tf.equal(learned.word_columns, column)
+        parts[text.tensor] = tokens.bag(
+            observed.texts[:, column], learned.words[own], learned.word_weights[own]
+        )
+    return parts
+
+
+def _pixels(images: Any) -> Any:
+    return tf.reshape(tf.cast(images, tf.float32), (-1, math.prod(images.shape[1:]))) / 255
+
+
+def _observed(raw: Mapping[str, Any], dataset: Dataset) -> Observed:
+    rows = tf.shape(next(iter(raw.values())))[0]
+    no_numbers = tf.zeros((rows, 0), tf.float64)
+
+    def strings(kind: Kind) -> Any:
+        columns = [raw[feature.tensor] for feature in dataset.of_kind(kind)]
+        if not columns:
+            return tf.zeros((rows, 0), tf.string)
+        return tokens.cleaned(tf.stack(columns, 1), dataset.missing)
+
+    # Sentinels are matched at each tensor's own precision, and once for all tensors that share it.
+    by_dtype: dict[Any, list[Any]] = {}
+    for name, width in number_tensors(dataset).items():
+        by_dtype.setdefault(raw[name].dtype, []).append(tf.reshape(raw[name], (-1, width)))
+    columns = [numbers.cleaned(tf.concat(same, 1), dataset.missing) for same in by_dtype.values()]
+    steps = no_numbers
+    for sequence in dataset.of_kind("sequence"):
+        steps = tf.reshape(raw[sequence.tensor], (-1, sequence.shape[1]))
+        steps = numbers.cleaned(steps, dataset.missing)
+    joined = tf.concat(columns, 1) if columns else no_numbers
+    return Observed(joined, steps, strings("category"), strings("text"))

@@ -1,0 +1,88 @@
+"""Raw tensors to flat rows, through the saved Transform graph, and flat rows back to raw."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+import tensorflow_transform as tft
+
+from ...schemas.dataset import LENGTH, Feature
+from ..raw_examples import stored_tensors
+from . import numbers, tokens
+from .conform import masked_after
+from .layout import CATEGORIES, NUMBERS, Layout, number_tensors
+
+
+def row_function(graph_uri: str, layout: Layout) -> Callable[[Mapping[str, Any]], Any]:
+    """The function from stored tensors to flat rows, for training and serving alike."""
+    graph = tft.TFTransformOutput(graph_uri).transform_features_layer()
+    specs = {
+        name: tf.TensorSpec((None, *tensor.shape), tensor.dtype)
+        for name, tensor in stored_tensors(layout.dataset).items()
+    }
+    return tf.function(
+        lambda stored: flattened(graph.call(stored), layout), [specs], autograph=False
+    )
+
+
+def flattened(parts: Mapping[str, Any], layout: Layout) -> Any:
+    """Joins the graph's outputs. Their widths were not yet known when the graph was traced."""
+    pieces = [parts[NUMBERS]] if NUMBERS in parts else []
+    if widths := [block.width for block in layout.blocks if block.kind == "category"]:
+        slots = tf.gather(parts[CATEGORIES], np.repeat(np.arange(len(widths)), widths), axis=1)
+        meanings = np.concatenate([[*range(width - 1), tokens.OTHER] for width in widths])
+        one_hot = tf.cast(tf.equal(slots, meanings), tf.float32)
+        pieces.append(tf.where(tf.equal(slots, tokens.MISSING), math.nan, one_hot))
+    others = [block for block in layout.blocks if block.kind not in ("numbers", "category")]
+    pieces += [parts[block.name][:, : block.width] for block in others]
+    return tf.ensure_shape(tf.concat(pieces, 1), (None, layout.width))
+
+
+def restored(x: Any, layout: Layout, length: Any = None) -> dict[str, Any]:
+    """Flat rows in the user's own units: one tensor per feature, named as the inputs are."""
+    dataset = layout.dataset
+    raw = _restored_numbers(x, layout)
+    for feature in dataset.of_kind("category", "image", "sequence", "text"):
+        raw[feature.tensor] = _restored_block(x[:, layout.spans[feature.tensor]], feature, layout)
+    for sequence in dataset.of_kind("sequence"):
+        most = sequence.shape[0]
+        raw[LENGTH] = tf.fill(tf.shape(x)[:1], np.int64(most)) if length is None else length
+        raw[sequence.tensor] = masked_after(raw[sequence.tensor], raw[LENGTH], most)
+    return raw
+
+
+def _restored_numbers(x: Any, layout: Layout) -> dict[str, Any]:
+    widths = number_tensors(layout.dataset)
+    if not widths:
+        return {}
+    values = numbers.unscaled(x[:, : sum(widths.values())], layout.units.numbers)
+    raw = {}
+    for name, columns in zip(widths, tf.split(values, list(widths.values()), 1), strict=True):
+        tensor = layout.dataset.tensors[name]
+        raw[name] = tf.cast(tf.reshape(columns, (-1, *tensor.shape)), tensor.dtype)
+    return raw
+
+
+def _restored_block(block: Any, feature: Feature, layout: Layout) -> Any:
+    shape = (-1, *feature.shape)
+    if feature.kind == "image":
+        return tf.saturate_cast(tf.round(tf.reshape(block, shape) * 255), tf.uint8)
+    if feature.kind == "sequence":
+        steps = numbers.unscaled(tf.reshape(block, shape), layout.units.sequence)
+        return tf.cast(steps, tf.float32)
+    vocabulary = layout.units.vocabularies[feature.tensor]
+    if feature.kind == "text":
+        return tokens.likeliest_words(block, vocabulary)
+    # The slot for the rare has no name to give, so the likeliest known value stands.
+    return tf.gather([*vocabulary, ""], tf.argmax(block[:, : max(len(vocabulary), 1)], axis=1))
+
+
+def restored_future(steps: Any, layout: Layout) -> dict[str, Any]:
+    """Predicted steps, [n, steps, channels], in the user's own units."""
+    [sequence] = layout.dataset.of_kind("sequence")
+    return {
+        sequence.tensor: tf.cast(numbers.unscaled(steps, layout.units.sequence), tf.float32),
+        LENGTH: tf.fill(tf.shape(steps)[:1], tf.shape(steps, tf.int64)[1]),
+    }

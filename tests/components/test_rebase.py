@@ -1,0 +1,28 @@
+import numpy as np
+
+from diabolo.components.transform.layout import Layout
+from diabolo.components.transform.rebase import rebased
+from diabolo.schemas.dataset import Dataset, Feature
+from diabolo.schemas.units import Scaling, Units
+
+NAN = np.nan
+
+
+def layout(numbers, center, spread, colours):
+    features = [Feature(name=name, kind="number", tensor=name) for name in numbers]
+    features.append(Feature(name="colour", kind="category", tensor="colour"))
+    units = Units(
+        numbers=Scaling(center=center, spread=spread),
+        sequence=Scaling(center=(), spread=()),
+        vocabularies={"colour": colours},
+        word_weights={},
+    )
+    return Layout(Dataset(features=features), units)
+
+
+def test_rows_move_between_scales_column_orders_and_vocabularies():
+    source = layout("ab", (10, 0), (2, 1), ("red", "green"))
+    target = layout("ba", (1, 8), (2, 4), ("blue", "red"))
+    x = np.array([[1, 3, 0.6, 0.3, 0.1], [NAN, 1, NAN, NAN, NAN]], np.float32)
+    expected = [[1, 1, 0, 0.6, 0.4], [0, NAN, NAN, NAN, NAN]]
+    np.testing.assert_allclose(rebased(x, source, target), expected, atol=1e-6)
