@@ -5,6 +5,7 @@ import sys
 import typer
 
 from ..schemas.errors import DiaboloError
+from . import infer, inspect, run, search, serve
 from .console import messages
 
 app = typer.Typer(
@@ -13,6 +14,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+COMMANDS = {
+    "Train": [inspect.inspect, run.run],
+    "Use": [infer.encode, infer.hash_, infer.score, infer.reconstruct, infer.sample, serve.serve],
+    "Search": [search.index, search.search],
+}
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 
 
 def main() -> None:

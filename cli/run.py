@@ -1,0 +1,29 @@
+"""`diabolo run`."""
+
+import typer
+
+from ..schemas.config import RunConfig
+from .console import print_json
+from .options import Json
+from .settings import DATA, MODEL, PUSH, WORKSPACE, with_settings
+
+REFUSED = 3
+
+
+@with_settings(WORKSPACE | PUSH | MODEL | DATA)
+def run(config: RunConfig, as_json: Json = False) -> None:
+    """Train a model, check it against PCA, and push it for serving."""
+    from ..pipeline import run_config
+    from .progress import RunProgress
+    from .summary import print_refusal, print_summary
+
+    progress = RunProgress()
+    with progress.display:
+        result = run_config(config, progress)
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        print_summary(result, config)
+    print_refusal(result)
+    if result.version is None:
+        raise typer.Exit(REFUSED)

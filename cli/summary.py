@@ -1,0 +1,73 @@
+"""The words that end a run."""
+
+import shlex
+from pathlib import Path
+
+from ..pipeline import RunResult
+from ..schemas.config import RunConfig
+from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE
+from .console import messages, results
+
+NEXT_COMMANDS = {"hash": "hash", "detect": "score", "denoise": "reconstruct"}
+
+
+def print_summary(result: RunResult, config: RunConfig) -> None:
+    model, verdict, error = result.model, result.verdict, result.squared_error
+    rows = ", ".join(f"{count:,} {split}" for split, count in result.rows.items())
+    lines = [
+        ("Rows", rows),
+        *(("Skipped", f"{column.name}: {column.why}") for column in result.skipped),
+        (
+            "Model",
+            f"{', '.join(model.presets)}; a code of {model.code_size}, a hash of {model.bits} bits; "
+            f"{model.epochs} epochs",
+        ),
+        (
+            "Error",
+            f"{_figure(error.model)} per test row; "
+            f"PCA with {model.pca_components} components has {_figure(error.pca)}",
+        ),
+        *(("", f"{name.replace('_', ' ')}: {value:.4g}") for name, value in model.findings.items()),
+        *(("Gate", f"{verdict.measure}: {comparison}") for comparison in verdict.comparisons),
+        ("Verdict", _verdict(result)),
+    ]
+    if result.version is not None:
+        state = "pushed to" if result.pushed else "already in"
+        folder = config.workspace / "serving" / config.name / str(result.version)
+        lines.append(("Version", f"{result.version}, {state} {folder}"))
+    lines.append(("Report", str(result.report)))
+    if result.version is not None:
+        lines.append(("Next", _next_command(config)))
+    results.print()
+    for title, text in lines:
+        results.print(f"{title:<8} {text}")
+
+
+def print_refusal(result: RunResult) -> None:
+    for refusal in result.verdict.refusals:
+        messages.print(f"The gate refused the model. {refusal}", style="red")
+    if result.version is None:
+        messages.print("Nothing was pushed. --force would push it all the same.")
+
+
+def _figure(value: float | None) -> str:
+    return "no finite error" if value is None else f"{value:.4g}"
+
+
+def _verdict(result: RunResult) -> str:
+    outcome = "passed" if result.blessed else "refused" + ", but forced" * bool(result.version)
+    if result.verdict.weak:
+        return f"{outcome}; a weak verdict, from only {result.verdict.test_rows} test rows"
+    return outcome
+
+
+def _next_command(config: RunConfig) -> str:
+    if config.goal == "generate":
+        words = ["sample", "-n", "100"]
+    else:
+        words = [NEXT_COMMANDS.get(config.goal, "encode"), config.data]
+    if config.workspace != Path(DEFAULT_WORKSPACE):
+        words += ["-w", str(config.workspace)]
+    if config.name != DEFAULT_NAME:
+        words += ["--name", config.name]
+    return shlex.join(["diabolo", *words, "-o", "results.csv"])

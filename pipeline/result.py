@@ -1,0 +1,30 @@
+"""What a run came to."""
+
+from pathlib import Path
+
+from ..schemas.base import Schema
+from ..schemas.dataset import Skipped
+from ..schemas.model_summary import ModelSummary
+from ..schemas.verdict import SquaredError, Verdict
+
+
+class RunResult(Schema):
+    run: str
+    """The run's name in ML Metadata."""
+    blessed: bool
+    version: int | None
+    """The version that serves this model. None if it was refused and not forced."""
+    pushed: bool
+    """False too where the same model was being served already."""
+    squared_error: SquaredError
+    verdict: Verdict
+    model: ModelSummary
+    rows: dict[str, int]
+    """By split."""
+    skipped: tuple[Skipped, ...]
+    report: Path
+    log: Path
+    seconds: dict[str, float]
+    """By component."""
+    cached: tuple[str, ...]
+    """The components whose earlier outputs were used again."""

@@ -1,0 +1,102 @@
+"""Runs the pipeline under TFX's LocalDagRunner, and reads the outcome from ML Metadata."""
+
+import contextlib
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from absl import logging as absl_logging
+from tfx.dsl.compiler.compiler import Compiler
+from tfx.dsl.compiler.constants import PIPELINE_RUN_ID_PARAMETER_NAME
+from tfx.orchestration.local.local_dag_runner import LocalDagRunner
+from tfx.orchestration.metadata import sqlite_metadata_connection_config
+from tfx.orchestration.portable.runtime_parameter_utils import substitute_runtime_parameter
+
+from ..components.evaluator.component import read_verdict
+from ..components.raw_examples import Contents
+from ..components.reporter.component import REPORT_FILE
+from ..components.trainer.component import serving_folder
+from ..schemas.config import RunConfig
+from ..schemas.workspace import Workspace
+from ..serving.versions import read_manifest
+from .definition import NEVER_CACHED, build_pipeline
+from .digests import Digests
+from .metadata import Step, steps_of
+from .result import RunResult
+from .watcher import Watcher
+
+
+def run_pipeline(
+    config: RunConfig, digests: Digests, run_id: str, log_file: Path, watcher: Watcher
+) -> RunResult:
+    workspace = Workspace(config.workspace)
+    connection = sqlite_metadata_connection_config(str(workspace.metadata))
+    pipeline = Compiler().compile(build_pipeline(config, digests, connection))
+    substitute_runtime_parameter(pipeline, {PIPELINE_RUN_ID_PARAMETER_NAME: run_id})
+    for node in pipeline.nodes:
+        if node.pipeline_node.node_info.id in NEVER_CACHED:
+            node.pipeline_node.execution_options.caching_options.enable_cache = False
+
+    relay = _Relay(watcher, workspace, run_id)
+    absl_logging.set_verbosity(absl_logging.INFO)
+    logging.getLogger().addHandler(relay)
+    with _without_arguments():
+        LocalDagRunner().run_with_ir(pipeline)
+    return _result(run_id, steps_of(workspace, run_id), relay.seconds, log_file)
+
+
+@contextlib.contextmanager
+def _without_arguments() -> Iterator[None]:
+    """TFX parses the calling program's arguments as its own flags, and fails on a plain `-v`."""
+    arguments, sys.argv = sys.argv, sys.argv[:1]
+    try:
+        yield
+    finally:
+        sys.argv = arguments
+
+
+class _Relay(logging.Handler):
+    """LocalDagRunner has no callbacks. It tells of each component only in its log."""
+
+    def __init__(self, watcher: Watcher, workspace: Workspace, run_id: str) -> None:
+        super().__init__()
+        self.watcher, self.workspace, self.run_id = watcher, workspace, run_id
+        self.seconds: dict[str, float] = {}
+        self.began = 0.0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if progress := getattr(record, "progress", None):
+            self.watcher.trained(progress)
+        elif record.msg == "Component %s is running.":
+            self.began = time.perf_counter()
+            self.watcher.started(record.getMessage().split()[1])
+        elif record.msg == "Component %s is finished.":
+            name = record.getMessage().split()[1]
+            self.seconds[name] = round(time.perf_counter() - self.began, 2)
+            cached = steps_of(self.workspace, self.run_id)[name].cached
+            self.watcher.finished(name, self.seconds[name], cached)
+
+
+def _result(
+    run_id: str, steps: dict[str, Step], seconds: dict[str, float], log_file: Path
+) -> RunResult:
+    verdict = read_verdict(steps["Evaluator"].outputs["blessing"].uri)
+    contents = Contents.of(steps["ExampleGen"].outputs["examples"].uri)
+    push = steps["Pusher"].outputs["pushed_model"].custom_properties
+    return RunResult(
+        run=run_id,
+        blessed=verdict.blessed,
+        version=int(push["pushed_version"].string_value) if "pushed_version" in push else None,
+        pushed=bool(push["pushed"].int_value),
+        squared_error=verdict.squared_error,
+        verdict=verdict,
+        model=read_manifest(serving_folder(steps["Trainer"].outputs["model"].uri)).model,
+        rows=contents.rows,
+        skipped=contents.dataset.skipped,
+        report=Path(steps["Reporter"].outputs["report"].uri) / REPORT_FILE,
+        log=log_file,
+        seconds=seconds,
+        cached=tuple(name for name in seconds if steps[name].cached),
+    )

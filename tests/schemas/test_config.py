@@ -1,0 +1,51 @@
+import pytest
+
+from diabolo.schemas.config import load_config
+from diabolo.schemas.data_options import DataOptions
+from diabolo.schemas.errors import InputError
+
+
+def config_from(tmp_path, text, assignments=(), **options):
+    path = tmp_path / "run.yaml"
+    path.write_text(text)
+    return load_config(path, assignments, options)
+
+
+def test_options_win_over_assignments_and_those_over_the_file(tmp_path):
+    text = "data: a.csv\ncode-size: 2\nepochs: 2\nseed: 2\nlabel:\n"
+    config = config_from(tmp_path, text, ["epochs=3", "seed=3"], seed=4, code_size=None)
+    assert (config.code_size, config.epochs, config.seed, config.label) == (2, 3, 4, None)
+
+
+@pytest.mark.parametrize("word", ["no", "on", "007", "1.10", "2020-01-01"])
+def test_a_column_keeps_the_name_that_was_typed(tmp_path, word):
+    config = config_from(tmp_path, f"data: a.csv\nlabel: {word}\n", [f"id={word}"])
+    assert config.label == config.id == word
+
+
+def test_a_dotted_assignment_adds_to_a_slot(tmp_path):
+    text = "data: a.csv\nbody: {tied: true}\n"
+    body = config_from(tmp_path, text, ["body.hidden=[16, 8]"]).recipe().body
+    assert (body.tied, body.hidden) == (True, (16, 8))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("data: a\ncode_sise: 3", "Did you mean `code_size`"),
+        ("data: a\ncode_size: 0", "`code_size` is '0'"),
+        ("data: a\nname: ../elsewhere", "cannot name a model"),
+        ("code_size: 3", "`data` is needed"),
+        ("data: [a", "not valid YAML"),
+        ("- a", "key: value"),
+        ("data: " + "[" * 5000, "not valid YAML"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        config_from(tmp_path, text)
+
+
+def test_a_model_setting_is_no_part_of_the_data_settings():
+    one, other = (load_config(None, [], {"data": "a", "epochs": n}) for n in (1, 2))
+    assert one.only(DataOptions) == other.only(DataOptions)

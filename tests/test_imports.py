@@ -1,0 +1,53 @@
+"""Imports flow one way, and the light folders stay light."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+MAY_IMPORT = {
+    "schemas": set(),
+    "readers": {"schemas"},
+    "models": {"schemas"},
+    "serving": {"schemas", "readers"},
+    "components": {"schemas", "readers", "models", "serving"},
+    "pipeline": {"schemas", "readers", "models", "serving", "components"},
+    "cli": {"schemas", "readers", "models", "serving", "components", "pipeline"},
+}
+MAY_NOT_USE = {
+    "schemas": {"tensorflow", "keras", "tfx", "apache_beam"},
+    "readers": {"tensorflow", "keras", "tfx", "apache_beam"},
+    "models": {"tfx", "apache_beam"},
+    "serving": {"keras", "tfx"},
+}
+
+
+def imports_of(folder):
+    """The project's folders, and the libraries, that a folder imports."""
+    folders, libraries = set(), set()
+    for path in (ROOT / folder).rglob("*.py"):
+        package = path.relative_to(ROOT).parts[:-1]
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                libraries |= {alias.name.split(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.level == 0:
+                libraries.add(node.module.split(".")[0])
+            elif isinstance(node, ast.ImportFrom) and node.level > len(package):
+                names = [node.module] if node.module else [alias.name for alias in node.names]
+                folders |= {name.split(".")[0] for name in names}
+    return folders - {folder}, libraries
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_a_folder_imports_only_those_below_it(folder):
+    folders, libraries = imports_of(folder)
+    assert folders <= MAY_IMPORT[folder]
+    assert not libraries & {"diabolo", *MAY_NOT_USE.get(folder, ())}
+
+
+def test_the_check_sees_imports():
+    folders, libraries = imports_of("components")
+    assert {"models", "readers"} <= folders
+    assert "tfx" in libraries
