@@ -52,7 +52,7 @@ def build(
 
     keras.utils.set_random_seed(options.seed)
     model = Autoencoder(blocks, recipe, code_size, options.seed)
-    start = Start(pca, sample, code_size)
+    start = Start(pca, sample, max(code_size // 4, 1) if recipe.is_sparse else code_size)
     model.start(start)
     weigh_penalties(model, start)
     return model, start

@@ -17,7 +17,8 @@ def comparable(pca: Pca, code_size: int) -> int:
 class Start:
     pca: Pca
     sample: Chunk
-    code_size: int
+    active_units: int
+    """How many of the code's numbers a row is expected to use."""
 
     @property
     def variance(self) -> float:
@@ -27,7 +28,7 @@ class Start:
     @property
     def error(self) -> float:
         """The size of a row's squared error that a model can expect. It is PCA's, but never 0."""
-        kept = float(self.pca.variances[: comparable(self.pca, self.code_size)].sum())
+        kept = float(self.pca.variances[: comparable(self.pca, self.active_units)].sum())
         total = self.variance * len(self.pca.mean)
         return max(total - kept, total / 100)
 

@@ -42,15 +42,15 @@ class ModelOptions(Schema):
     false_alarm_rate: Annotated[float, Field(gt=0, lt=1)] = 0.01
     """The share of normal rows that `is_anomaly` flags."""
 
-    body: Slot = {}
+    body: Slot = Field(default_factory=dict)
     """The networks of the encoder and decoder. Each slot's settings win over the presets'."""
-    code: Slot = {}
+    code: Slot = Field(default_factory=dict)
     """What kind of numbers lie between them."""
-    corruption: Slot = {}
+    corruption: Slot = Field(default_factory=dict)
     """The noise that training adds to the input."""
-    loss: Slot = {}
+    loss: Slot = Field(default_factory=dict)
     """What a reconstruction costs."""
-    penalties: dict[str, Any] = {}
+    penalties: dict[str, Any] = Field(default_factory=dict)
     """Further terms by name: each one's settings, its weight, or false to switch it off."""
     plugins: Names = ()
     """Modules or .py files that register further penalties and bodies."""

@@ -1,5 +1,7 @@
 """What training chose and found."""
 
+from pydantic import Field
+
 from .base import Schema
 
 
@@ -15,5 +17,5 @@ class ModelSummary(Schema):
     epochs: int
     refusal: str | None = None
     """Why the model must not be served whatever it measures, such as a collapsed code."""
-    findings: dict[str, float] = {}
+    findings: dict[str, float] = Field(default_factory=dict)
     """Figures that only some models have, such as `active_units` and `log_likelihood`."""

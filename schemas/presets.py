@@ -43,7 +43,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "adversarial-mixture": _adversarial("mixture"),
     "adversarial-uniform": _adversarial("uniform"),
     "hashing": {"code": {"kind": "binary"}, "penalties": {"neighbours": {}}},
-    "relational": {"penalties": {"relations": {}}},
+    "relational": {"penalties": {"relations": {}}, "loss": {"project": False}},
     "distance": {"penalties": {"stress": {}}},
-    "laplacian": {"penalties": {"laplacian": {}}},
+    "laplacian": {"penalties": {"laplacian": {}, "stress": {"sammon": True}}},
 }

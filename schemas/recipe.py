@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, Literal
 
-from pydantic import SerializeAsAny, ValidationError, field_validator
+from pydantic import Field, SerializeAsAny, ValidationError, field_validator
 
 from .base import Schema
 from .errors import InputError
@@ -28,7 +28,7 @@ class Recipe(Schema):
     code: CodeSettings = CodeSettings()
     corruption: CorruptionSettings = CorruptionSettings()
     loss: LossSettings = LossSettings()
-    penalties: dict[str, SerializeAsAny[PenaltySettings]] = {}
+    penalties: dict[str, SerializeAsAny[PenaltySettings]] = Field(default_factory=dict)
     pretraining: Pretraining | None = None
 
     @field_validator("penalties", mode="before")

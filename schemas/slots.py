@@ -102,6 +102,8 @@ class SparsitySettings(PenaltySettings):
     form: Literal["mean", "per_example", "l1"] = "mean"
     target: Share = 0.1
     """The mean activation to reach, from 0 (rest) to 1 (fully on)."""
+    relative: bool = True
+    """L1 measures each unit against its own spread, so that shrinking the code gains nothing."""
 
 
 class ContractionSettings(PenaltySettings):

@@ -2,12 +2,13 @@
 
 import numpy as np
 from keras import ops
+from scipy.optimize import brentq
 
 from ...schemas.recipe import Recipe
 from ...schemas.slots import ACTIVATION_RANGES
 from ..backends import Tensor
 from ..start import Start
-from ..tensors import activation, statistic
+from ..tensors import TINY, activation, statistic
 from .base import Code, mixed_components
 
 AWAY_FROM_REST = 0.1
@@ -24,17 +25,40 @@ class Plain(Code):
         super().__init__(recipe, size)
         self.is_sparse = recipe.is_sparse
         self.activation = activation(self.settings.activation)
+        self.target = getattr(recipe.penalties.get("sparsity"), "target", None)
         self.scales = statistic(self, "scales", (size,), start=1)
+        self.shift = statistic(self, "shift")
+        self.centre = statistic(self, "centre")
+        self.gain = statistic(self, "gain", start=1)
 
     def start(self, start: Start) -> np.ndarray:
         if self.is_sparse or self.settings.activation != "linear":
+            self._fit_activation()
             return mixed_components(start, self.size)
         directions = super().start(start)
         self.scales.assign(start.spreads(directions))
         return directions
 
+    def _fit_activation(self) -> None:
+        """Starts the units at their sparsity target, and the decoder at their best linear inverse."""
+        raw = np.random.default_rng(0).standard_normal((256, self.size), np.float32)
+        if self.target and self.settings.activation in ACTIVATION_RANGES:
+            rest, full = ACTIVATION_RANGES[self.settings.activation]
+            wanted = rest + self.target * (full - rest)
+            self.shift.assign(
+                brentq(
+                    lambda shift: float(ops.mean(self.activation(raw + shift))) - wanted,
+                    -30,
+                    30,
+                    xtol=0.01,
+                )
+            )
+        code = np.asarray(self.settle(ops.convert_to_tensor(raw)))
+        self.centre.assign(code.mean())
+        self.gain.assign((code * raw).mean() / max(code.var(), TINY))
+
     def settle(self, raw: Tensor) -> Tensor:
-        code = self.activation(raw) * self.scales
+        code = self.activation(raw + self.shift) * self.scales
         if self.settings.keep is None:
             return code
         winners = max(round(self.settings.keep * self.size), 1)
@@ -42,7 +66,7 @@ class Plain(Code):
         return code * ops.cast(code >= weakest, "float32")
 
     def standardised(self, code: Tensor) -> Tensor:
-        return 4 * code - 2 if self.settings.activation == "sigmoid" else code / self.scales
+        return (code - self.centre) * (self.gain / self.scales)
 
     def active_units(self, codes: np.ndarray) -> float | None:
         if not self.is_sparse:

@@ -41,4 +41,4 @@ def unit_variances(code: Tensor) -> Tensor:
     A penalty that is divided by it gains nothing when the code shrinks and the decoder grows.
     """
     variances = ops.var(code, axis=0)
-    return variances + ops.mean(variances) / 100 + TINY
+    return variances + ops.stop_gradient(ops.mean(variances)) / 100 + TINY

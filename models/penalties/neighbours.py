@@ -16,7 +16,7 @@ class Laplacian(Penalty):
     As in Laplacian eigenmaps, each unit is measured against its own spread.
     """
 
-    share = 1
+    share = 0.3
 
     def __init__(self, settings: LaplacianSettings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)

@@ -14,7 +14,7 @@ ROUNDING = 1e-5
 class Stress(Penalty):
     """The mean of `(|x_i - x_j| - |h_i - h_j|)^2`, over `|x_i - x_j|` in Sammon's form (1969)."""
 
-    share = 1
+    share = 3
 
     def value(self, step: Step) -> Tensor:
         means = ops.sum(step.target, axis=0) / ops.maximum(ops.sum(step.observed, axis=0), 1)

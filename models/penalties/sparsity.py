@@ -6,28 +6,27 @@ from ...schemas.recipe import Recipe
 from ...schemas.slots import ACTIVATION_RANGES, SparsitySettings
 from ..backends import Tensor
 from ..step import Step
-from ..tensors import TINY, straight_through
-from .base import Penalty
+from ..tensors import straight_through
+from .base import Penalty, unit_variances
 
+SHARES = {"mean": 2, "per_example": 0.3, "l1": 1}
 EDGE = 1e-4
 """Keeps the logarithms finite at saturation."""
 
 
 class Sparsity(Penalty):
-    """`sum_i KL(target, p_i)`, where `p_i` is a unit's activation or its batch mean; or `sum|h|`.
-
-    The L1 form divides the code by its root mean square, so that shrinking it gains nothing.
-    """
+    """`sum_i KL(target, p_i)`, where `p_i` is a unit's activation or its batch mean; or `sum|h|`."""
 
     def __init__(self, settings: SparsitySettings, recipe: Recipe) -> None:
-        self.share = {"mean": 2, "per_example": 0.3, "l1": 1}[settings.form]
+        self.share = SHARES[settings.form]
+        self.typical = 1 if settings.form == "mean" else None
         super().__init__(settings, recipe)
         self.activation = recipe.code.activation
 
     def value(self, step: Step) -> Tensor:
         if self.settings.form == "l1":
-            size = ops.sqrt(ops.mean(ops.square(step.code)) + TINY)
-            return ops.mean(ops.sum(ops.abs(step.code), axis=-1)) / size
+            scale = ops.rsqrt(unit_variances(step.code)) if self.settings.relative else 1
+            return ops.mean(ops.sum(ops.abs(step.code) * scale, axis=-1))
         rest, full = ACTIVATION_RANGES[self.activation]
         p = (step.code - rest) / (full - rest)
         if self.settings.form == "mean":

@@ -14,7 +14,6 @@ from ..step import Batch, Graph
 from .feed import Batches
 from .plan import SCIPY_METHODS, Plan
 
-WEIGHT_DECAY = 0.05
 SCIPY_ITERATIONS = 20
 
 
@@ -85,7 +84,7 @@ class ByKeras:
 
 
 def _optimizer(plan: Plan, trainable: Sequence[Any]) -> Any:
-    tuned = {"adamw": {"weight_decay": WEIGHT_DECAY, "beta_2": 0.99, "epsilon": 1e-10}}
+    tuned = {"adamw": {"weight_decay": plan.weight_decay, "beta_2": 0.99, "epsilon": 1e-10}}
     config = {"learning_rate": plan.learning_rate, **tuned.get(plan.optimizer, {})}
     try:
         optimizer: Any = keras.optimizers.get({"class_name": plan.optimizer, "config": config})

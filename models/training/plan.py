@@ -16,6 +16,8 @@ WORK_PER_ROW = 30_000
 """Gathering a row and updating the weights, in the same units."""
 XLA_STEPS = 1000
 """From here XLA's faster steps repay the time that it takes to compile them."""
+MEMORY = 25
+"""The epochs over which AdamW's decay forgets a weight, so that few rows get more of it."""
 WARM_UP = 0.05
 MOST_CHECKS = 30
 
@@ -25,6 +27,8 @@ class Plan:
     optimizer: str
     learning_rate: float
     decays: bool
+    weight_decay: float
+    """AdamW's own, which is no term of the objective."""
     batch_size: int
     steps: int
     checks: int
@@ -39,17 +43,21 @@ class Plan:
         batch_size = min(
             options.batch_size or (usual if model.body.suits_xla else min(usual, 128)), rows
         )
+        # Decay pulls the weights towards PCA where they start from it, and else towards nothing.
+        patience = 1 if model.shortcut else 10 if "sigmoid" in model.recipe.body.activation else 2
         per_epoch = math.ceil(rows / batch_size)
         if options.epochs:
             steps = options.epochs * per_epoch
         elif by_scipy:
             steps = SCIPY_STEPS
         else:
-            wanted = np.clip(100 * per_epoch, 2500, 30_000)
+            wanted = np.clip(100 * per_epoch, 2500 * min(patience, 3), 30_000)
             steps = int(max(min(wanted, WORK / (work * batch_size)), 100))
+        rate = _learning_rate(optimizer, model)
         return cls(
             optimizer=optimizer,
-            learning_rate=options.learning_rate or _learning_rate(optimizer, model),
+            learning_rate=options.learning_rate or rate,
+            weight_decay=1 / (rate * per_epoch * MEMORY * patience),
             decays=options.schedule == "decay",
             batch_size=batch_size,
             steps=steps,

@@ -66,8 +66,8 @@ def train(
     judge = Validation(model, options, validation)
 
     # An untrained model is PCA, which lacks whatever a special code, loss or penalty is for.
-    is_plain = model.shortcut is not None and _wants_only_a_low_error(model)
-    to_beat = judge.losses() if is_plain else None
+    settled = 0 if _wants_only_a_low_error(model) else SETTLED
+    to_beat = judge.losses() if model.shortcut and not settled else None
     key = _key(options, training, pca)
     record = Record.resume(checkpoints, key, run) if checkpoints else None
     if record is None:
@@ -89,7 +89,7 @@ def train(
             )
         epoch = run.step / math.ceil(training.count / plan.batch_size)
         record.history.append({"epoch": round(epoch, 3), **terms, "validation": loss})
-        counts = run.fraction >= SETTLED if to_beat is None else _clearly_lower(losses, to_beat)
+        counts = run.fraction >= settled if to_beat is None else _clearly_lower(losses, to_beat)
         if counts and loss <= record.best_loss:
             record.keep_as_best(loss, model.variables)
         if checkpoints:

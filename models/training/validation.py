@@ -17,8 +17,8 @@ MOST_PAIRED_ROWS = 1000
 GOAL_MEASURES = {"hash": "retrieval", "detect": "detection", "generate": "sample_distance"}
 LOSS_MEASURES = {"hinge": "separation", "correntropy": "robust_error"}
 PENALTY_MEASURES = {
-    "stress": "stress",
     "laplacian": "lost_neighbours",
+    "stress": "stress",
     "relations": "similarity_error",
 }
 
