@@ -11,8 +11,10 @@ class Graph(NamedTuple):
     """How to pick a partner for each row."""
 
     walk: int = 1
-    """Random steps along the nearest-neighbour graph."""
+    """Random steps along the nearest-neighbour graph, or 0 for as many as suit its size."""
     cosine: bool = False
+    mutual: bool = False
+    """Leave out the edges that are not returned: it is mostly they that cross between clusters."""
     by_label: bool = False
     """Any row with the same label, in place of a walk."""
 

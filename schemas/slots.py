@@ -132,8 +132,8 @@ class LaplacianSettings(PenaltySettings):
 
 
 class NeighboursSettings(PenaltySettings):
-    temperature: PositiveFloat = 0.5
-    walk: Annotated[int, Field(ge=1, le=64)] = 4
+    temperature: PositiveFloat = 1
+    walk: Annotated[int, Field(ge=1, le=256)] | None = None
     """Steps along the nearest-neighbour graph from a row to its partner."""
 
 

@@ -38,7 +38,7 @@ class Neighbours(Penalty):
 
     def __init__(self, settings: NeighboursSettings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)
-        self.graph = Graph(walk=settings.walk, cosine=True)
+        self.graph = Graph(walk=settings.walk or 0, cosine=True, mutual=True)
         self.is_binary = recipe.code.kind == "binary"
 
     def value(self, step: Step) -> Tensor:
