@@ -54,9 +54,9 @@ def _command(signature: str, summary: str) -> Callable[..., None]:
         refuse_overwriting(data, output)
         source = Source(workspace, name, version, server, tls_ca)
         if beam:
-            from ..serving.sharded import write_shards
-
             with without_chatter():
+                from ..serving.sharded import write_shards
+
                 written = write_shards(source, signature, data, output, beam)
         else:
             written = _write(source, signature, lambda version: version.batches(data), output)

@@ -55,7 +55,8 @@ def search(
 ) -> None:
     """Find the indexed rows that are nearest to each query."""
     from .. import readers
-    from ..serving.search import Index, Wanted
+    from ..serving.neighbours import Wanted
+    from ..serving.search import Index
 
     wanted = Wanted(k, radius, rerank)
     if duplicates == (queries is not None):

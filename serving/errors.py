@@ -2,7 +2,7 @@
 
 from grpc import StatusCode
 
-from ..schemas.errors import DiaboloError
+from ..schemas.errors import DiaboloError, InputError
 
 LONGEST_MESSAGE = 1024
 
@@ -15,12 +15,16 @@ class ServingError(DiaboloError):
         message = encoded[:LONGEST_MESSAGE].decode(errors="ignore")
         if len(encoded) > LONGEST_MESSAGE:
             message += "...TRUNCATED"
-        super().__init__(code, message)
+        super().__init__(message)
         self.code = code
         self.message = message
 
-    def __str__(self) -> str:
-        return self.message
+    def __reduce__(self) -> tuple[type, tuple[StatusCode, str]]:
+        return type(self), (self.code, self.message)
+
+
+class DamagedModelError(ServingError, InputError):
+    """A version's files cannot be loaded."""
 
 
 def invalid(message: str) -> ServingError:

@@ -36,32 +36,30 @@ class IndexRecord(Schema):
     bits: int
 
 
-class StoredIndex:
-    """The newest build of an index."""
-
-    def __init__(self, workspace: Workspace, name: str) -> None:
-        builds = list(versions(_base(workspace, name)).values())
-        if not builds:
-            raise InputError(
-                f"The workspace {workspace.root} has no index named {name!r}. "
-                "Make one with `diabolo index DATA`."
-            )
-        folder = builds[-1]
-        try:
-            self.record = _read_record(folder)
-            self.hashes = np.load(folder / "hashes.npy")
-            self.codes = np.load(folder / "codes.npy", mmap_mode="r")
-            keys = pq.read_table(folder / "keys.parquet")
-            self.keys = {name: keys[name].to_numpy() for name in keys.column_names}
-            self.model = LocalVersion(_model_copy(folder, self.record))
-            if self.model.manifest.digest != self.record.digest:
-                raise ValueError("its model is not the one that made its hashes")
-            if not len(self.hashes) == len(self.codes) == self.record.rows:
-                raise ValueError("its files differ in their count of rows")
-        except (OSError, EOFError, ValueError, KeyError) as error:
-            raise InputError(
-                f"Cannot open the index in {folder}: {error}. Make it again with `diabolo index`."
-            ) from error
+def read_index(workspace: Workspace, name: str) -> tuple[IndexRecord, LocalVersion, Batch]:
+    """The newest build: its record, its model, and its rows' hashes, codes and ids."""
+    builds = list(versions(_base(workspace, name)).values())
+    if not builds:
+        raise InputError(
+            f"The workspace {workspace.root} has no index named {name!r}. "
+            "Make one with `diabolo index DATA`."
+        )
+    folder = builds[-1]
+    try:
+        record = _read_record(folder)
+        model = LocalVersion(_model_copy(folder, record))
+        hashes, codes = np.load(folder / "hashes.npy"), np.load(folder / "codes.npy", mmap_mode="r")
+        table = pq.read_table(folder / "keys.parquet")
+        if model.manifest.digest != record.digest:
+            raise ValueError("its model is not the one that made its hashes")
+        if not len(hashes) == len(codes) == record.rows:
+            raise ValueError("its files differ in their count of rows")
+    except (OSError, EOFError, ValueError, KeyError) as error:
+        raise InputError(
+            f"Cannot open the index in {folder}: {error}. Make it again with `diabolo index`."
+        ) from error
+    keys = {column: table[column].to_numpy() for column in table.column_names}
+    return record, model, Batch({"hash": hashes, "code": codes}, keys)
 
 
 def write_index(workspace: Workspace, model: LocalVersion, batches: Iterable[Batch]) -> IndexRecord:

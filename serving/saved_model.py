@@ -16,7 +16,7 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from ..schemas.manifest import WARMUP_FILE, Manifest
 from ..schemas.signatures import DEFAULT
-from .errors import ServingError, invalid
+from .errors import DamagedModelError, ServingError, invalid
 from .tensors import TYPE_BY_NUMBER, Tensors, read_tensor, write_tensor
 from .versions import read_manifest
 
@@ -92,7 +92,7 @@ class SavedModel:
         except Exception as error:  # A damaged folder can fail in any of TensorFlow's layers.
             self.close()
             cause = str(error).strip().partition("\n")[0]
-            raise ServingError(StatusCode.DATA_LOSS, f"Cannot load {path}: {cause}") from error
+            raise DamagedModelError(StatusCode.DATA_LOSS, f"Cannot load {path}: {cause}") from error
         self.signatures: dict[str, Any] = dict(graph.signature_def)
         self._entry_points = {
             name: Signature(self._session, definition)
@@ -153,7 +153,7 @@ def _read_warmup(file: Path) -> list[Any]:
     try:
         logs = [PredictionLog.FromString(record) for record in records.as_numpy_iterator()]
     except (tf.errors.OpError, DecodeError) as error:
-        raise ServingError(StatusCode.DATA_LOSS, f"Cannot read {file}: {error}") from error
+        raise DamagedModelError(StatusCode.DATA_LOSS, f"Cannot read {file}: {error}") from error
     if len(logs) > MOST_WARMUP_REQUESTS:
         raise invalid(f"{file} has over {MOST_WARMUP_REQUESTS} warm-up requests.")
     return [log.predict_log.request for log in logs]

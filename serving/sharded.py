@@ -1,10 +1,10 @@
 """Batch inference as a Beam job. Its workers need the data and the output on a shared disk."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
@@ -12,9 +12,11 @@ from apache_beam.options.pipeline_options import PipelineOptions
 from .. import readers
 from ..schemas.errors import InputError
 from .batch import Source, Written, write
+from .pinned import Version
 
 # The plain DirectRunner downloads a binary in newer versions of Beam.
 DEFAULT_RUNNER = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"
+SHARDS, REFUSAL = "shards", "refusal"
 
 
 def write_shards(
@@ -28,14 +30,14 @@ def write_shards(
     pieces = list(enumerate(readers.scoring_pieces(data, manifest.dataset)))
 
     with tempfile.TemporaryDirectory(dir=output.absolute().parent, prefix=".") as scratch:
-        shards, rows, refusal = (Path(scratch, name) for name in ("shards", "rows", "refusal"))
+        shards, rows, refusal = (Path(scratch, name) for name in (SHARDS, "rows", REFUSAL))
         shards.mkdir()
         try:
             with beam.Pipeline(options=PipelineOptions([DEFAULT_RUNNER, *beam_options])) as job:
                 _ = (
                     job
                     | beam.Create(pieces)
-                    | beam.ParDo(_WriteShard(pinned, signature, shards, output.suffix, refusal))
+                    | beam.MapTuple(_write_shard, pinned, signature, output.suffix, Path(scratch))
                     | beam.CombineGlobally(sum)
                     | beam.Map(lambda total: rows.write_text(str(total)))
                 )
@@ -49,36 +51,22 @@ def write_shards(
         return Written(int(rows.read_text()), number, manifest.digest)
 
 
-class _WriteShard(beam.DoFn):
-    def __init__(
-        self, source: Source, signature: str, folder: Path, suffix: str, refusal: Path
-    ) -> None:
-        super().__init__()
-        self._source, self._signature = source, signature
-        self._folder, self._suffix, self._refusal = folder, suffix, refusal
+_open_once = cache(Source.open)
 
-    def setup(self) -> None:
-        self._model = self._source.open()
 
-    def process(self, element: Any, *args: Any, **kwargs: Any) -> Iterator[int]:
-        number, piece = element
-        shard = self._folder / f"part-{number:06}{self._suffix}"
-        try:
-            yield self._model.on_one_version(
-                lambda version: write(
-                    version,
-                    self._signature,
-                    readers.read_scoring_piece(piece, version.manifest.dataset),
-                    shard,
-                )
-            ).rows
-        except InputError as error:
-            # Runners bury a worker's exception in one of their own.
-            self._refusal.write_text(str(error), encoding="utf-8")
-            raise
+def _write_shard(
+    number: int, piece: readers.Piece, source: Source, signature: str, suffix: str, scratch: Path
+) -> int:
+    def job(version: Version) -> Written:
+        batches = readers.read_scoring_piece(piece, version.manifest.dataset)
+        return write(version, signature, batches, scratch / SHARDS / f"part-{number:06}{suffix}")
 
-    def teardown(self) -> None:
-        self._model.close()
+    try:
+        return _open_once(source).on_one_version(job).rows
+    except InputError as error:
+        # Runners bury a worker's exception in one of their own.
+        (scratch / REFUSAL).write_text(str(error), encoding="utf-8")
+        raise
 
 
 def _check_replaceable(output: Path) -> None:
