@@ -1,21 +1,18 @@
-"""TFX's stock StatisticsGen, SchemaGen and ExampleValidator, and what their findings mean."""
+"""Checks the test rows against the schema of the training rows, with TFX's stock components."""
 
 from typing import Any
 
-from tensorflow_data_validation import StatsOptions
 from tensorflow_metadata.proto.v0.anomalies_pb2 import Anomalies
-from tfx.components import ExampleValidator, SchemaGen, StatisticsGen
+from tfx.components import ExampleValidator, SchemaGen
 
 from ..schemas.dataset import Dataset
 from . import files
 from .raw_examples import LABEL
+from .statistics_gen import StatisticsGen
 
 
 def data_checks(examples: Any) -> tuple[Any, Any, Any]:
-    """Infers a schema from the training rows, and checks the test rows against it."""
-    statistics = StatisticsGen(
-        examples=examples, stats_options=StatsOptions(), exclude_splits=["validation"]
-    )
+    statistics = StatisticsGen(examples=examples)
     schema = SchemaGen(statistics=statistics.outputs["statistics"], exclude_splits=["test"])
     validator = ExampleValidator(
         statistics=statistics.outputs["statistics"],

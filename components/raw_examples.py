@@ -71,12 +71,12 @@ def write_shard(columns: dict[str, np.ndarray], path: str) -> None:
     files.write_bytes(memoryview(buffer.getvalue()), path)
 
 
-def read_shard(path: str) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(files.read_bytes(path))).read()
+def read_shard(path: str, columns: list[str] | None = None) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(files.read_bytes(path))).read(columns)
 
 
 def read_for_analysis(path: str, schema: pa.Schema) -> list[pa.RecordBatch]:
-    return read_shard(path).select(schema.names).cast(schema).to_batches()
+    return read_shard(path, schema.names).cast(schema).to_batches()
 
 
 def read_slices(

@@ -33,6 +33,7 @@ BEAM_DEFAULTS = (
     "--sdk_container_image=unused",
     # Inferring types from bytecode is a good part of the time that building a pipeline takes.
     "--no_pipeline_type_check",
+    "--pickle_library=cloudpickle",
 )
 
 

@@ -18,7 +18,7 @@ from ..raw_examples import stored_tensors
 from ..transform.conform import conformed
 from ..transform.layout import Layout
 from ..transform.rows import restored, restored_future
-from .raw_inputs import Specs, blank_example, blank_request, checked, parsed, raw_specs, spec
+from .raw_inputs import Specs, blank_example, blank_request, parsed, raw_specs, shape_checks, spec
 
 Tensors = Mapping[str, Any]
 
@@ -62,7 +62,11 @@ def export(
 
 
 def _checking(signature: Signature) -> Callable[[Tensors], Tensors]:
-    return lambda inputs: signature.function(checked(inputs, signature.takes))
+    def checked(inputs: Tensors) -> Tensors:
+        with tf.control_dependencies(shape_checks(inputs, signature.takes)):
+            return signature.function(inputs)
+
+    return checked
 
 
 class _Network:

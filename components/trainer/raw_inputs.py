@@ -12,6 +12,8 @@ from ...schemas.dataset import LENGTH, Dataset, RawTensor
 Specs = dict[str, tf.TensorSpec]
 
 ABSENT = np.iinfo(np.int64).min
+ROWS, ANY, END = -1, -2, -3
+WORDS = {ROWS: "rows", ANY: "any"}
 
 
 def spec(name: str, dtype: str, *shape: int | None) -> Specs:
@@ -35,26 +37,29 @@ def _accepted_shape(tensor: RawTensor) -> tuple[int | None, ...]:
     return tensor.shape
 
 
-def checked(inputs: Mapping[str, Any], specs: Specs) -> dict[str, Any]:
-    """Fails on a wrong shape, which would otherwise broadcast into a wrong answer."""
-    shapes = {name: _true_shape(inputs[name]) for name in specs}
-    first = next(iter(specs))
-    checks = []
-    for name, expected in specs.items():
-        dims = [-1 if size is None else size for size in expected.shape]
-        wanted = tf.concat([shapes[first][:1], np.array(dims[1:], np.int32)], 0)
-        given = tf.concat([shapes[name], tf.fill([len(dims)], -2)], 0)[: len(dims)]
-        fits = tf.reduce_all((given == wanted) | (wanted == -1))
-        fits &= tf.size(shapes[name]) == len(dims)
-        message = f"`{name}` must have shape {dims} and as many rows as `{first}`, but has"
-        checks.append(tf.raw_ops.Assert(condition=fits, data=[message, shapes[name]], summarize=8))
-    with tf.control_dependencies(checks):
-        return {name: tf.identity(inputs[name]) for name in specs}
+def shape_checks(inputs: Mapping[str, Any], specs: Specs) -> list[Any]:
+    """Ops that fail on a wrong shape, which would otherwise broadcast into a wrong answer.
 
-
-def _true_shape(tensor: Any) -> Any:
-    # Graph optimisers trust a declared shape, and would fold a plain check of it away.
-    return tf.raw_ops.Shape(input=tf.raw_ops.PlaceholderWithDefault(input=tensor, shape=None))
+    All inputs are checked as one vector, since the time to trace, save and load grows with the ops.
+    """
+    names = list(specs)
+    shapes = tf.raw_ops.ShapeN(input=[inputs[name] for name in names])
+    dims = [[ROWS, *(size or ANY for size in specs[name].shape[1:]), END] for name in names]
+    expected = np.concatenate(dims).astype(np.int32)
+    end = tf.constant([END])
+    # Each shape is followed by END, so a wrong rank shows at the first input that has one.
+    given = tf.concat([*(part for shape in shapes for part in (shape, end)), expected], 0)
+    given = given[: len(expected)]
+    wanted = tf.where(expected == ROWS, given[0], expected)
+    fits = tf.where(expected == ANY, given >= 0, given == wanted)
+    complaints = [
+        f"`{name}` must have shape [{', '.join(WORDS.get(d, str(d)) for d in shape[:-1])}], "
+        "with the same rows in every input."
+        for name, shape in zip(names, dims, strict=True)
+    ]
+    owners = np.repeat(np.arange(len(names)), [len(shape) for shape in dims])
+    complaint = tf.gather(complaints, tf.gather(owners, tf.argmin(tf.cast(fits, tf.int32))))
+    return [tf.raw_ops.Assert(condition=tf.reduce_all(fits), data=[complaint])]
 
 
 def parsed(examples: Any, dataset: Dataset) -> dict[str, Any]:

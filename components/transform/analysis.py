@@ -59,7 +59,8 @@ def learn(observed: Observed, dataset: Dataset, units_path: str) -> Learned:
         [observed.numbers, observed.steps, observed.categories, *words],
         _Analyzer(_tensors(dataset, "category"), _tensors(dataset, "text"), units_path),
         output_dtypes=[tf.as_dtype(dtype) for dtype in _DTYPES],
-        output_shapes=[[width or None] for width in widths] + [[None]] * (len(_DTYPES) - len(widths)),
+        output_shapes=[[width or None] for width in widths]
+        + [[None]] * (len(_DTYPES) - len(widths)),
     )
     return Learned(*learned)
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,15 +20,35 @@ Column = tuple[str, str | int | None]
 """A feature's name, and a token or a place within the feature. None is the slot for the rare."""
 
 
-def number_tensors(dataset: Dataset) -> dict[str, int]:
-    """The tensors of the numbers block with their widths, float32 first and dates last."""
-    features = sorted(dataset.of_kind("number", "vector"), key=lambda f: (f.dtype, f.date))
-    return {f.tensor: math.prod(dataset.tensors[f.tensor].shape) for f in features}
+class NumberGroup(NamedTuple):
+    """Tensors of one dtype and shape. One op joins or parts them, however many they are."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    tensors: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.tensors) * math.prod(self.shape)
+
+
+def number_groups(dataset: Dataset) -> list[NumberGroup]:
+    """The tensors of the numbers block, in the block's order."""
+    groups: dict[tuple[str, tuple[int, ...]], list[str]] = {}
+    for name in dict.fromkeys(feature.tensor for feature in dataset.of_kind("number", "vector")):
+        tensor = dataset.tensors[name]
+        groups.setdefault((tensor.dtype, tensor.shape), []).append(name)
+    return [NumberGroup(*key, names) for key, names in groups.items()]
+
+
+def _number_values(dataset: Dataset) -> list[tuple[Feature, int]]:
+    names = [name for group in number_groups(dataset) for name in group.tensors]
+    features = [feature for name in names for feature in dataset.tensors[name].features]
+    return [(feature, i) for feature in features for i in range(math.prod(feature.shape))]
 
 
 def date_columns(dataset: Dataset) -> list[int]:
-    width = sum(number_tensors(dataset).values())
-    return list(range(width - sum(feature.date for feature in dataset.features), width))
+    return [column for column, (f, _) in enumerate(_number_values(dataset)) if f.date]
 
 
 @dataclass(frozen=True)
@@ -88,10 +109,7 @@ class Layout:
         return Block(name=name, kind="category", shape=(tokens + 1,))
 
     def _number_columns(self) -> list[Column]:
-        tensors = self.dataset.tensors
-        features = [f for name in number_tensors(self.dataset) for f in tensors[name].features]
-        values = [(f.name, i) for f in features for i in range(math.prod(f.shape))]
-        cycles = [
-            (f.name, 1 + i) for f in features if f.date for i in range(VALUES_PER_CYCLIC_DATE)
-        ]
-        return [*values, *cycles]
+        """Each number, and then the cycles of each date."""
+        values = _number_values(self.dataset)
+        cycles = [(f, 1 + i) for f, _ in values if f.date for i in range(VALUES_PER_CYCLIC_DATE)]
+        return [(feature.name, place) for feature, place in values + cycles]

@@ -9,7 +9,7 @@ import tensorflow as tf
 from ...schemas.dataset import Dataset, Kind
 from . import numbers, tokens
 from .analysis import Observed, learn
-from .layout import CATEGORIES, NUMBERS, date_columns, number_tensors
+from .layout import CATEGORIES, NUMBERS, date_columns, number_groups
 
 
 def preprocess(raw: Mapping[str, Any], dataset: Dataset, units_path: str) -> dict[str, Any]:
@@ -17,7 +17,7 @@ def preprocess(raw: Mapping[str, Any], dataset: Dataset, units_path: str) -> dic
     observed = _observed(raw, dataset)
     learned = learn(observed, dataset, units_path)
     parts = {image.tensor: _pixels(raw[image.tensor]) for image in dataset.of_kind("image")}
-    if number_tensors(dataset):
+    if number_groups(dataset):
         scaled = numbers.scaled(observed.numbers, learned.number_center, learned.number_spread)
         if dates := date_columns(dataset):
             cycles = numbers.cycles(tf.gather(observed.numbers, dates, axis=1))
@@ -53,11 +53,13 @@ def _observed(raw: Mapping[str, Any], dataset: Dataset) -> Observed:
             return tf.zeros((rows, 0), tf.string)
         return tokens.cleaned(tf.stack(columns, 1), dataset.missing)
 
-    # Sentinels are matched at each tensor's own precision, and once for all tensors that share it.
-    by_dtype: dict[Any, list[Any]] = {}
-    for name, width in number_tensors(dataset).items():
-        by_dtype.setdefault(raw[name].dtype, []).append(tf.reshape(raw[name], (-1, width)))
-    columns = [numbers.cleaned(tf.concat(same, 1), dataset.missing) for same in by_dtype.values()]
+    columns = [
+        numbers.cleaned(
+            tf.reshape(tf.stack([raw[name] for name in group.tensors], 1), (-1, group.width)),
+            dataset.missing,
+        )
+        for group in number_groups(dataset)
+    ]
     steps = no_numbers
     for sequence in dataset.of_kind("sequence"):
         steps = tf.reshape(raw[sequence.tensor], (-1, sequence.shape[1]))

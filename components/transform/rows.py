@@ -12,7 +12,7 @@ from ...schemas.dataset import LENGTH, Feature
 from ..raw_examples import stored_tensors
 from . import numbers, tokens
 from .conform import masked_after
-from .layout import CATEGORIES, NUMBERS, Layout, number_tensors
+from .layout import CATEGORIES, NUMBERS, Layout, number_groups
 
 
 def row_function(graph_uri: str, layout: Layout) -> Callable[[Mapping[str, Any]], Any]:
@@ -54,14 +54,15 @@ def restored(x: Any, layout: Layout, length: Any = None) -> dict[str, Any]:
 
 
 def _restored_numbers(x: Any, layout: Layout) -> dict[str, Any]:
-    widths = number_tensors(layout.dataset)
-    if not widths:
+    groups = number_groups(layout.dataset)
+    widths = [group.width for group in groups]
+    if not groups:
         return {}
-    values = numbers.unscaled(x[:, : sum(widths.values())], layout.units.numbers)
+    values = numbers.unscaled(x[:, : sum(widths)], layout.units.numbers)
     raw = {}
-    for name, columns in zip(widths, tf.split(values, list(widths.values()), 1), strict=True):
-        tensor = layout.dataset.tensors[name]
-        raw[name] = tf.cast(tf.reshape(columns, (-1, *tensor.shape)), tensor.dtype)
+    for group, columns in zip(groups, tf.split(values, widths, 1), strict=True):
+        stacked = tf.reshape(tf.cast(columns, group.dtype), (-1, len(group.tensors), *group.shape))
+        raw |= zip(group.tensors, tf.unstack(stacked, axis=1), strict=True)
     return raw
 
 
