@@ -19,6 +19,7 @@ def hints_for(dataset: Dataset) -> Hints:
         encoding=reading.encoding,
         names=reading.columns,
         expect_header=reading.header,
+        keep_gaps=not dataset.features[0].channels,
     )
 
 

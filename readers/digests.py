@@ -11,6 +11,7 @@ from .cells import texts
 from .files import blaming
 from .formats import arrays
 from .formats.folders import IMAGE_SUFFIXES
+from .formats.grid import is_numeric
 from .frame import Frame, Hints
 from .sources import Piece
 
@@ -59,7 +60,7 @@ def _named_images(piece: Piece, hints: Hints) -> Iterator[Path]:
 
 def _holds_image_names(frame: Frame, name: str) -> bool | None:
     cells = texts.to_arrow(frame.columns[name])
-    if not texts.is_text(cells):
+    if not texts.is_text(cells) or is_numeric(cells[0].as_py() or ""):
         return False
     if texts.matches(cells, _IMAGE_NAME).any():
         return True

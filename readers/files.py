@@ -14,8 +14,9 @@ import chardet
 from ..schemas.errors import InputError
 from . import limits
 
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-CODE_PAGES = ("cp1252", "cp1251", "cp932", "gb18030", "cp949")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+CODE_PAGES = ("cp1252", "cp932", "gb18030", "cp949")
+"""A few accents cannot tell one single-byte code page from another, so only one is tried."""
 ENCODING_SAMPLE = 4 << 20
 
 
@@ -49,7 +50,7 @@ def encoding_of(path: Path, code_page: str | None) -> str:
             f"{path} is neither text nor a known format. Give CSV, TSV, JSON Lines, Parquet, xlsx, "
             ".npy, .npz, IDX, TFRecord, or a folder of images or text files."
         )
-    return encoding.lower()
+    return "utf-8" if encoding == "ascii" else encoding.lower()
 
 
 def lines(file: IO[bytes], encoding: str, source: object) -> Iterator[str]:

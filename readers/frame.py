@@ -60,3 +60,5 @@ class Hints:
     """Columns that a header would name."""
     expect_header: bool | None = None
     """What to assume where the file does not show it."""
+    keep_gaps: bool = False
+    """Empty rows among the data are rows, so that results line up with their input."""

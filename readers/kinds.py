@@ -3,19 +3,17 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from ..schemas.data_options import DataOptions
 from ..schemas.dataset import Kind
 from ..schemas.errors import InputError
-from ..schemas.reading import PLAIN, Spelling
+from ..schemas.reading import PLAIN, Form, Spelling
 from .cells.quantities import STYLES, stray_error
 from .names import quote
 from .profiles import Profile
-
-Form = Literal["number", "date", "time"]
 
 ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}
 COUNTER_WORDS = {"number", "no", "nr", "index", "idx", "row", "step", "unnamed"}
@@ -78,6 +76,11 @@ class Judge:
         styles = [style for style in STYLES[form] if profile.fits[style] == most]
         if most < profile.present:
             place, value = profile.strays[styles[0]]
+            if profile.forms[form] == profile.present:
+                raise InputError(
+                    f"{quote(value)} in {place} is not written as the column's other {form}s are. "
+                    "Write them all one way."
+                )
             advice = (
                 f", name it with --missing {quote(value)}, "
                 f"or read the column with --categories {quote(profile.name)}"
@@ -87,6 +90,7 @@ class Judge:
         spelling = Spelling(
             form=form,
             style=None if form == "time" else style,
+            unit=profile.unit,
             whole_days=form == "date" and profile.whole_days,
         )
         return Meaning("number", spelling, precise=form == "number" and _needs_float64(profile))
@@ -148,13 +152,12 @@ def _is_code(profile: Profile) -> bool:
 
 
 def _likeliest_form(profile: Profile) -> Form:
-    forms: tuple[Form, ...] = ("number", "date", "time")
-    return max(forms, key=lambda form: max(profile.fits[style] for style in STYLES[form]))
+    return max(STYLES, key=lambda form: profile.forms[form])
 
 
 def _is_quantity(profile: Profile) -> bool:
     """A few strays do not make a category. Sizes such as 1, 2, 3 and 4+ do."""
-    fitting = max(profile.fits.values(), default=0)
+    fitting = max(profile.forms.values(), default=0)
     strays = profile.present - fitting
     if strays <= profile.present / 20 or (strays == 1 and fitting > 2):
         return True

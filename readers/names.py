@@ -49,7 +49,7 @@ def tensor_names(columns: Sequence[str], reserved: Collection[str]) -> list[str]
 
 def match(wanted: Iterable[str], present: Collection[str]) -> dict[str, str]:
     """The present name for each wanted one: the same, or else the only one that folds the same."""
-    wanted = list(wanted)
+    wanted, present = list(wanted), dict.fromkeys(present)
     found = {name: name for name in wanted if name in present}
     if len(found) < len(wanted):
         others: dict[str, list[str]] = {}

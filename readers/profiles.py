@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ..schemas.reading import Form
 from . import images
-from .cells import compute, quantities, texts, vectors
+from .cells import compute, numbers, quantities, texts, vectors
 from .cells.dates import DAY
-from .cells.quantities import STYLES
+from .cells.quantities import STYLES, Readings
 from .formats.folders import IMAGE_SUFFIXES
 from .frame import Frame
 from .splits import split_index
@@ -31,13 +32,16 @@ class Profile:
     def __init__(self, name: str, missing: Sequence[str], sample_size: int) -> None:
         self.name = name
         self.present = 0
+        self.forms: Counter[Form] = Counter()
+        """How many cells are numbers, dates or times, in any style."""
         self.fits: Counter[str] = Counter()
-        """How many cells each style of number or date can read."""
+        """How many cells each style can read."""
         self.strays: dict[str, Cell] = {}
         """The first cell that each style cannot read."""
         self.ambiguous: dict[str, Cell] = {}
         """The first number or date that its two styles read differently."""
         self.low, self.high = np.inf, -np.inf
+        self.unit = ""
         self.whole = True
         self.whole_days = True
         self.zero_padded = False
@@ -93,16 +97,20 @@ class Profile:
         return compute.mean(counts).as_py() or 0
 
     def _add_cells(self, cells: pa.Array, frame: Frame) -> None:
-        found = quantities.readings(cells, self._missing)
+        if not self.present and texts.is_text(cells):
+            self.unit = numbers.common_unit(cells)
+        found = quantities.readings(numbers.without_unit(cells, self.unit), self._missing)
         present = ~found.blank
         if not (count := int(present.sum())):
             return
         self.present += count
         nothing = np.full(len(cells), np.nan)
         for form, styles in STYLES.items():
-            if styles[0] in found.by_style or styles[0] not in self.strays:
-                options = {style: found.by_style.get(style, nothing) for style in styles}
-                self._add_form(form, options, present, cells, frame)
+            if styles[0] in found.by_style:
+                self._add_form(form, found, cells, frame)
+            elif not all(style in self.strays for style in styles):
+                stray = self._first(present, cells, frame)
+                self.strays = dict.fromkeys(styles, stray) | self.strays
         point, comma = (found.by_style.get(mark, nothing) for mark in STYLES["number"])
         values = np.where(np.isnan(point), comma, point)
         is_number = present & ~np.isnan(values)
@@ -120,27 +128,23 @@ class Profile:
             if not is_number[first].all():
                 self._add_words(texts.trimmed(cells.take(first[~is_number[first]])), frame)
 
-    def _add_form(
-        self,
-        form: str,
-        options: dict[str, np.ndarray],
-        present: np.ndarray,
-        cells: pa.Array,
-        frame: Frame,
-    ) -> None:
-        def first(which: np.ndarray) -> Cell:
-            index = int(which.argmax())
-            return Cell(frame.place(self.name, index), cells[index].as_py())
-
-        for style, values in options.items():
-            faults = present & np.isnan(values)
-            self.fits[style] += np.count_nonzero(present) - np.count_nonzero(faults)
+    def _add_form(self, form: Form, found: Readings, cells: pa.Array, frame: Frame) -> None:
+        present = np.count_nonzero(~found.blank)
+        unread = ~found.blank
+        for style in STYLES[form]:
+            faults = ~found.blank & np.isnan(found.by_style[style])
+            unread &= faults
+            self.fits[style] += present - np.count_nonzero(faults)
             if style not in self.strays and faults.any():
-                self.strays[style] = first(faults)
-        one, other = options[STYLES[form][0]], options[STYLES[form][-1]]
-        is_open = one is not other and form not in self.ambiguous
-        if is_open and (differs := (one < other) | (one > other)).any():
-            self.ambiguous[form] = first(differs)
+                self.strays[style] = self._first(faults, cells, frame)
+        self.forms[form] += present - np.count_nonzero(unread)
+        one, other = found.by_style[STYLES[form][0]], found.by_style[STYLES[form][-1]]
+        if form not in self.ambiguous and (differs := (one < other) | (one > other)).any():
+            self.ambiguous[form] = self._first(differs, cells, frame)
+
+    def _first(self, which: np.ndarray, cells: pa.Array, frame: Frame) -> Cell:
+        index = int(which.argmax())
+        return Cell(frame.place(self.name, index), cells[index].as_py())
 
     def _add_numbers(self, values: np.ndarray, cells: pa.Array) -> None:
         self.low, self.high = min(self.low, values.min()), max(self.high, values.max())

@@ -44,8 +44,9 @@ def as_array(tensors: Tensors, dataset: Dataset) -> np.ndarray:
         padding = ((0, 0), (0, shape[0] - first.shape[0]), (0, 0))
         array = np.pad(array, padding, constant_values=np.nan)
     shape = (len(dataset.reading.packed),) if dataset.reading.packed else shape
-    fits = shape is not None and math.prod(shape) == math.prod(array.shape[1:])
-    return array.reshape(len(array), *shape) if fits and shape else array
+    if shape is None or math.prod(shape) != math.prod(array.shape[1:]):
+        return array
+    return array.reshape(len(array), *shape)
 
 
 def as_columns(tensors: Tensors, keys: Tensors, dataset: Dataset, start: int = 0) -> Columns:

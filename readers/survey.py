@@ -102,7 +102,8 @@ def _like_first(frame: Frame, found: Survey) -> Frame:
     if not frame.sparse and len(names) < len(found.columns):
         raise lacking(frame, [name for name in found.columns if name not in names])
     if frame.sparse:
-        new = [name for name in own if name not in set(names.values())]
+        matched = set(names.values())
+        new = [name for name in own if name not in matched]
         found.columns += new
         names |= {name: name for name in new}
     names |= {first.roles[role]: name for role, name in frame.roles.items() if role in first.roles}

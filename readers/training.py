@@ -54,4 +54,4 @@ def first_hints(options: DataOptions) -> Hints:
 
 
 def hints(options: DataOptions, dataset: Dataset) -> Hints:
-    return replace(hints_for(dataset), kind=options.kind, header=options.header)
+    return replace(hints_for(dataset), kind=options.kind, header=options.header, keep_gaps=False)

@@ -6,14 +6,18 @@ from typing import Literal
 from .base import Schema
 from .data_options import DataKind, DateOrder, DecimalMark
 
+Form = Literal["number", "date", "time"]
+
 
 class Spelling(Schema):
     """How one column writes its numbers."""
 
-    form: Literal["number", "date", "time"] = "number"
+    form: Form = "number"
     """A date is read as seconds since 1970, and a time as seconds since midnight."""
     style: DecimalMark | DateOrder | None = "."
     """What settles a cell that can be read in two ways. None if the training data did not say."""
+    unit: str = ""
+    """What follows each number, such as `kg`."""
     whole_days: bool = False
     """The dates have no time of day."""
     time_column: str | None = None

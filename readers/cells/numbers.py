@@ -13,6 +13,7 @@ NO_NUMBER = (
 """Missing among numbers and dates, though any of them may be a true category."""
 
 _CURRENCY = r"[\s\x{a0}]*(?:R\$|US\$|\p{Sc}|USD|EUR|GBP|CHF)[\s\x{a0}]*"
+_WITH_UNIT = r"^\s*-?[\d.,]*\d\s*(?P<unit>[\pL°][\pL°/²³]*)\s*$"
 _GAPS = r" '\x{2019}\x{a0}\x{202f}\x{2009}"
 
 
@@ -23,6 +24,24 @@ def floats(cells: pa.Array) -> np.ndarray:
 def is_typed(cells: pa.Array) -> bool:
     kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
     return any(is_kind(cells.type) for is_kind in kinds)
+
+
+def common_unit(text: pa.Array) -> str:
+    """What follows every one of these numbers. A few values, such as 4G and 5G, are names."""
+    if (text[0].as_py() or "")[-1:].isdigit():
+        return ""
+    values = text[:1000].unique()
+    values = values.filter(pa.array(texts.matches(values, r"\d")))
+    if len(values) <= 10:
+        return ""
+    units = compute.extract_regex(values, _WITH_UNIT).flatten()[0].unique().to_pylist()
+    return (units[0] or "") if len(units) == 1 else ""
+
+
+def without_unit(cells: pa.Array, unit: str) -> pa.Array:
+    if not (unit and texts.is_text(cells)):
+        return cells
+    return compute.replace_substring_regex(cells, rf"(\d)\s*\Q{unit}\E\s*$", r"\1")
 
 
 def plain(text: pa.Array) -> tuple[np.ndarray, pa.Array] | None:
@@ -47,11 +66,14 @@ def _without_blanks(text: pa.Array) -> pa.Array:
 
 def plain_with_comma(values: np.ndarray, text: pa.Array) -> np.ndarray:
     """What plain numbers are if the decimal mark is a comma: 1.234 is 1234, and 1.5 is nothing."""
+    sizes = abs(values)
+    if ((sizes > 0) & (sizes < 1)).any():
+        return np.full(len(values), np.nan)  # No need to look at the text.
     point = compute.find_substring(text, ".").fill_null(-1).to_numpy()
     if (point < 0).all():
         return values
     digits = compute.binary_length(text).fill_null(0).to_numpy() - point - 1
-    is_grouped = (digits == 3) & (abs(values) >= 1) & (abs(values) < 1000)
+    is_grouped = (digits == 3) & (sizes >= 1) & (sizes < 1000)
     return np.where(point < 0, values, np.round(np.where(is_grouped, values, np.nan) * 1000))
 
 

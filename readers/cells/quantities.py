@@ -7,12 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import InputError
-from ...schemas.reading import Spelling
+from ...schemas.reading import Form, Spelling
 from ..frame import Column, Frame
 from ..names import quote
 from . import compute, dates, numbers, texts
 
-STYLES = {"number": (".", ","), "date": ("day-first", "month-first"), "time": ("time",)}
+STYLES: dict[Form, tuple[str, ...]] = {
+    "number": (".", ","),
+    "date": ("day-first", "month-first"),
+    "time": ("time",),
+}
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Readings:
     """NaN where a style cannot read a cell. A style that reads none may be left out."""
 
 
-def readings(cells: pa.Array, missing: Sequence[str], forms: Collection[str] = STYLES) -> Readings:
+def readings(cells: pa.Array, missing: Sequence[str], forms: Collection[Form] = STYLES) -> Readings:
     if numbers.is_typed(cells):
         return _alike(numbers.floats(cells), "number")
     if pa.types.is_duration(cells.type):
@@ -59,13 +63,13 @@ _READERS = {
 }
 
 
-def _alike(values: np.ndarray, form: str) -> Readings:
+def _alike(values: np.ndarray, form: Form) -> Readings:
     return Readings(~np.isfinite(values), dict.fromkeys(STYLES[form], values))
 
 
 def parse(frame: Frame, name: str, spelling: Spelling, missing: Sequence[str]) -> np.ndarray:
     """The column as float64. Its own cells settle its style, or else the training data's did."""
-    cells = texts.to_arrow(frame.columns[name])
+    cells = numbers.without_unit(texts.to_arrow(frame.columns[name]), spelling.unit)
     if numbers.is_typed(cells) or (pa.types.is_boolean(cells.type) and spelling.form == "number"):
         return numbers.floats(cells)
     if spelling.style == "." and texts.is_text(cells) and (plain := numbers.plain(cells)):

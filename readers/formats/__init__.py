@@ -7,8 +7,11 @@ from pathlib import Path
 from ..files import head, suffix
 from ..frame import Frame, Hints
 from . import arrays, delimited, json_records, parquet, tfrecord, workbook
+from .trimming import trimmed
 
 Span = tuple[int, int]
+
+PIECE_BYTES = 32 << 20
 
 _DATA_NAME = re.compile(
     r"(\.(csv|tsv|tab|psv|data|dat|jsonl|ndjson|parquet|pq|xls[xm]?|ods|np[yz]|idx\d?)|[-.]ubyte"
@@ -28,26 +31,26 @@ def frames(path: Path, hints: Hints, span: Span | None) -> Iterator[Frame]:
         case "array":
             return arrays.frames(path, hints, span)
         case "workbook":
-            return workbook.frames(path, hints)
+            return trimmed(workbook.frames(path, hints), hints.keep_gaps)
         case "tfrecord":
             return tfrecord.frames(path)
         case "json":
             return json_records.frames(path, hints)
         case _:
-            return delimited.frames(path, hints, span)
+            ends_file = span is None or span[1] == path.stat().st_size
+            return trimmed(delimited.frames(path, hints, span), hints.keep_gaps, ends_file)
 
 
 def spans(path: Path, hints: Hints) -> list[Span]:
     """Parts that can be read apart. None if the file is small, or must be read from its start."""
-    piece_bytes = 32 << 20
-    count = round(path.stat().st_size / piece_bytes)
+    count = round(path.stat().st_size / PIECE_BYTES)
     match _format_of(path) if count > 1 else None:
         case "parquet":
             return _even_spans(parquet.row_groups(path), count)
         case "array" if rows := arrays.mapped_rows(path):
             return _even_spans(rows, count)
         case "delimited":
-            return delimited.spans(path, hints, piece_bytes)
+            return delimited.spans(path, hints, PIECE_BYTES)
         case _:
             return []
 

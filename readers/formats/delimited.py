@@ -17,7 +17,6 @@ import pyarrow.csv
 
 from ...schemas.errors import InputError
 from .. import limits
-from ..cells import compute, texts
 from ..files import encoding_of, is_gzipped, lines, open_bytes, suffix
 from ..frame import Frame, Hints
 from .grid import SAMPLE_ROWS, Grid, Row, common_width, find_grid, is_numeric
@@ -185,7 +184,7 @@ def _arrow_frames(
     path: Path, part: bytes | None, layout: Layout
 ) -> Generator[Frame, None, int | None]:
     """Returns None if it read everything, and otherwise how many rows it read."""
-    names, rows_read = layout.grid.names, 0
+    names, rows_read, last_cell = layout.grid.names, 0, ""
     compression = "gzip" if is_gzipped(path) else None
     try:
         reader = pyarrow.csv.open_csv(
@@ -206,20 +205,23 @@ def _arrow_frames(
                 strings_can_be_null=True,
             ),
         )
-        for batch in reader:
-            if len(batch) and (batch.columns[-1][-1].as_py() or "").endswith("\n"):
-                return rows_read  # Arrow lets an unclosed quote swallow the rest of the file.
-            yield layout.grid.frame(_without_empty_rows(batch).columns, layout.read_as)
+        for batch in filter(len, _joined(reader)):
+            yield layout.grid.frame(batch.columns, layout.read_as)
             rows_read += len(batch)
+            last_cell = batch.columns[-1][-1].as_py() or ""
     except (pa.ArrowInvalid, OSError):
         return rows_read
-    return None
+    # Arrow lets an unclosed quote swallow the rest of the file.
+    return rows_read if "\n" in last_cell else None
 
 
-def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
-    filled = pa.repeat(False, len(batch))
-    for column in batch.columns:
-        filled = compute.or_(filled, compute.not_equal(texts.trimmed(column), ""))
-        if compute.all(filled).as_py():
-            return batch
-    return batch.filter(filled)
+def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """A block of a very wide table has so few rows that the work for each column would dominate."""
+    held: list[pa.RecordBatch] = []
+    for batch in batches:
+        held.append(batch)
+        if len(held) == 4 or len(batch) > 1000:
+            yield from pa.Table.from_batches(held).combine_chunks().to_batches()
+            held = []
+    if held:
+        yield from pa.Table.from_batches(held).combine_chunks().to_batches()

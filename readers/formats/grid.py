@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import pyarrow as pa
 
@@ -44,7 +44,8 @@ class Grid:
         """From rows of data, each with its line number."""
         most, held, size = limits.batch_rows(len(self.names)), [], 0
         for line, row in rows:
-            if text := "".join(row).strip():
+            text = "".join(row)
+            if text.strip() or len(row) >= len(self.names):
                 held.append(row if len(row) == len(self.names) else self._fit(row, line, source))
                 size += len(text)
             if len(held) >= most or size >= limits.BATCH_BYTES:
@@ -82,12 +83,14 @@ def find_grid(rows: Sequence[Row], hints: Hints, source: object) -> Grid:
         raise InputError(f"{source} is empty. Give a file with rows of data.")
     limits.check_columns(source, width)
     filled = [set(_filled(row)) for row in rows]
-    used = set().union(*filled[len(rows) // 2 :])
+    used = set().union(*filled[len(rows) // 2 :]) & set(range(width))
     top = [index for index in range(len(rows)) if filled[index]][:MOST_TITLE_ROWS]
-    # A header names every column in use, except perhaps an index in the first.
-    full = next((index for index in top if used - {0} <= filled[index]), None)
     first = next((index for index in top if len(filled[index]) > min(1, len(used) - 1)), top[0])
-    for index in (first,) if full is None else (full, first):
+    # Past notes such as "Exported, 2024", a header names every column in use but an index.
+    titles = takewhile(lambda index: len(filled[index]) <= max(2, len(used) / 2), top)
+    candidates = top[: len(list(titles)) + 1]
+    full = next((index for index in candidates if used - {0} <= filled[index]), first)
+    for index in dict.fromkeys([full, first]):
         if _is_header(rows[index], rows[index + 1 :], hints):
             header = [*rows[index], *[""] * (width - len(rows[index]))]
             if len(rows[index]) == width - 1 and width - 1 in used:
@@ -123,9 +126,8 @@ def _is_header(row: Row, below: Sequence[Row], hints: Hints) -> bool:
             recurs.append(cell.strip() in cells or len(cell.split()) > 8)
     if over_numbers:
         are_words = sum(map(is_numeric, over_numbers)) <= len(over_numbers) / 2
-        return are_words or (
-            not any(recurs) and _counts_up(row) and not any(map(_counts_up, below))
-        )
+        counts_alone = _counts_up(row) and bool(below) and not any(map(_counts_up, below))
+        return are_words or (counts_alone and not any(recurs))
     if hints.expect_header is not None:
         return hints.expect_header
     return sum(recurs) < len(recurs) / 2
