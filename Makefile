@@ -9,7 +9,7 @@ BIN := .venv/bin
 
 export NO_GCE_CHECK := true
 
-.PHONY: install demo test lint format lock
+.PHONY: install demo test test-slow lint format lock
 
 install: .venv/installed
 
@@ -17,7 +17,10 @@ demo: install
 	$(BIN)/python examples/demo.py
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
+
+test-slow: install
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 lint: install
 	$(BIN)/ruff check .

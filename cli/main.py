@@ -1,5 +1,6 @@
 """The `diabolo` command. Each command imports its heavy libraries only when it runs."""
 
+import gc
 import sys
 
 import typer
@@ -22,10 +23,13 @@ COMMANDS = {
 }
 for panel, commands in COMMANDS.items():
     for command in commands:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+        parser = serve.ServeCommand if command is serve.serve else None
+        app.command(command.__name__.rstrip("_"), cls=parser, rich_help_panel=panel)(command)
 
 
 def main() -> None:
+    # Importing TFX and tracing graphs make millions of objects that are never garbage.
+    gc.set_threshold(200_000)
     try:
         app()
     except DiaboloError as error:

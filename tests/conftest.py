@@ -1,12 +1,14 @@
 import json
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from support.runs import SENTINEL, TableRun, diabolo, mixed_table
+from diabolo import pipeline
+from support.runs import KINDS, SENTINEL, KindRun, TableRun, diabolo, mixed_table
 
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
@@ -24,17 +26,24 @@ def shared_data():
     return folder
 
 
+@contextmanager
+def one_worker_at_a_time(tmp_path_factory, name):
+    """A folder that all of xdist's workers share, so that a costly run is made once."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    folder.mkdir(exist_ok=True)
+    with FileLock(folder / "lock"):
+        yield folder
+
+
 @pytest.fixture(scope="session")
 def table_run(tmp_path_factory):
-    """One real run of the command, which all workers share. Copy its workspace to change it."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "table-run"
-    folder.mkdir(exist_ok=True)
-    data, workspace = folder / "table.csv", folder / "workspace"
-    output, messages = folder / "output.json", folder / "messages.txt"
-    arguments = ["run", str(data), "--label", "label", "--id", "id", f"--missing={SENTINEL}"]
-    arguments += ["--code-size", "3", "--bits", "12"]
-    with FileLock(folder / "lock"):
+    """One real run of the command. Copy its workspace to change it."""
+    with one_worker_at_a_time(tmp_path_factory, "table-run") as folder:
+        data, workspace = folder / "table.csv", folder / "workspace"
+        output, messages = folder / "output.json", folder / "messages.txt"
+        arguments = ["run", str(data), "--label", "label", "--id", "id", f"--missing={SENTINEL}"]
+        arguments += ["--code-size", "3", "--bits", "12"]
         if not output.exists():
             mixed_table().to_csv(data, index=False)
             done = diabolo(*arguments, "-w", workspace, "--json")
@@ -43,3 +52,22 @@ def table_run(tmp_path_factory):
             output.write_text(done.stdout)
     result = json.loads(output.read_text())
     return TableRun(workspace, data, arguments, result, messages.read_text())
+
+
+@pytest.fixture(scope="session")
+def kind_runs(tmp_path_factory):
+    """By the names in `KINDS`, a short real run on that kind of data, made when first asked for."""
+
+    class Runs(dict):
+        def __missing__(self, kind):
+            with one_worker_at_a_time(tmp_path_factory, f"{kind}-run") as folder:
+                workspace, record = folder / "workspace", folder / "run.json"
+                if not record.exists():
+                    data, options = KINDS[kind](folder)
+                    short = {"epochs": 3, "code_size": 3, "force": True}
+                    result = pipeline.run(data, workspace=workspace, **short, **options)
+                    record.write_text(json.dumps([str(data), result.model_dump(mode="json")]))
+            data, result = json.loads(record.read_text())
+            return KindRun(workspace, Path(data), pipeline.RunResult.model_validate(result))
+
+    return Runs()

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
+
+from diabolo.pipeline import RunResult
 
 DIABOLO = str(Path(sys.executable).with_name("diabolo"))
 SENTINEL = -200
@@ -21,6 +24,13 @@ class TableRun:
     result: dict
     """What `--json` printed."""
     messages: str
+
+
+@dataclass(frozen=True)
+class KindRun:
+    workspace: Path
+    data: Path
+    result: RunResult
 
 
 def diabolo(*arguments, **options):
@@ -49,3 +59,42 @@ def mixed_table(rows=600, seed=0):
     table.loc[random.random(rows) < 0.05, "length"] = np.nan
     table.loc[random.random(rows) < 0.05, "island"] = ""
     return table
+
+
+def blobs(count, height, width, seed=0):
+    """Grey pictures of one soft spot each."""
+    centres = np.random.default_rng(seed).uniform(0.2, 0.8, (2, count, 1, 1))
+    y, x = np.mgrid[0 : 1 : height * 1j, 0 : 1 : width * 1j]
+    return (255 * np.exp(-30 * ((y - centres[0]) ** 2 + (x - centres[1]) ** 2))).astype(np.uint8)
+
+
+def write_images(folder):
+    np.save(folder / "images.npy", blobs(200, 9, 11))
+    return folder / "images.npy", {"goal": "generate"}
+
+
+def write_sequences(folder):
+    random = np.random.default_rng(0)
+    rows = [
+        (f"s{number}", np.sin(phase + step / 2), 50 + 10 * np.cos(phase + step / 2))
+        for number, phase in enumerate(random.uniform(0, 6, 150))
+        for step in range(random.integers(3, 13))
+    ]
+    pd.DataFrame(rows, columns=["walk", "x", "y"]).to_csv(folder / "walks.csv", index=False)
+    return folder / "walks.csv", {"sequence": "walk", "model": "lstm", "body": {"future": 2}}
+
+
+def write_mixed(folder):
+    random = np.random.default_rng(0)
+    table = mixed_table(200)[["length", "size", "label"]]
+    topics = {"a": ["red", "green", "blue", "sky", "paint", "brush"], "b": ["cat", "dog", "fur", "paw", "tail", "猫"]}
+    table["note"] = [" ".join(random.choice(topics[label], 9)) for label in table["label"]]
+    table["photo"] = [f"{number}.png" for number in table.index]
+    for number, pixels in enumerate(blobs(200, 12, 12)):
+        picture = Image.fromarray(np.stack([pixels, pixels // 2, 255 - pixels], -1))
+        picture.resize((12, 12) if number % 5 else (20, 16)).save(folder / f"{number}.png")
+    table.to_csv(folder / "mixed.csv", index=False)
+    return folder / "mixed.csv", {"label": "label", "goal": "detect"}
+
+
+KINDS = {"image": write_images, "sequence": write_sequences, "mixed": write_mixed}
