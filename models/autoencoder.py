@@ -52,9 +52,10 @@ class Autoencoder(keras.Model):
         self.likeness = LOSSES[recipe.loss.kind or "squared"](recipe.loss, blocks)
         self.penalties = {
             **self.code.penalties(recipe),
-            **({"prediction": Prediction(recipe, blocks)} if self.can_predict else {}),
             **{name: PENALTIES[name](given, recipe) for name, given in recipe.penalties.items()},
         }
+        if self.sequence and self.can_predict:
+            self.penalties["prediction"] = Prediction(recipe, self.sequence)
 
         self.shortcut = Shortcut(self.width, code_size) if recipe.pretraining == "pca" else None
         self.steps = statistic(self, "steps")
@@ -95,7 +96,13 @@ class Autoencoder(keras.Model):
 
     def future(self, x: Tensor) -> Tensor:
         """[rows, body.future, channels]: the steps that follow each sequence."""
-        return self.body.future(self.code.standardised(self.encode(x)))
+        if not (self.sequence and self.can_predict):
+            raise ValueError("This model predicts no steps. See `can_predict`.")
+        # In training the steps to predict had to fit in the row too, so no more were seen.
+        seen = self.sequence.latest(
+            ops.convert_to_tensor(x), self.sequence.steps - self.recipe.body.future
+        )
+        return self.body.future(self.code.standardised(self.encode(seen)))
 
     def member_errors(self, x: Tensor) -> Tensor:
         """[rows, members]: the squared error of each member of an ensemble, standardised."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import keras
@@ -125,6 +126,12 @@ def _refuse_misfits(recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code
                 f"{branch} is for {kind}s, and this data has none. Leave it out, or say how to "
                 f"read the data as {kind}s with --kind."
             )
+    for block in blocks:
+        if block.kind == "sequence" and body.future >= block.shape[0]:
+            raise InputError(
+                f"The longest sequence has {block.shape[0]} steps, too few to learn to predict "
+                f"{body.future} from. Lower body.future, or use a longer --window."
+            )
     if code_size >= width and recipe.is_unconstrained:
         smaller = f"Set --code-size below {width}, or add" if width > 1 else "Add"
         raise InputError(
@@ -132,7 +139,7 @@ def _refuse_misfits(recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code
             "that stops it: sparse, denoising or contractive."
         )
     sizes = [width, *(body.hidden or ()), code_size]
-    if (weights := sum(map(math.prod, zip(sizes, sizes[1:], strict=False)))) > MOST_PARAMETERS:
+    if (weights := sum(map(math.prod, pairwise(sizes)))) > MOST_PARAMETERS:
         raise InputError(
             f"Layers of {sizes} need {weights:,} weights, and the limit is {MOST_PARAMETERS:,}. "
             "Lower --code-size or body.hidden."

@@ -32,6 +32,21 @@ class SequenceBlock:
         present = ops.cast(ops.any(ops.isfinite(self.of(x)), axis=-1), "int32")
         return ops.max(present * np.arange(1, self.steps + 1, dtype=np.int32), axis=-1)
 
+    def latest(self, x: Tensor, most: int) -> Tensor:
+        """The rows, with only each sequence's last `most` steps, moved to its beginning."""
+        lengths = self.lengths(x)
+        steps = ops.maximum(lengths - most, 0)[:, None] + np.arange(self.steps, dtype=np.int32)
+        moved = self.steps_of(x, steps)
+        cells = ops.reshape(moved, (-1, self.steps * self.channels))
+        x = ops.concatenate([x[:, : self.span.start], cells, x[:, self.span.stop :]], axis=1)
+        return self.cut(x, ops.minimum(lengths, most))
+
+    def steps_of(self, x: Tensor, steps: Tensor) -> Tensor:
+        """[rows, count, channels] for step numbers [rows, count]. Those past the end repeat it."""
+        return ops.take_along_axis(
+            self.of(x), ops.minimum(steps, self.steps - 1)[..., None], axis=1
+        )
+
     def cut(self, x: Tensor, lengths: Tensor) -> Tensor:
         """The rows, with padding from each length onwards."""
         step_of_cell = np.full(x.shape[-1], -1, np.int32)

@@ -19,9 +19,27 @@ Slot = Annotated[
 ]
 """Settings from `slots`. A bare word is the slot's `kind`."""
 
+
+def _spelt_out(given: Any) -> Any:
+    if given is True or given is None:
+        return {}
+    return {"weight": given} if type(given) in (int, float) else given
+
+
+PenaltyOption = Annotated[dict[str, Any] | Literal[False], BeforeValidator(_spelt_out)]
+
+
+def _could_be_binary(recipe: Recipe) -> bool:
+    """Other codes are hashed by ITQ."""
+    return recipe.code.kind == "plain" and not any(faults(recipe.changed(code={"kind": "binary"})))
+
+
 GOAL_PRESETS: dict[Goal, tuple[str, Callable[[Recipe], bool]]] = {
-    "hash": ("hashing", lambda recipe: recipe.is_unconstrained),
-    "detect": ("denoising", lambda recipe: recipe.is_unconstrained),
+    "hash": ("hashing", _could_be_binary),
+    "detect": (
+        "denoising",
+        lambda recipe: not recipe.is_corrupted and recipe.body.kind != "randnet",
+    ),
     "denoise": ("denoising", lambda recipe: not recipe.is_corrupted),
     "generate": ("variational", lambda recipe: recipe.sampling is None),
 }
@@ -50,7 +68,7 @@ class ModelOptions(Schema):
     """The noise that training adds to the input."""
     loss: Slot = Field(default_factory=dict)
     """What a reconstruction costs."""
-    penalties: dict[str, Any] = Field(default_factory=dict)
+    penalties: dict[str, PenaltyOption] = Field(default_factory=dict)
     """Further terms by name: each one's settings, its weight, or false to switch it off."""
     plugins: Names = ()
     """Modules or .py files that register further penalties and bodies."""
@@ -96,7 +114,11 @@ class ModelOptions(Schema):
             _refuse_unknown("body", {recipe.body.kind}, ["stack", "randnet"])
             _refuse_unknown("penalty", set(recipe.penalties), list(PENALTY_SETTINGS))
         if self.goal == "generate" and recipe.sampling is None:
-            raise InputError("The goal generate needs a code that can be sampled: not a plain one.")
+            raise InputError(
+                "The goal generate needs a model that can sample. Leave out code.kind."
+            )
+        if self.goal == "denoise" and not recipe.is_corrupted:
+            raise InputError("The goal denoise needs noise to train on. Leave out corruption.kind.")
         if recipe.code.kind == "binary" and len({self.bits, self.code_size} - {None}) > 1:
             raise InputError("A binary code is its own hash. Give bits or code_size, not both.")
         if recipe.code.kind == "binary" and (self.code_size or 0) > 256:

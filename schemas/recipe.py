@@ -34,15 +34,10 @@ class Recipe(Schema):
     @field_validator("penalties", mode="before")
     @classmethod
     def _each_by_its_name(cls, given: Mapping[str, Any]) -> dict[str, PenaltySettings]:
-        """A penalty set to `false` is switched off, and a bare number is its weight."""
         chosen = {}
         for name, settings in given.items():
             if settings is False:
                 continue
-            if settings is True or settings is None:
-                settings = {}
-            elif isinstance(settings, int | float):
-                settings = {"weight": settings}
             try:
                 chosen[name] = penalty_settings(name, settings)
             except ValidationError as error:

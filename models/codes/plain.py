@@ -23,7 +23,7 @@ class Plain(Code):
 
     def __init__(self, recipe: Recipe, size: int) -> None:
         super().__init__(recipe, size)
-        self.is_sparse = recipe.is_sparse
+        self.is_sparse, self.from_pca = recipe.is_sparse, recipe.pretraining == "pca"
         self.activation = activation(self.settings.activation)
         self.target = getattr(recipe.penalties.get("sparsity"), "target", None)
         self.scales = statistic(self, "scales", (size,), start=1)
@@ -32,6 +32,8 @@ class Plain(Code):
         self.gain = statistic(self, "gain", start=1)
 
     def start(self, start: Start) -> np.ndarray:
+        if not self.from_pca:
+            return super().start(start)
         if self.is_sparse or self.settings.activation != "linear":
             self._fit_activation()
             return mixed_components(start, self.size)
@@ -40,7 +42,7 @@ class Plain(Code):
         return directions
 
     def _fit_activation(self) -> None:
-        """Starts the units at their sparsity target, and the decoder at their best linear inverse."""
+        """Starts the units at their sparsity target, and the decoder at their linear inverse."""
         raw = np.random.default_rng(0).standard_normal((256, self.size), np.float32)
         if self.target and self.settings.activation in ACTIVATION_RANGES:
             rest, full = ACTIVATION_RANGES[self.settings.activation]

@@ -1,11 +1,8 @@
 """The term that trains a sequence's predictor (Srivastava et al. 2015)."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from keras import ops
 
-from ...schemas.blocks import Block
 from ...schemas.recipe import Recipe
 from ...schemas.slots import PenaltySettings
 from ..backends import Tensor
@@ -17,20 +14,15 @@ from .base import Penalty
 class Prediction(Penalty):
     """The squared error of each sequence's last steps, predicted from the steps before them."""
 
-    def __init__(self, recipe: Recipe, blocks: Sequence[Block]) -> None:
+    def __init__(self, recipe: Recipe, sequence: SequenceBlock) -> None:
         super().__init__(PenaltySettings(weight=1), recipe)
-        self.sequence = SequenceBlock.among(blocks)
+        self.sequence = sequence
         self.ahead = np.arange(recipe.body.future, dtype=np.int32)
 
     def value(self, step: Step) -> Tensor:
         sequence, x = self.sequence, step.batch.x
-        assert sequence is not None
         kept = ops.maximum(sequence.lengths(x) - len(self.ahead), 1)
-        steps = ops.minimum(kept[:, None] + self.ahead, sequence.steps - 1)[:, :, None]
-        target, observed = (
-            ops.take_along_axis(sequence.of(rows), steps, axis=1)
-            for rows in (step.target, step.observed)
-        )
-        within = ops.cast(kept[:, None] + self.ahead < sequence.steps, "float32")[:, :, None]
-        misses = (step.future(sequence.cut(x, kept)) - target) * observed * within
+        target = sequence.steps_of(step.target, kept[:, None] + self.ahead)
+        observed = sequence.steps_of(step.observed, kept[:, None] + self.ahead)
+        misses = (step.future(sequence.cut(x, kept)) - target) * observed
         return ops.mean(ops.sum(ops.square(misses), axis=(1, 2)))

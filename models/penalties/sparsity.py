@@ -15,7 +15,7 @@ EDGE = 1e-4
 
 
 class Sparsity(Penalty):
-    """`sum_i KL(target, p_i)`, where `p_i` is a unit's activation or its batch mean; or `sum|h|`."""
+    """`sum_i KL(target, p_i)`, of each unit's activation `p_i` or its batch mean; or `sum|h|`."""
 
     def __init__(self, settings: SparsitySettings, recipe: Recipe) -> None:
         self.share = SHARES[settings.form]

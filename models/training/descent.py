@@ -39,7 +39,7 @@ class Descent(Protocol):
     most_steps: int
 
     def run(self, batches: Batches, rates: np.ndarray) -> np.ndarray:
-        """Takes the steps and gives each term's sum over them. It stops at one that is not finite."""
+        """Gives each term's sum over the steps. It stops early at one that is not finite."""
         ...
 
 
