@@ -43,7 +43,7 @@ def tensor_names(columns: Sequence[str], reserved: Collection[str]) -> list[str]
     names = (re.sub(r"[^a-z0-9]+", "_", column.lower()) for column in columns)
     return distinct(
         [name if name.strip("_") else positional(index) for index, name in enumerate(names)],
-        reserved,
+        {*reserved, "self"},  # TensorFlow passes tensors as Python keyword arguments.
     )
 
 

@@ -129,7 +129,7 @@ def _window_starts(
         usable = len(run) - gap * np.count_nonzero(shares[1:])
         if by_time and given[begin] == TRAIN and usable >= 3:
             for split in np.flatnonzero(shares[1:])[::-1] + 1:
-                size = max(1, round(usable * shares[split]))
+                size = max(1, round(float(usable * shares[split])))
                 starts.append(run[-size:])
                 splits.append(np.full(size, split, np.int8))
                 run = run[: -size - gap]

@@ -105,9 +105,9 @@ def test_numbers_that_float32_would_ruin_keep_their_digits(tmp_path):
 
 
 def test_tensor_names(tmp_path):
-    names = ["Body Mass (g)", "body mass [g]", "体重", "Größe"]
+    names = ["Body Mass (g)", "body mass [g]", "体重", "Größe", "Self"]
     dataset = describe(write_columns(tmp_path / "t.csv", **dict.fromkeys(names, SIZES)))
-    assert list(dataset.tensors) == ["body_mass_g_", "body_mass_g__2", "column_2", "gr_e"]
+    assert list(dataset.tensors) == ["body_mass_g_", "body_mass_g__2", "column_2", "gr_e", "self_2"]
 
 
 @pytest.mark.parametrize(("count", "tensors"), [(100, 101), (101, 2)])
