@@ -33,7 +33,5 @@ def split_folder(examples_uri: str, split: str) -> str:
 
 
 def shards(examples_uri: str, split: str) -> list[str]:
-    # Brackets in a workspace's path must not be read as part of the pattern.
-    folder = split_folder(examples_uri, split).replace("[", "[[]")
-    [match] = FileSystems.match([f"{folder}/*"])
+    [match] = FileSystems.match([f"{split_folder(examples_uri, split)}/*"])
     return sorted(file.path for file in match.metadata_list)

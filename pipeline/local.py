@@ -42,6 +42,11 @@ def run_config(config: RunConfig, watcher: Watcher | None = None) -> RunResult:
     watcher = watcher or Watcher()
     config = config.model_copy(update={"workspace": config.workspace.resolve()})
     workspace = Workspace(config.workspace)
+    if special := set(str(workspace.root)) & set("[*?\\"):
+        raise InputError(
+            f"The workspace's path, {workspace.root}, holds {special.pop()!r}, which TensorFlow "
+            "reads as a pattern. Choose another with -w."
+        )
     with _step("Checking the data", watcher):
         dataset = readers.describe(config.only(DataOptions))
         digests = Digests.of(config)

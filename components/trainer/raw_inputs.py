@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,9 @@ def shape_checks(inputs: Mapping[str, Any], specs: Specs) -> list[Any]:
 
     All inputs are checked as one vector, since the time to trace, save and load grows with the ops.
     """
-    names = list(specs)
-    shapes = tf.raw_ops.ShapeN(input=[inputs[name] for name in names])
+    names = sorted(specs, key=lambda name: specs[name].dtype.name)
+    by_dtype = groupby((inputs[name] for name in names), lambda tensor: tensor.dtype)
+    shapes = [shape for _, tensors in by_dtype for shape in tf.shape_n(list(tensors))]
     dims = [[ROWS, *(size or ANY for size in specs[name].shape[1:]), END] for name in names]
     expected = np.concatenate(dims).astype(np.int32)
     end = tf.constant([END])

@@ -105,7 +105,7 @@ class Spread:
         spread = np.where(heavy, bulk, deviation)
         # A constant column keeps a spread, so that a change in it still shows.
         size = np.abs(self.mean)
-        spread = np.where(spread > 1e-12 * size, spread, np.where(size > 0, size.clip(max=1), 1))
+        spread = np.where(spread > 1e-14 * size, spread, np.where(size > 0, size.clip(max=1), 1))
         return Scaling(center=np.where(heavy, median, self.mean).tolist(), spread=spread.tolist())
 
     def _quantiles(self, *levels: float) -> np.ndarray:

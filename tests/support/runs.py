@@ -87,7 +87,10 @@ def write_sequences(folder):
 def write_mixed(folder):
     random = np.random.default_rng(0)
     table = mixed_table(200)[["length", "size", "label"]]
-    topics = {"a": ["red", "green", "blue", "sky", "paint", "brush"], "b": ["cat", "dog", "fur", "paw", "tail", "猫"]}
+    topics = {
+        "a": ["red", "green", "blue", "sky", "paint", "brush"],
+        "b": ["cat", "dog", "fur", "paw", "tail", "猫"],
+    }
     table["note"] = [" ".join(random.choice(topics[label], 9)) for label in table["label"]]
     table["photo"] = [f"{number}.png" for number in table.index]
     for number, pixels in enumerate(blobs(200, 12, 12)):
