@@ -23,16 +23,11 @@ def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.sqrt(squares.clip(0))
 
 
-def others_ranked_first(costs: np.ndarray, count: int) -> np.ndarray:
-    """For each row of a square matrix, the `count` columns of least cost other than its own."""
-    count = min(count, len(costs) - 1)
-    costs = np.where(np.eye(len(costs), dtype=bool), np.inf, costs)
-    return np.argpartition(costs, count, axis=1)[:, :count]
-
-
 def nearest(points: np.ndarray) -> np.ndarray:
     """The row numbers of each point's neighbours."""
-    return others_ranked_first(distances(points, points), NEIGHBOURS)
+    apart, count = distances(points, points), min(NEIGHBOURS, len(points) - 1)
+    np.fill_diagonal(apart, np.inf)
+    return np.argpartition(apart, count, axis=1)[:, :count]
 
 
 def as_mask(chosen: np.ndarray) -> np.ndarray:

@@ -4,10 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from .base import Sample, Subject
-from .distances import NEIGHBOURS, as_mask, filled, nearest, others_ranked_first
+from .distances import as_mask, filled, nearest
 
 WALK_STEPS = 16
-NEIGHBOURHOOD_SHARE = 0.1
 
 
 def missed_matches(subject: Subject, sample: Sample) -> np.ndarray:
@@ -41,7 +40,7 @@ def _same_label(labels: np.ndarray) -> np.ndarray:
 
 
 def _same_neighbourhood(x: np.ndarray) -> np.ndarray:
-    """The rows where a random walk on the nearest-neighbour graph most likely ends."""
+    """Where a random walk on the nearest-neighbour graph ends more often than by chance."""
     edges = as_mask(nearest(filled(x)))
     edges = edges | edges.T | np.eye(len(x), dtype=bool)
     degrees = edges.sum(axis=1).astype(np.float32)
@@ -49,5 +48,5 @@ def _same_neighbourhood(x: np.ndarray) -> np.ndarray:
     reach = np.eye(len(x), dtype=np.float32)
     for _ in range(WALK_STEPS):
         reach = step @ reach
-    size = max(round(NEIGHBOURHOOD_SHARE * len(x)), min(NEIGHBOURS, len(x) // 3))
-    return as_mask(others_ranked_first(-reach / degrees, size)) & (reach > 0)
+    chance = degrees / degrees.sum()
+    return (reach > 1.01 * chance) & ~np.eye(len(x), dtype=bool)

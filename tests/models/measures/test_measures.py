@@ -109,10 +109,10 @@ def test_retrieval_is_scikit_learns_average_precision(blobs):
         assert losses[query] == pytest.approx(1 - expected)
 
 
-def test_without_labels_matches_stay_within_a_cluster(blobs):
+def test_without_labels_a_rows_matches_are_its_cluster(blobs):
     by_cluster = Fixed({"hash": blobs.labels.astype(np.uint8)[:, None]})
     losses = MEASURES["retrieval"](by_cluster, sample_of(blobs.x))
-    assert losses == pytest.approx(1 - 30 / 49)
+    assert losses == pytest.approx(0)
 
 
 def test_detection_is_scikit_learns_roc_auc_ties_included():
