@@ -11,7 +11,7 @@ from .cells import texts
 from .files import blaming
 from .formats import arrays
 from .formats.folders import IMAGE_SUFFIXES
-from .formats.grid import is_numeric
+from .formats.header import is_numeric
 from .frame import Frame, Hints
 from .sources import Piece
 

@@ -6,7 +6,6 @@ from ..schemas.data_options import DataOptions
 from ..schemas.dataset import SHARED, Feature, Kind, Skipped
 from ..schemas.errors import InputError
 from ..schemas.reading import PLAIN, Spelling
-from . import splits
 from .kinds import EMPTY, Judge, Meaning
 from .memory import row_shape
 from .names import find_column, is_positional, tensor_names
@@ -77,11 +76,6 @@ def _judged(found: Survey, options: DataOptions) -> tuple[dict[str, Meaning], di
         for name in getattr(options, option)
     }
     reasons = dict.fromkeys(found.ignored, "it is ignored")
-    if split_column := _split_column(found, forced):
-        reasons[split_column] = "it names splits"
-        if not (options.group or "split_column" in found.roles):
-            found.roles["split_column"] = split_column
-            found.splits.update(filter(None, found.profiles[split_column].splits))
     reasons |= {name: ROLE_REASONS.get(role, "") for role, name in found.roles.items()}
     judge = Judge(found.profiles.values(), options, found.first.read_as.get("separator", ""))
     meanings = {}
@@ -97,15 +91,6 @@ def _judged(found: Survey, options: DataOptions) -> tuple[dict[str, Meaning], di
             else:
                 meanings[name] = meaning
     return meanings, reasons
-
-
-def _split_column(found: Survey, forced: dict[str, Kind]) -> str | None:
-    """A column that holds nothing but the names of splits needs no option."""
-    for name, profile in found.profiles.items():
-        named = profile.splits
-        if name not in forced and None not in named and splits.TRAIN in named and len(named) > 1:
-            return name
-    return None
 
 
 def _join_times(meanings: dict[str, Meaning], reasons: dict[str, str], columns: list[str]) -> None:

@@ -40,11 +40,10 @@ def column_names(header: Iterable[object]) -> list[str]:
 
 
 def tensor_names(columns: Sequence[str], reserved: Collection[str]) -> list[str]:
-    names = (re.sub(r"[^a-z0-9]+", "_", column.lower()) for column in columns)
-    return distinct(
-        [name if name.strip("_") else positional(index) for index, name in enumerate(names)],
-        {*reserved, "self"},  # TensorFlow passes tensors as Python keyword arguments.
-    )
+    """TensorFlow refuses a leading underscore, and passes tensors as Python keyword arguments."""
+    names = (re.sub(r"[^a-z0-9]+", "_", column.lower()).lstrip("_") for column in columns)
+    filled = [name or positional(index) for index, name in enumerate(names)]
+    return distinct(filled, {*reserved, "self"})
 
 
 def match(wanted: Iterable[str], present: Collection[str]) -> dict[str, str]:

@@ -47,6 +47,7 @@ def survey(options: DataOptions) -> Survey:
         is_unused = name in found.ignored or not _is_useful(role, found)
         if found.roles.get(role) == name and is_unused and not getattr(options, role, None):
             del found.roles[role]
+    _adopt_split_column(found, options)
     return found
 
 
@@ -89,6 +90,20 @@ def _is_useful(role: Role, found: Survey) -> bool:
     if role == "split_column":
         return splits.TRAIN in found.splits and len(found.splits) > 1
     return role != "label" or bool(found.labels)
+
+
+def _adopt_split_column(found: Survey, options: DataOptions) -> None:
+    """A column that holds nothing but the names of splits needs no option, and is no input."""
+    kept = match([*options.categories, *options.text], found.columns).values()
+    for name, profile in found.profiles.items():
+        named = profile.splits
+        if None in named or splits.TRAIN not in named or len(named) < 2 or name in kept:
+            continue
+        if options.group or "split_column" in found.roles:
+            found.ignored.add(name)
+        else:
+            found.roles["split_column"] = name
+            found.splits = {split for split in named if split is not None}
 
 
 def _like_first(frame: Frame, found: Survey) -> Frame:

@@ -27,7 +27,7 @@ def lists(cells: pa.Array) -> pa.Array | None:
         except pa.ArrowInvalid:
             return None
         return cells
-    is_list = isinstance(cells, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray)
+    is_list = type(cells) in (pa.ListArray, pa.LargeListArray, pa.FixedSizeListArray)
     return cells if is_list and numbers.is_typed(cells.flatten()) else None
 
 

@@ -19,7 +19,8 @@ from ...schemas.errors import InputError
 from .. import limits
 from ..files import encoding_of, is_gzipped, lines, open_bytes, suffix
 from ..frame import Frame, Hints
-from .grid import SAMPLE_ROWS, Grid, Row, common_width, find_grid, is_numeric
+from .grid import SAMPLE_ROWS, Grid, common_width, find_grid
+from .header import Row, is_numeric
 
 # In order of preference: a file with both semicolons and commas has decimal commas.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}

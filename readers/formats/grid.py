@@ -1,26 +1,20 @@
 """Finding the table in rows of text: past any title, and with or without a header."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 import pyarrow as pa
 
-from ...schemas.dataset import MISSING_TOKENS
 from ...schemas.errors import InputError
 from .. import limits
 from ..frame import Frame, Hints
-from ..names import column_names, fold, is_positional
-
-Row = Sequence[str]
+from ..names import column_names, is_positional
+from .header import Row, is_header
 
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 50
-VOTING_COLUMNS = 300
-
-_NUMERIC = re.compile(r"[-+\u2212($€£¥. ]*\d[\d.,:/' \u00a0\u202fT+-]*(e[-+]?\d+)?[Z%)€ ]*", re.I)
 
 
 @dataclass(frozen=True)
@@ -91,7 +85,7 @@ def find_grid(rows: Sequence[Row], hints: Hints, source: object) -> Grid:
     candidates = top[: len(list(titles)) + 1]
     full = next((index for index in candidates if used - {0} <= filled[index]), first)
     for index in dict.fromkeys([full, first]):
-        if _is_header(rows[index], rows[index + 1 :], hints):
+        if is_header(rows[index], rows[index + 1 :], hints):
             header = [*rows[index], *[""] * (width - len(rows[index]))]
             if len(rows[index]) == width - 1 and width - 1 in used:
                 header = ["", *rows[index]]  # R leaves its row names without a heading.
@@ -99,46 +93,5 @@ def find_grid(rows: Sequence[Row], hints: Hints, source: object) -> Grid:
     return Grid(column_names([""] * width), header=False, skipped=first)
 
 
-def is_numeric(cell: str) -> bool:
-    """Loosely: a number, a date or a time, in any spelling."""
-    return len(cell) < 40 and _NUMERIC.fullmatch(cell.strip()) is not None
-
-
 def _filled(row: Row) -> list[int]:
     return [index for index, cell in enumerate(row) if cell.strip()]
-
-
-def _is_header(row: Row, below: Sequence[Row], hints: Hints) -> bool:
-    if hints.header is not None:
-        return hints.header
-    known = {fold(name) for name in hints.names if not is_numeric(name)}
-    if known & set(map(fold, row)):
-        return True
-    over_numbers, recurs = [], []
-    for index, cell in enumerate(row[:VOTING_COLUMNS]):
-        cells = [other[index].strip() for other in below[:50] if index < len(other)]
-        cells = [other for other in cells if other.lower() not in MISSING_TOKENS]
-        if cell.strip().lower() in MISSING_TOKENS:
-            continue
-        if sum(map(is_numeric, cells)) > len(cells) / 2 or (not cells and is_numeric(cell)):
-            over_numbers.append(cell)
-        else:
-            recurs.append(cell.strip() in cells or len(cell.split()) > 8)
-    if over_numbers:
-        are_words = sum(map(is_numeric, over_numbers)) <= len(over_numbers) / 2
-        counts_alone = _counts_up(row) and bool(below) and not any(map(_counts_up, below))
-        return are_words or (counts_alone and not any(recurs))
-    if hints.expect_header is not None:
-        return hints.expect_header
-    return sum(recurs) < len(recurs) / 2
-
-
-def _counts_up(row: Row) -> bool:
-    """As headings such as 0, 1, 2 or 2020, 2021, 2022 do."""
-    numbers = [int(cell) for cell in row if cell.strip().isdecimal() and len(cell) < 10]
-    is_rising = all(second == first + 1 for first, second in pairwise(numbers))
-    return (
-        len(numbers) >= max(2, sum(map(is_numeric, row)))
-        and is_rising
-        and (numbers[0] == 0 or len(numbers) > 2)
-    )

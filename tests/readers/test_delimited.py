@@ -63,6 +63,13 @@ def test_encodings(tmp_path, word, encoding, option):
     assert frame.columns["b"][0].as_py() == word
 
 
+@pytest.mark.parametrize("top", [["country", "2019", "2020"], ["sample", "1800.5", "1700"]])
+def test_years_and_wavelengths_can_be_headings(tmp_path, top):
+    below = [[f"c{n}", n / 7, 3] for n in range(12)]
+    assert list(cells(tmp_path, csv_text([top, *below]))) == top
+    assert list(cells(tmp_path, csv_text(below))) == ["column_0", "column_1", "column_2"]
+
+
 def test_the_users_word_on_the_header_wins(tmp_path):
     assert list(cells(tmp_path, "400.5,410\n1.5,2\n", header=True)) == ["400.5", "410"]
     assert cells(tmp_path, "a,b\nc,d\n", header=False)["column_0"] == ["a", "c"]

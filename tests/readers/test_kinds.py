@@ -105,9 +105,16 @@ def test_numbers_that_float32_would_ruin_keep_their_digits(tmp_path):
 
 
 def test_tensor_names(tmp_path):
-    names = ["Body Mass (g)", "body mass [g]", "体重", "Größe", "Self"]
+    names = ["Body Mass (g)", "body mass [g]", "体重", "Größe", "Self", "% fat"]
     dataset = describe(write_columns(tmp_path / "t.csv", **dict.fromkeys(names, SIZES)))
-    assert list(dataset.tensors) == ["body_mass_g_", "body_mass_g__2", "column_2", "gr_e", "self_2"]
+    assert list(dataset.tensors) == [
+        "body_mass_g_",
+        "body_mass_g__2",
+        "column_2",
+        "gr_e",
+        "self_2",
+        "fat",
+    ]
 
 
 @pytest.mark.parametrize(("count", "tensors"), [(100, 101), (101, 2)])

@@ -1,9 +1,12 @@
 """One table, however it is saved, is read the same."""
 
 import gzip
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -143,6 +146,22 @@ def test_without_a_header_columns_are_named_by_place(tmp_path):
     bare, named = inspect(tmp_path / "bare.csv"), inspect(tmp_path / "named.csv")
     assert [f.name for f in bare.features] == [f"column_{index}" for index in range(6)]
     assert [(f.kind, f.mean) for f in bare.features] == [(f.kind, f.mean) for f in named.features]
+
+
+def test_arrows_other_types(tmp_path):
+    columns = {
+        "price": [Decimal(n) / 4 for n in range(9)],
+        "moment": pa.array([5000] * 9, pa.timestamp("ms", "Asia/Tokyo")),
+        "time": pa.array([90_000] * 9, pa.time32("ms")),
+        "took": pd.to_timedelta([2] * 9, "s"),
+        "flag": [True, None, False] * 3,
+        "blob": [b"\xff"] * 9,
+        "tags": pa.array([[("a", 1)]] * 9, pa.map_(pa.string(), pa.int8())),
+    }
+    pyarrow.parquet.write_table(pa.table(columns), tmp_path / "t.parquet")
+    found = inspect(tmp_path / "t.parquet")
+    assert [feature.mean for feature in found.features] == [1, 5, 90, 2, None]
+    assert [column.name for column in found.skipped] == ["blob", "tags"]
 
 
 def test_nested_objects_and_lists_of_numbers(tmp_path):
