@@ -89,21 +89,26 @@ async def measure(connection, clients, seconds):
     return rate, *np.percentile(latencies, [50, 99]) * 1000
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def serving(workspace):
+    serve = [Path(sys.executable).with_name("diabolo"), "serve", "-w", workspace]
+    return started(*serve, "--json", "--port=0", "--rest_api_port=-1")
+
+
+def read_arguments(description, seconds):
+    """The command's arguments, the workspace's model, and the data's first batch."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("workspace", type=Path)
     parser.add_argument("data")
-    parser.add_argument("--seconds", type=float, default=1, help="of each round")
+    parser.add_argument("--seconds", type=float, default=seconds, help="of each round")
     arguments = parser.parse_args()
     model = LocalVersion(find_version(Workspace(arguments.workspace), "model"))
-    batch = next(iter(model.batches(arguments.data)))
+    return arguments, model, next(iter(model.batches(arguments.data)))
 
-    serve = [Path(sys.executable).with_name("diabolo"), "serve", "-w", arguments.workspace]
+
+def main():
+    arguments, model, batch = read_arguments(__doc__, seconds=1)
     peer = [sys.executable, Path(__file__).parent / "peers/plain_server.py", model.folder]
-    with (
-        started(*serve, "--json", "--port=0", "--rest_api_port=-1") as ours,
-        started(*peer) as plain,
-    ):
+    with serving(arguments.workspace) as ours, started(*peer) as plain:
         print("| clients | rows | server | requests/s | ratio | p50 ms | p99 ms |")
         print("| --- " * 7 + "|")
         for clients, rows in LOADS:

@@ -11,7 +11,7 @@ import typer
 from ..schemas import signatures
 from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE
 from .console import print_json, results
-from .inference import Output, VersionNumber, refuse_overwriting, with_progress, without_chatter
+from .inference import Output, VersionNumber, progress, refuse_overwriting, without_chatter
 from .options import Data, Json, Name, WorkspacePath
 
 if TYPE_CHECKING:
@@ -97,9 +97,9 @@ def _write(
 ) -> Written:
     from ..serving.batch import write
 
-    with without_chatter(), source.open() as model:
+    with progress() as counted, source.open() as model:
         return model.on_one_version(
-            lambda version: write(version, signature, with_progress(batches(version)), output)
+            lambda version: write(version, signature, counted(batches(version)), output)
         )
 
 

@@ -1,17 +1,15 @@
 """What the commands that use a model share."""
 
 import os
-from collections.abc import Iterable, Iterator, Sized
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any
 
 import typer
 
 from ..schemas.errors import InputError
 from .console import messages
-
-Rows = TypeVar("Rows", bound=Sized)
 
 Output = Annotated[
     Path,
@@ -29,13 +27,19 @@ def without_chatter() -> AbstractContextManager[None]:
     return logged_to(Path(os.devnull))
 
 
-def with_progress(batches: Iterable[Rows]) -> Iterator[Rows]:
-    done = 0
-    with messages.status("Reading") as status:
-        for batch in batches:
-            yield batch
-            done += len(batch)
-            status.update(f"{done:,} rows")
+@contextmanager
+def progress() -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
+    """Shows a count of the rows in the batches that pass through the function it gives."""
+    with without_chatter(), messages.status("Starting") as status:
+
+        def counted(batches: Iterable[Any]) -> Iterator[Any]:
+            done = 0
+            for batch in batches:
+                yield batch
+                done += len(batch)
+                status.update(f"{done:,} rows")
+
+        yield counted
 
 
 def refuse_overwriting(data: str, output: Path) -> None:

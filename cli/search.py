@@ -8,7 +8,7 @@ import typer
 from ..schemas.errors import InputError
 from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace
 from .console import print_json, results
-from .inference import Output, VersionNumber, refuse_overwriting, with_progress, without_chatter
+from .inference import Output, VersionNumber, progress, refuse_overwriting
 from .options import Data, Json, Name, WorkspacePath
 
 
@@ -25,8 +25,8 @@ def index(
     from ..serving.versions import find_version
 
     model = LocalVersion(find_version(Workspace(workspace), name, version))
-    with without_chatter():
-        record = write_index(Workspace(workspace), model, with_progress(model.batches(data)))
+    with progress() as counted:
+        record = write_index(Workspace(workspace), model, counted(model.batches(data)))
     if as_json:
         print_json(record.model_dump())
     else:
@@ -64,12 +64,12 @@ def search(
     if not duplicates and wanted.most is None and output.suffix.lower() == ".npy":
         raise InputError("A .npy file has k matches for each query. Give -k, or write a .csv.")
     opened = Index(workspace, name)
-    if queries is None:
-        matches = opened.own_matches(k, radius)
-    else:
-        refuse_overwriting(queries, output)
-        matches = opened.matches(with_progress(opened.model.batches(queries)), wanted)
-    with without_chatter():
+    with progress() as counted:
+        if queries is None:
+            matches = opened.own_matches(k, radius)
+        else:
+            refuse_overwriting(queries, output)
+            matches = opened.matches(counted(opened.model.batches(queries)), wanted)
         count = readers.write_results(output, matches)
     record = opened.record
     if as_json:

@@ -19,8 +19,8 @@ from ..schemas.workspace import DEFAULT_NAME
 from .errors import ServingError
 from .messages import GRPC_OPTIONS, PREDICT_METHOD, PredictRequest, PredictResponse
 from .model import Model, Outcome
-from .pinned import Version, joined
-from .tensors import Tensors, read_tensor, write_tensor
+from .pinned import Version
+from .tensors import Tensors, joined, read_tensor, write_tensor
 
 MOST_ROWS = 1000  # TF Serving's default max_batch_size.
 REQUESTS_IN_FLIGHT = 4
@@ -95,7 +95,8 @@ class Client(Model):
         for name, array in inputs.items():
             write_tensor(request.inputs.add(key=name).value, array, as_content=True)
         response = self._send(request)
-        outputs = {entry.key: read_tensor(entry.value, entry.key) for entry in response.outputs}
+        # Without the copy they would be read-only views of the reply.
+        outputs = {out.key: read_tensor(out.value, out.key).copy() for out in response.outputs}
         return response.model_spec.version.value, outputs
 
     def _send(self, request: Any) -> Any:

@@ -20,7 +20,7 @@ from ..schemas.errors import InputError
 from ..schemas.signatures import ENCODE, HASH
 from ..schemas.workspace import Workspace, checked_name, versions
 from .local import LocalVersion
-from .pinned import joined
+from .tensors import joined
 
 FORMAT_VERSION = 1
 RECORD_FILE = "index.json"

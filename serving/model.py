@@ -15,8 +15,8 @@ from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
 from ..schemas.signatures import DECODE, ENCODE, FUTURE, HASH, RECONSTRUCT, SAMPLE, SCORE
 from .columns import score_columns
-from .pinned import Version, joined, seed_batches
-from .tensors import Tensors
+from .pinned import Version, seed_batches
+from .tensors import Tensors, joined
 
 if TYPE_CHECKING:
     from pandas import DataFrame

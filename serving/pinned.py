@@ -15,7 +15,7 @@ from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
 from ..schemas.signatures import bytes_twin
 from .errors import ServingError
-from .tensors import Tensors
+from .tensors import Tensors, joined
 
 VALUES_PER_REQUEST = 2**21
 SAMPLES_PER_BATCH = 4096
@@ -78,12 +78,6 @@ def seed_batches(count: int, seed: int) -> Iterator[Batch]:
     for start in range(0, count, SAMPLES_PER_BATCH):
         size = min(SAMPLES_PER_BATCH, count - start)
         yield Batch({"seed": generator.integers(2**63, size=size, dtype=np.int64)})
-
-
-def joined(parts: list[Tensors]) -> Tensors:
-    if len(parts) == 1:
-        return parts[0]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _decoded(array: np.ndarray) -> np.ndarray:

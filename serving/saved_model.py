@@ -1,6 +1,10 @@
 """One version of a model, loaded and run as TF Serving does it: in a TF1 Session."""
 
+# Generated protobuf modules make their classes at run time.
+# pyright: reportAttributeAccessIssue=false
+
 import re
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -86,9 +90,11 @@ class SavedModel:
         # Ops run on the calling thread, which saves hand-overs. Large ones still use all cores.
         config = tf.compat.v1.ConfigProto(inter_op_parallelism_threads=-1)
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
+        # A session that is still open when Python exits prints a traceback.
+        weakref.finalize(self, self._session.close)
         try:
             with self._session.graph.as_default():
-                graph = SavedModelLoader(str(path)).load(self._session, ["serve"])
+                graph: Any = SavedModelLoader(str(path)).load(self._session, ["serve"])
         except Exception as error:  # A damaged folder can fail in any of TensorFlow's layers.
             self.close()
             cause = str(error).strip().partition("\n")[0]

@@ -13,7 +13,7 @@ from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace
 from .index_store import read_index, write_index
 from .local import LocalVersion
 from .neighbours import DEFAULT_K, Neighbours, Wanted
-from .pinned import joined
+from .tensors import joined
 from .versions import find_version
 
 if TYPE_CHECKING:
@@ -72,4 +72,4 @@ class Index:
 def _table(results: Iterable[readers.Result]) -> DataFrame:
     from pandas import DataFrame
 
-    return DataFrame(joined([result.keys | result.columns for result in results]))
+    return DataFrame(joined([{**result.keys, **result.columns} for result in results]))

@@ -37,7 +37,7 @@ def write_shards(
                 _ = (
                     job
                     | beam.Create(pieces)
-                    | beam.MapTuple(_write_shard, pinned, signature, output.suffix, Path(scratch))
+                    | beam.Map(_write_shard, pinned, signature, output.suffix, Path(scratch))
                     | beam.CombineGlobally(sum)
                     | beam.Map(lambda total: rows.write_text(str(total)))
                 )
@@ -55,8 +55,10 @@ _open_once = cache(Source.open)
 
 
 def _write_shard(
-    number: int, piece: readers.Piece, source: Source, signature: str, suffix: str, scratch: Path
+    work: tuple[int, readers.Piece], source: Source, signature: str, suffix: str, scratch: Path
 ) -> int:
+    number, piece = work
+
     def job(version: Version) -> Written:
         batches = readers.read_scoring_piece(piece, version.manifest.dataset)
         return write(version, signature, batches, scratch / SHARDS / f"part-{number:06}{suffix}")

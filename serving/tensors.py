@@ -78,6 +78,12 @@ def write_tensor(tensor: Any, array: np.ndarray, *, as_content: bool) -> None:
         getattr(tensor, kind.field).extend(integers.ravel().tolist())
 
 
+def joined(parts: list[Tensors]) -> Tensors:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 def _repeated_values(tensor: Any, kind: TensorType) -> np.ndarray:
     if kind.field in _PACKED_FIELDS:
         packed = PackedValues.FromString(tensor.SerializeToString())

@@ -1,6 +1,6 @@
 // Anomaly scores over REST, with Go's standard library alone.
 //
-//	go run client.go localhost:8501 '[{"body_mass_g": 3750, "island": "Dream"}]'
+//	go run client.go localhost:8501 '[{"body_mass_g_": 3750, "island": "Dream"}]'
 package main
 
 import (

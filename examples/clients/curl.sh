@@ -1,7 +1,7 @@
 #!/bin/sh
 # Codes over REST.
 #
-#   sh curl.sh localhost:8501 '[{"body_mass_g": 3750, "island": "Dream"}]'
+#   sh curl.sh localhost:8501 '[{"body_mass_g_": 3750, "island": "Dream"}]'
 #
 # The keys are the tensors' names, which /v1/models/model/metadata lists.
 set -eu

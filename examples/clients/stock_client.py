@@ -1,6 +1,6 @@
 """Codes and hashes over gRPC, with nothing but TF Serving's own stubs.
 
-python stock_client.py localhost:8500 '[{"body_mass_g": 3750, "island": "Dream"}]'
+python stock_client.py localhost:8500 '[{"body_mass_g_": 3750, "island": "Dream"}]'
 """
 
 import json

@@ -1,5 +1,8 @@
 """The answers that gRPC and REST share."""
 
+# Generated protobuf modules make their classes at run time.
+# pyright: reportAttributeAccessIssue=false
+
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager

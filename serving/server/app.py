@@ -10,7 +10,7 @@ import grpc
 import uvloop
 from aiohttp import web
 
-from ...schemas.errors import DiaboloError, InputError
+from ...schemas.errors import InputError
 from ..errors import ServingError
 from ..messages import GRPC_OPTIONS
 from .grpc_api import GrpcApi
@@ -119,7 +119,7 @@ async def _repeat(action: Callable[[], Awaitable[None]], seconds: float) -> None
         try:
             await action()
             reported = None
-        except (DiaboloError, OSError) as error:
+        except Exception as error:  # Whatever went wrong, later pushes must still be seen.
             if str(error) != reported:
                 reported = str(error)
                 log.warning("%s What was being served stays.", error)

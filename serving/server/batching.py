@@ -1,40 +1,43 @@
 """Runs concurrent requests to one version as one batch, and sheds load when too many wait."""
 
 import asyncio
-import contextlib
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-import numpy as np
 from grpc import StatusCode
 
 from ..errors import ServingError, invalid
 from ..saved_model import Signature
 from ..tensors import Tensors
+from .merging import Request, run_together, shared_rows
 from .metrics import BATCH_ROWS
 from .settings import Batching
 
 MOST_WAITING_BYTES = 2**30
-
-
-@dataclass
-class _Request:
-    inputs: Tensors
-    rows: int
-    answer: asyncio.Future[Tensors]
+# gRPC hands over one request at a time, so batches that started at once would stay tiny.
+ENOUGH_REQUESTS = 16
+ENOUGH_ROWS = 64
+SECONDS_PER_AWAITED_REQUEST = 0.0005
 
 
 @dataclass
 class _Batch:
     signature: Signature
-    requests: list[_Request] = field(default_factory=list)
+    awaited: int
+    """It starts on reaching this many requests."""
+    requests: list[Request] = field(default_factory=list)
+    answers: list[asyncio.Future[Tensors]] = field(default_factory=list)
     rows: int = 0
     size: int = 0
-    full: asyncio.Event = field(default_factory=asyncio.Event)
+    ready: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Batcher:
-    """A batch takes requests until a thread is free for it, so a lone request never waits."""
+    """A batch waits briefly for as many requests as were last under way together.
+
+    So a lone client never waits. After that it still takes requests, until a thread is free for it.
+    """
 
     def __init__(self, rules: Batching, *, merge: bool) -> None:
         self._rules = rules
@@ -42,31 +45,34 @@ class Batcher:
         self._threads = asyncio.Semaphore(rules.num_batch_threads)
         self._open: dict[Hashable, _Batch] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._under_way: Counter[Signature] = Counter()
+        self._last_together: Counter[Signature] = Counter()
         self._waiting_batches = 0
         self._waiting_bytes = 0
 
     def submit(self, signature: Signature, inputs: Tensors) -> asyncio.Future[Tensors]:
-        rows = _shared_rows(inputs)
+        rows = shared_rows(inputs)
         if self._rules.strict:
             self._check_strictly(rows)
         if self._waiting_bytes > MOST_WAITING_BYTES:
             raise _queue_full()
-        request = _Request(inputs, rows or 0, asyncio.get_running_loop().create_future())
+        request, key = Request(inputs, rows or 0), None
         if rows and self._merge:
             key = (signature, *[inputs[name].shape[1:] for name in signature.input_dtypes])
-        else:
-            key = object()
         batch = self._open.get(key)
         if batch is None or batch.rows + request.rows > self._rules.max_batch_size:
             batch = self._enqueue(key, signature)
-        size = sum(array.nbytes for array in inputs.values())
+
+        size = sum([array.nbytes for array in inputs.values()])
         batch.requests.append(request)
+        batch.answers.append(asyncio.get_running_loop().create_future())
         batch.rows += request.rows
         batch.size += size
         self._waiting_bytes += size
-        if batch.rows >= self._rules.max_batch_size:
-            batch.full.set()
-        return request.answer
+        self._under_way[signature] += 1
+        if key is None or self._is_worth_running(batch):
+            batch.ready.set()
+        return batch.answers[-1]
 
     async def drain(self) -> None:
         await asyncio.gather(*self._tasks)
@@ -80,12 +86,20 @@ class Batcher:
                 f"{self._rules.max_batch_size}"
             )
 
+    def _is_worth_running(self, batch: _Batch) -> bool:
+        if batch.rows >= self._rules.max_batch_size:
+            return True
+        enough = len(batch.requests) >= batch.awaited or batch.rows >= ENOUGH_ROWS
+        return enough and self._rules.batch_timeout_micros == 0
+
     def _enqueue(self, key: Hashable, signature: Signature) -> _Batch:
         if self._waiting_batches >= self._rules.max_enqueued_batches:
             raise _queue_full()
+        batch = _Batch(signature, min(self._last_together[signature], ENOUGH_REQUESTS))
         if key in self._open:
-            self._open[key].full.set()
-        batch = self._open[key] = _Batch(signature)
+            self._open[key].ready.set()
+        if key is not None:
+            self._open[key] = batch
         self._waiting_batches += 1
         task = asyncio.create_task(self._run_in_turn(key, batch))
         self._tasks.add(task)
@@ -93,72 +107,33 @@ class Batcher:
         return batch
 
     async def _run_in_turn(self, key: Hashable, batch: _Batch) -> None:
-        if self._rules.batch_timeout_micros > 0:
-            with contextlib.suppress(asyncio.TimeoutError):
-                await asyncio.wait_for(batch.full.wait(), self._rules.batch_timeout_micros / 1e6)
+        loop = asyncio.get_running_loop()
+        if not batch.ready.is_set():
+            timeout = self._rules.batch_timeout_micros / 1e6
+            loop.call_later(timeout or batch.awaited * SECONDS_PER_AWAITED_REQUEST, batch.ready.set)
+            await batch.ready.wait()
         async with self._threads:
             if self._open.get(key) is batch:
                 del self._open[key]
             self._waiting_batches -= 1
             self._waiting_bytes -= batch.size
-            requests = [request for request in batch.requests if not request.answer.done()]
             BATCH_ROWS.observe(batch.rows)
-            outcomes = await asyncio.to_thread(self._outcomes, batch.signature, requests)
-        for request, outcome in zip(requests, outcomes, strict=True):
-            if request.answer.done():  # Its client gave up meanwhile.
+            # An answer that is done already is one whose client gave up.
+            live = {
+                a: r for a, r in zip(batch.answers, batch.requests, strict=True) if not a.done()
+            }
+            outcomes = await loop.run_in_executor(
+                None, run_together, batch.signature, list(live.values()), self._rules.strict
+            )
+        self._last_together[batch.signature] = self._under_way[batch.signature]
+        self._under_way[batch.signature] -= len(batch.requests)
+        for answer, outcome in zip(live, outcomes, strict=True):
+            if answer.done():
                 continue
             if isinstance(outcome, Exception):
-                request.answer.set_exception(outcome)
+                answer.set_exception(outcome)
             else:
-                request.answer.set_result(outcome)
-
-    def _outcomes(
-        self, signature: Signature, requests: list[_Request]
-    ) -> list[Tensors] | list[Tensors | Exception]:
-        # If the batch fails each request runs alone, so that a bad one fails only itself.
-        if len(requests) > 1:
-            with contextlib.suppress(Exception):
-                return _run_merged(signature, requests)
-        return [self._outcome_alone(signature, request) for request in requests]
-
-    def _outcome_alone(self, signature: Signature, request: _Request) -> Tensors | Exception:
-        try:
-            outputs = signature.run(request.inputs)
-            if self._rules.strict:
-                _check_rows(outputs, request.rows)
-        except Exception as error:
-            return error
-        return outputs
-
-
-def _run_merged(signature: Signature, requests: list[_Request]) -> list[Tensors]:
-    outputs = signature.run(
-        {
-            name: np.concatenate([request.inputs[name] for request in requests])
-            for name in signature.input_dtypes
-        }
-    )
-    answers, start = [], 0
-    _check_rows(outputs, sum(request.rows for request in requests))
-    for request in requests:
-        end = start + request.rows
-        answers.append({name: output[start:end] for name, output in outputs.items()})
-        start = end
-    return answers
-
-
-def _shared_rows(tensors: Tensors) -> int | None:
-    first_axes = {array.shape[0] if array.ndim else None for array in tensors.values()}
-    return first_axes.pop() if len(first_axes) == 1 else None
-
-
-def _check_rows(outputs: Tensors, rows: int) -> None:
-    if _shared_rows(outputs) != rows:
-        raise ServingError(
-            StatusCode.FAILED_PRECONDITION,
-            "Batched output tensor's 0th dimension does not equal the sum of the 0th dimension "
-            "sizes of the input tensors",
-        )
+                answer.set_result(outcome)
 
 
 def _queue_full() -> ServingError:

@@ -1,5 +1,8 @@
 """TF Serving's gRPC services, with health checks and reflection."""
 
+# Generated protobuf modules make their classes at run time.
+# pyright: reportAttributeAccessIssue=false
+
 from collections.abc import Awaitable, Callable
 from typing import Any
 

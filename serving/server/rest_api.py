@@ -57,6 +57,8 @@ class RestApi:
             body, status = _error(error.message), _HTTP_STATUS.get(error.code, 500)
         except asyncio.TimeoutError:
             body, status = _error(f"Timed out after {self._timeout:g} seconds."), 504
+        except web.RequestPayloadError as error:
+            body, status = _error(f"Cannot read the body: {error}"), 400
         except web.HTTPRequestEntityTooLarge:
             body, status = _error(f"The body is over {LARGEST_BODY} bytes. Send fewer rows."), 413
         return web.Response(body=body, status=status, content_type="application/json")

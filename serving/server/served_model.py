@@ -49,7 +49,8 @@ class ServedModel:
         base = Path(self.config.base_path)
         if not base.is_dir():
             return []
-        wanted = _chosen(versions(base), self.config.model_version_policy)
+        found = {number: path for number, path in versions(base).items() if number < 2**63}
+        wanted = _chosen(found, self.config.model_version_policy)
         errors = []
         for version, path in wanted.items():
             loaded = version in self.available and self.available[version].model.path == path

@@ -1,5 +1,8 @@
 """What the server is told: TF Serving's flags and config files, checked before TensorFlow loads."""
 
+# Generated protobuf modules make their classes at run time.
+# pyright: reportAttributeAccessIssue=false
+
 import os
 import socket
 from collections.abc import Callable
@@ -92,9 +95,10 @@ def read_batching(file: Path | None) -> Batching:
         if hasattr(Batching, setting.name):
             values[setting.name] = wrapper.value
     batching = Batching(strict=True, **values)
-    for name in ("max_batch_size", "max_enqueued_batches", "num_batch_threads"):
-        if getattr(batching, name) < 1:
-            raise InputError(f"{file}: {name} must be at least 1.")
+    for name, value in values.items():
+        least = 1 if name.startswith(("max_", "num_")) else 0
+        if value < least:
+            raise InputError(f"{file}: {name} must be at least {least}.")
     largest = given.max_execution_batch_size.value or batching.max_batch_size
     if given.allowed_batch_sizes and given.allowed_batch_sizes[-1] != largest:
         raise InputError(f"{file}: the last of allowed_batch_sizes must be the maximum, {largest}.")

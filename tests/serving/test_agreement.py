@@ -37,7 +37,7 @@ def rows(table_run):
 @pytest.fixture(scope="module")
 def instances(rows):
     """The rows as the raw tensors that a client without this package sends, in JSON."""
-    raw = rows.drop(columns=["id", "label"]).rename(columns={"Body Mass (g)": "body_mass_g"})
+    raw = rows.drop(columns=["id", "label"]).rename(columns={"Body Mass (g)": "body_mass_g_"})
     raw["island"] = raw["island"].fillna("")
     raw["seen"] = (pd.to_datetime(raw["seen"]) - pd.Timestamp(0)).dt.total_seconds()
     return json.dumps(raw.to_dict("records"))

@@ -21,7 +21,7 @@ def model(request, server):
 def test_any_number_of_rows_comes_back_in_order(model, count):
     rows = toy_rows(count)
     codes = model.encode(rows)
-    assert codes.dtype == np.float32
+    assert (codes.dtype, codes.flags.writeable) == (np.float32, True)
     np.testing.assert_array_equal(codes, toy_codes(rows, 1))
     assert model.hash(rows).shape == (count, 2)
 

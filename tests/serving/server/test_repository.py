@@ -30,6 +30,7 @@ def start_adder(server, saved, name):
 def test_a_push_takes_over_and_deleting_it_rolls_back(server, saved):
     base = start_adder(server, saved, "rolled")
     shutil.copytree(saved.adders[3], base / "not-a-number")
+    shutil.copytree(saved.adders[3], base / str(2**63))
     push(saved.adders[2], base, 2)
     server.await_version("rolled", 1, "END")
     assert added(server, "rolled") == 2
