@@ -1,0 +1,102 @@
+"""What every preset, and every pair of them that has a meaning, must be able to do."""
+
+from itertools import combinations
+
+import keras
+import numpy as np
+from pydantic import ValidationError
+
+from diabolo.schemas.model_options import ModelOptions
+from diabolo.schemas.presets import PRESETS
+from support.models import MIXED, array, mixed_rows, run
+
+X, LABELS = mixed_rows()
+SEEDS = np.array([0, 1, 2**40, -5], np.int64)
+
+
+def _combine(pair):
+    try:
+        return bool(ModelOptions(model=pair))
+    except ValidationError:
+        return False
+
+
+PAIRS = list(filter(_combine, combinations(PRESETS, 2)))
+
+
+def covering_pairs():
+    """Few pairs that between them hold every preset."""
+    left, chosen = set(PRESETS), []
+    while left:
+        chosen.append(max(PAIRS, key=lambda pair: len(left.intersection(pair))))
+        assert left.intersection(chosen[-1]), f"{left} combine with nothing"
+        left.difference_update(chosen[-1])
+    return chosen
+
+
+def tiny(presets):
+    """Options that keep a model small, and leave alone all that its presets set."""
+    named = ModelOptions(model=presets).recipe().body
+    body = {"image": named.image or "dense", "sequence": named.sequence or "dense"}
+    body |= {"filters": [2], "units": 2, "members": 2}
+    body |= {"hidden": [4] * (1 if named.depth is None else named.depth)}
+    return {"model": presets, "body": body, "code_size": 4}
+
+
+def answers(model, x=X):
+    code = model.encode(x)
+    given = {"code": code, "decoded": model.decode(code), "rebuilt": model.reconstruct(x)}
+    return {name: array(value) for name, value in given.items()}
+
+
+def assert_same(got, expected, atol=0.0):
+    assert got.keys() == expected.keys()
+    for name, value in got.items():
+        assert np.isfinite(value).all(), name
+        np.testing.assert_allclose(value, expected[name], rtol=0, atol=atol, err_msg=name)
+
+
+def conform(presets, folder):
+    model, summary, history = run(X, LABELS, MIXED, epochs=2, **tiny(presets))
+    assert set(summary.presets) == set(presets)
+    assert all(np.isfinite(list(check.values())).all() for check in history)
+    expected = answers(model)
+    assert_same(answers(model), expected)
+
+    model.save(folder / "model.keras")
+    loaded = keras.saving.load_model(folder / "model.keras")
+    assert_same(answers(loaded), expected)
+    if model.can_sample:
+        expected["sample"] = array(loaded.sample(SEEDS))
+        np.testing.assert_allclose(
+            array(model.sample(SEEDS[2:])), expected["sample"][2:], atol=1e-4
+        )
+    if keras.backend.backend() == "tensorflow":
+        _serves_in_a_session(model, expected, folder / "export")
+
+
+def _serves_in_a_session(model, expected, folder):
+    import tensorflow as tf
+
+    def serve(x, seeds):
+        code = model.encode(x)
+        given = {"code": code, "decoded": model.decode(code), "rebuilt": model.reconstruct(x)}
+        return given | ({"sample": model.sample(seeds)} if model.can_sample else {})
+
+    specs = [tf.TensorSpec((None, model.width), name="x"), tf.TensorSpec([None], tf.int64, "seeds")]
+    archive = keras.export.ExportArchive()
+    archive.track(model)
+    archive.add_endpoint("serving_default", tf.function(serve, specs, autograph=False))
+    archive.write_out(str(folder), verbose=False)
+    with tf.compat.v1.Session(graph=tf.Graph()) as session:
+        graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
+        signature = graph.signature_def["serving_default"]
+        fetches = {name: output.name for name, output in signature.outputs.items()}
+
+        def ask(x, seeds):
+            feeds = {signature.inputs["x"].name: x, signature.inputs["seeds"].name: seeds}
+            return session.run(fetches, feeds)
+
+        assert_same(ask(X, SEEDS), expected, atol=1e-3)
+        assert_same(ask(X, SEEDS), ask(X, SEEDS))
+        assert all(len(value) == 0 for value in ask(X[:0], SEEDS[:0]).values())
