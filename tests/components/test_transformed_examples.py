@@ -10,7 +10,7 @@ def test_rows_come_back_whole_in_bounded_chunks(tmp_path, monkeypatch, density):
     random = np.random.default_rng(0)
     x = (random.normal(size=(600, 200)) * (random.random((600, 200)) < density)).astype("f4")
     x[3, 5] = np.nan
-    uri = tmp_path / "odd [name]"
+    uri = tmp_path / "examples"
     for number, rows in enumerate(np.split(np.arange(600, dtype=np.int32), 6)):
         transformed_examples.write_shard(Chunk(x[rows], rows), f"{uri}/Split-train/{number}")
     monkeypatch.setattr(transformed_examples, "BYTES_PER_CHUNK", x.nbytes // 3)

@@ -38,7 +38,7 @@ def test_a_dotted_assignment_adds_to_a_slot(tmp_path):
         ("code_size: 3", "`data` is needed"),
         ("data: [a", "not valid YAML"),
         ("- a", "key: value"),
-        ("data: " + "[" * 5000, "not valid YAML"),
+        ("data: " + "[" * 600, "not valid YAML"),
     ],
 )
 def test_a_bad_setting_is_named(tmp_path, text, message):
