@@ -10,7 +10,8 @@ from ..schemas.dataset import LENGTH, MISSING_TOKENS, SHARED, SPLITS, Dataset, F
 from ..schemas.inspection import FeatureSummary, Inspection
 from . import series, training
 from .batch import Batch
-from .description import TooFewRowsError, outline, with_filled_splits
+from .describing.filling import TooFewRowsError, with_filled_splits
+from .description import outline
 
 MOST_LABELS = 50
 MOST_VALUES = 100_000

@@ -12,6 +12,7 @@ WHOLE_BYTES = 4 << 30
 """Of what is held in memory whole: a compressed array, or a long table's sequences."""
 DOCUMENT_BYTES = 512 << 20
 """Of a workbook or a JSON array once unpacked. Their parsers need several times as much."""
+SHEET_CELLS = 50_000_000
 
 BATCH_ROWS = 65_536
 BATCH_CELLS = 4_000_000

@@ -1,20 +1,19 @@
 """Data that is already in memory: a DataFrame, an array or a dict of arrays."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..schemas.data_options import DataKind
 from ..schemas.dataset import LENGTH, SHARED, Dataset, Feature
 from ..schemas.errors import InputError
-from . import assembly, limits, series, values
+from . import assembly, series, values
 from .alignment import align
+from .array_frames import array_frame
 from .batch import Batch
 from .frame import Frame
-from .names import column_names, positional
+from .names import column_names
 
 
 def convert(data: Any, dataset: Dataset) -> Batch:
@@ -32,46 +31,6 @@ def convert(data: Any, dataset: Dataset) -> Batch:
     if not len(frame):
         raise InputError("The data has no rows. Give the steps of at least one sequence.")
     return Batch.joined(list(series.examples([frame], dataset)))
-
-
-def array_frame(array: np.ndarray, kind: DataKind | None, source: str) -> Frame:
-    """Two axes are a table, bytes on more are images, and other numbers on three are sequences."""
-    if array.dtype.names:
-        columns = [array[name].reshape(-1, *array.dtype[name].shape) for name in array.dtype.names]
-        return Frame(dict(zip(column_names(array.dtype.names), columns, strict=True)), source)
-    shape = array.shape[1:]
-    if not array.ndim or 0 in shape or array.dtype.kind not in "biufOUSM":
-        raise InputError(
-            f"{source} is an array of {array.dtype} with shape {array.shape}. "
-            "Give rows of real numbers along its first axis."
-        )
-    if kind is None and array.ndim > 2:
-        kind = "image" if array.dtype == np.uint8 or array.ndim > 3 else "sequence"
-    if kind not in ("image", "sequence"):
-        limits.check_columns(source, math.prod(shape))
-        table = array.reshape(len(array), math.prod(shape)).T
-        columns = {positional(index): column for index, column in enumerate(table)}
-        array_shape = shape if values.is_numeric(array) else None
-        return Frame(columns, source, named=False, array_shape=array_shape)
-    if not values.is_numeric(array):
-        raise InputError(f"{source} holds {array.dtype}. Give each {kind} as numbers.")
-    rows = array.reshape(len(array), *row_shape(shape, kind, source))
-    return Frame({kind: rows}, source, named=False, kind=kind, array_shape=shape)
-
-
-def row_shape(shape: tuple[int, ...], kind: DataKind, source: str) -> tuple[int, ...]:
-    """Of an image or a sequence. A flat row is a square grey image, or a one-channel sequence."""
-    if kind == "sequence":
-        if len(shape) in (1, 2):
-            return (*shape, 1)[:2]
-        advice = "Give (steps, channels)."
-    else:
-        if len(shape) == 1 and math.isqrt(shape[0]) ** 2 == shape[0]:
-            return (math.isqrt(shape[0]),) * 2
-        if len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4):
-            return shape
-        advice = "Give (height, width) or (height, width, channels), or use --kind table."
-    raise InputError(f"Each {kind} in {source} has shape {shape}. {advice}")
 
 
 def _is_shared_tensor(array: np.ndarray, dataset: Dataset) -> bool:
@@ -105,15 +64,13 @@ def _table_frame(table: Mapping[Any, Any], dataset: Dataset) -> Frame:
     columns = dict(zip(column_names(keys), arrays, strict=True))
     if SHARED in dataset.tensors and SHARED in columns:
         return _shared_frame(columns, dataset)
-    if columns.keys() <= {"sequence", LENGTH} and dataset.of_kind("sequence"):
-        return _shared_frame({SHARED: columns.pop("sequence", arrays[0]), **columns}, dataset)
-    return Frame(_checked(columns, dataset), named=keys != list(range(len(keys))))
+    return Frame(_one_cell_a_row(columns, dataset), named=keys != list(range(len(keys))))
 
 
 def _shared_frame(columns: dict[str, np.ndarray], dataset: Dataset) -> Frame:
     shared, features = columns[SHARED], dataset.tensors[SHARED].features
     if shared.ndim == 1 and SHARED in dataset.reading.columns:
-        return Frame(_checked(columns, dataset))
+        return Frame(_one_cell_a_row(columns, dataset))
     if features[0].kind in ("image", "sequence"):
         frame = _rows_frame(shared, dataset)
         if LENGTH in columns:
@@ -125,11 +82,12 @@ def _shared_frame(columns: dict[str, np.ndarray], dataset: Dataset) -> Frame:
             raise InputError(f"Give `x` the shape (rows, {len(features)}), not {shared.shape}.")
         del columns[SHARED]
         columns |= {feature.name: shared[:, feature.position] for feature in features}
-    return Frame(_checked(columns, dataset))
+    return Frame(_one_cell_a_row(columns, dataset))
 
 
-def _checked(columns: dict[str, np.ndarray], dataset: Dataset) -> dict[str, np.ndarray]:
-    """A column of single values may come with the shape (rows, 1)."""
+def _one_cell_a_row(columns: dict[str, np.ndarray], dataset: Dataset) -> dict[str, np.ndarray]:
+    """A column of single values may have the shape (rows, 1). More axes become lists, which
+    reading then refuses by name."""
     for name, array in columns.items():
         if array.ndim > 1:
             shaped = {key for f in dataset.features if f.shape for key in (f.name, f.tensor)}

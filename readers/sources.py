@@ -13,7 +13,7 @@ from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
 from . import formats, limits
 from .files import blaming, suffix
-from .formats import arrays, delimited, folders
+from .formats import arrays, dialects, folders
 from .frame import Frame, Hints
 
 FILES_PER_PIECE = 2048
@@ -124,7 +124,7 @@ def _are_documents(files: list[Path], hints: Hints) -> bool:
     if hints.kind in ("text", "table"):
         return hints.kind == "text"
     with blaming(files[0]):
-        return not all(delimited.is_table(file, hints) for file in files[:3])
+        return not all(dialects.is_table(file, hints) for file in files[:3])
 
 
 def _shortest(path: Path) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from .base import Schema
 from .reading import Reading
@@ -97,6 +97,16 @@ class Dataset(Schema):
         """The columns of a table that the features are read from."""
         return self.reading.packed or tuple(
             name for feature in self.features for name in feature.channels or (feature.name,)
+        )
+
+    def updated(self, features: tuple[Feature, ...] = (), **reading: Any) -> "Dataset":
+        """Unlike `model_copy`, this does not carry the cached tensors over."""
+        return Dataset(
+            features=features or self.features,
+            skipped=self.skipped,
+            label=self.label,
+            missing=self.missing,
+            reading=self.reading.model_copy(update=reading),
         )
 
     def of_kind(self, *kinds: Kind) -> list[Feature]:

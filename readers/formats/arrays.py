@@ -13,9 +13,9 @@ import numpy as np
 
 from ...schemas.errors import InputError
 from .. import limits
+from ..array_frames import array_frame
 from ..files import check_unpacked_size, head, is_gzipped, open_bytes, suffix
 from ..frame import Frame, Hints, Role
-from ..memory import array_frame
 from ..names import column_names, listing
 
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}

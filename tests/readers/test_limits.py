@@ -7,6 +7,7 @@ import zipfile
 import zlib
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,7 +32,15 @@ def png_claiming(side):
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
+def workbook_with(cell):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active[cell] = 1
+    book.save(file)
+    return file.getvalue()
+
+
 FILES = {
+    "far.xlsx": (lambda: workbook_with("XFD1048576"), "cells up to XFD1048576"),
     "line.csv.gz": (lambda: gzip.compress(b"a" * 2 * limits.ROW_BYTES, 1), "length of a line"),
     "wide.csv": (lambda: (b"1," * limits.COLUMNS + b"1\n") * 2, "count of columns"),
     "deep.jsonl": (lambda: b'{"a":' * 40 + b"1" + b"}" * 40, "nesting"),

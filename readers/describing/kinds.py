@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..schemas.data_options import DataOptions
-from ..schemas.dataset import Kind
-from ..schemas.errors import InputError
-from ..schemas.reading import PLAIN, Form, Spelling
-from .cells.quantities import STYLES, stray_error
-from .names import quote
+from ...schemas.data_options import DataOptions
+from ...schemas.dataset import Kind
+from ...schemas.errors import InputError
+from ...schemas.reading import PLAIN, Form, Spelling
+from ..cells.quantities import STYLES, stray_error
+from ..names import quote
 from .profiles import Profile
 
 ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}

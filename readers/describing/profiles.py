@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..schemas.reading import Form
-from . import images
-from .cells import compute, numbers, quantities, texts, vectors
-from .cells.dates import DAY
-from .cells.quantities import STYLES, Readings
-from .formats.folders import IMAGE_SUFFIXES
-from .frame import Frame
-from .splits import split_index
+from ...schemas.reading import Form
+from .. import images
+from ..cells import compute, numbers, quantities, texts, vectors
+from ..cells.dates import DAY
+from ..cells.quantities import STYLES, Readings
+from ..formats.folders import IMAGE_SUFFIXES
+from ..frame import Frame
+from ..splits import split_index
 
 # Scripts without spaces have about a word to every two characters.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..schemas.data_options import DataOptions
-from ..schemas.errors import InputError
-from . import sources, splits, values
-from .alignment import lacking
-from .frame import Frame, Role
-from .names import find_column, match, suggest
+from ...schemas.data_options import DataOptions
+from ...schemas.errors import InputError
+from .. import sources, splits, values
+from ..alignment import lacking
+from ..frame import Frame, Role
+from ..names import find_column, match, suggest
+from ..training import first_hints
 from .profiles import Profile
-from .training import first_hints
 
 SAMPLE_CELLS = 20_000_000
 SAMPLE_ROWS = 10_000

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from ..schemas.data_options import DataOptions
-from ..schemas.dataset import SHARED, Feature, Kind, Skipped
-from ..schemas.errors import InputError
-from ..schemas.reading import PLAIN, Spelling
+from ...schemas.data_options import DataOptions
+from ...schemas.dataset import SHARED, Feature, Kind, Skipped
+from ...schemas.errors import InputError
+from ...schemas.reading import PLAIN, Spelling
+from ..array_frames import row_shape
+from ..names import find_column, is_positional, tensor_names
 from .kinds import EMPTY, Judge, Meaning
-from .memory import row_shape
-from .names import find_column, is_positional, tensor_names
 from .survey import Survey
 
 MOST_SEPARATE_NUMBERS = 100
