@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from ..schemas.errors import InputError
 
@@ -16,6 +17,7 @@ def is_positional(name: str) -> bool:
     return re.fullmatch(r"column_\d+", name) is not None
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """What stays the same when a name is typed in another case or with other punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name

@@ -1,6 +1,7 @@
 """Reading a file to score."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
@@ -11,12 +12,15 @@ from .sources import Piece
 
 
 def read(data: str, dataset: Dataset) -> Iterator[Batch]:
-    """In order, and read as the training data was."""
-    batch = None
-    for batch in read_scoring_piece(sources.whole(data, hints_for(dataset)), dataset):
-        yield batch
-    if batch is None:
+    """In order, and read as the training data was. The next batch is read while one is in use."""
+    batches = read_scoring_piece(sources.whole(data, hints_for(dataset)), dataset)
+    if (batch := next(batches, None)) is None:
         raise InputError(f"{data} has no rows. Give a file with rows of data.")
+    with ThreadPoolExecutor(1) as reader:
+        while batch is not None:
+            pending = reader.submit(next, batches, None)
+            yield batch
+            batch = pending.result()
 
 
 def scoring_pieces(data: str, dataset: Dataset) -> list[Piece]:
