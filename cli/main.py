@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..schemas.errors import DiaboloError
-from . import infer, inspect, run, search, serve
+from . import history, infer, inspect, run, search, serve
 from .console import messages
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ COMMANDS = {
     "Train": [inspect.inspect, run.run],
     "Use": [infer.encode, infer.hash_, infer.score, infer.reconstruct, infer.sample, serve.serve],
     "Search": [search.index, search.search],
+    "History": [history.runs, history.lineage, history.rollback, history.clean],
 }
 for panel, commands in COMMANDS.items():
     for command in commands:

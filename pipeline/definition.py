@@ -45,8 +45,7 @@ def build_pipeline(config: RunConfig, digests: Digests, metadata_config: Any = N
 
     example_gen = ExampleGen(
         options=config.only(DataOptions).model_dump_json(),
-        # A copied workspace must not lean on artifacts that lie in the original.
-        digest=f"{digests.data} {workspace.root}",
+        digest=digests.data,
     )
     examples = example_gen.outputs["examples"]
     statistics, schema, validator = data_checks(examples)
@@ -83,9 +82,14 @@ def build_pipeline(config: RunConfig, digests: Digests, metadata_config: Any = N
         force=int(config.force),
     )
     reporter = Reporter(
+        examples=examples,
         anomalies=validator.outputs["anomalies"],
+        pca=baseline.outputs["pca"],
         model=trainer.outputs["model"],
+        model_run=trainer.outputs["model_run"],
         blessing=evaluator.outputs["blessing"],
+        exhibit=evaluator.outputs["exhibit"],
+        served=str(served or ""),
         config=config.model_dump_json(indent=2),
     )
     transform.add_upstream_node(validator)

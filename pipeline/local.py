@@ -7,13 +7,14 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 
-from .. import readers
+from ..components.description import described
 from ..schemas.config import RunConfig, load_config
 from ..schemas.data_options import DataOptions
+from ..schemas.dataset import Dataset
 from ..schemas.errors import DiaboloError, InputError
 from ..schemas.workspace import DEFAULT_WORKSPACE, Workspace
 from .chatter import logged_to
@@ -40,6 +41,25 @@ def run(data: Any, **options: Any) -> RunResult:
 
 def run_config(config: RunConfig, watcher: Watcher | None = None) -> RunResult:
     watcher = watcher or Watcher()
+    with prepared(config, watcher) as (config, dataset, digests, run_id, log_file):
+        if not config.force:
+            check_same_features(Workspace(config.workspace).model_base(config.name), dataset)
+        with step("Loading TFX", watcher):
+            from .runner import run_pipeline
+        return run_pipeline(config, digests, run_id, log_file, watcher)
+
+
+class Prepared(NamedTuple):
+    config: RunConfig
+    dataset: Dataset
+    digests: Digests
+    run_id: str
+    log_file: Path
+
+
+@contextlib.contextmanager
+def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
+    """Checks the data. Then it holds the workspace, keeps the log and explains any failure."""
     config = config.model_copy(update={"workspace": config.workspace.resolve()})
     workspace = Workspace(config.workspace)
     if special := set(str(workspace.root)) & set("[*?\\"):
@@ -47,26 +67,22 @@ def run_config(config: RunConfig, watcher: Watcher | None = None) -> RunResult:
             f"The workspace's path, {workspace.root}, holds {special.pop()!r}, which TensorFlow "
             "reads as a pattern. Choose another with -w."
         )
-    with _step("Checking the data", watcher):
-        dataset = readers.describe(config.only(DataOptions))
+    with step("Checking the data", watcher):
         digests = Digests.of(config)
+        dataset = described(config.only(DataOptions), digests.data)
     run_id = datetime.now().strftime("%Y%m%d-%H%M%S-%f")
     log_file = workspace.logs / f"{run_id}.log"
-    with _locked(workspace, watcher):
-        if not config.force:
-            check_same_features(workspace.model_base(config.name), dataset)
+    with locked(workspace, watcher):
         # Otherwise Google's libraries look for a cloud metadata server.
         os.environ.setdefault("NO_GCE_CHECK", "true")
         # TensorFlow leaves oneDNN off on AMD processors, where it trains a third faster.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
         with logged_to(log_file), _explained(log_file):
-            with _step("Loading TFX", watcher):
-                from .runner import run_pipeline
-            return run_pipeline(config, digests, run_id, log_file, watcher)
+            yield Prepared(config, dataset, digests, run_id, log_file)
 
 
 @contextlib.contextmanager
-def _step(name: str, watcher: Watcher) -> Iterator[None]:
+def step(name: str, watcher: Watcher) -> Iterator[None]:
     watcher.started(name)
     began = time.perf_counter()
     yield
@@ -74,14 +90,14 @@ def _step(name: str, watcher: Watcher) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _locked(workspace: Workspace, watcher: Watcher) -> Iterator[None]:
+def locked(workspace: Workspace, watcher: Watcher) -> Iterator[None]:
     """One run at a time, so that each is gated against what the last one pushed."""
     lock = filelock.FileLock(workspace.lock)
     try:
         workspace.root.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
     except filelock.Timeout:
-        with _step("Waiting for another run", watcher):
+        with step("Waiting for another run", watcher):
             lock.acquire()
     except OSError as error:
         raise InputError(

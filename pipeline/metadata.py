@@ -1,12 +1,16 @@
 """Reads what ML Metadata recorded of a run. Loads no TensorFlow."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ml_metadata.metadata_store.metadata_store import MetadataStore
 from ml_metadata.proto.metadata_store_pb2 import ConnectionConfig, Event, Execution
 
+from ..schemas.errors import InputError
 from ..schemas.workspace import Workspace
+
+RUN = "pipeline_run"
 
 
 @dataclass(frozen=True)
@@ -20,10 +24,29 @@ class Step:
         return self.execution.last_known_state == Execution.CACHED
 
 
+def open_store(workspace: Workspace) -> MetadataStore:
+    if not workspace.metadata.is_file():
+        raise InputError(
+            f"Nothing has run in the workspace {workspace.root}. Name another with -w, or train "
+            "a model with `diabolo run`."
+        )
+    return MetadataStore(ConnectionConfig(sqlite={"filename_uri": str(workspace.metadata)}))
+
+
+def all_runs(workspace: Workspace) -> Iterator[tuple[Any, dict[str, Step]]]:
+    """Each run's context and steps, the newest run first."""
+    store = open_store(workspace)
+    for run in sorted(store.get_contexts_by_type(RUN), key=lambda run: -run.id):
+        yield run, _steps(store, run)
+
+
 def steps_of(workspace: Workspace, run_id: str) -> dict[str, Step]:
     """By component."""
-    store = MetadataStore(ConnectionConfig(sqlite={"filename_uri": str(workspace.metadata)}))
-    run: Any = store.get_context_by_type_and_name("pipeline_run", run_id)
+    store = open_store(workspace)
+    return _steps(store, store.get_context_by_type_and_name(RUN, run_id))
+
+
+def _steps(store: MetadataStore, run: Any) -> dict[str, Step]:
     executions = store.get_executions_by_context(run.id)
     artifacts = {artifact.id: artifact for artifact in store.get_artifacts_by_context(run.id)}
     events = store.get_events_by_execution_ids([execution.id for execution in executions])

@@ -1,5 +1,6 @@
 """What a run came to."""
 
+import html
 from pathlib import Path
 
 from ..schemas.base import Schema
@@ -28,3 +29,9 @@ class RunResult(Schema):
     """By component."""
     cached: tuple[str, ...]
     """The components whose earlier outputs were used again."""
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the report, in a frame that keeps its styles and scripts apart."""
+        page = html.escape(self.report.read_text(encoding="utf-8"))
+        style = "width: 100%; height: 800px; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'

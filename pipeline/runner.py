@@ -31,6 +31,14 @@ from .watcher import Watcher
 def run_pipeline(
     config: RunConfig, digests: Digests, run_id: str, log_file: Path, watcher: Watcher
 ) -> RunResult:
+    seconds = launch(config, digests, run_id, watcher)
+    return _result(run_id, steps_of(Workspace(config.workspace), run_id), seconds, log_file)
+
+
+def launch(
+    config: RunConfig, digests: Digests, run_id: str, watcher: Watcher, last: str | None = None
+) -> dict[str, float]:
+    """Runs the components, or those up to `last`, and gives the seconds that each took."""
     workspace = Workspace(config.workspace)
     connection = sqlite_metadata_connection_config(str(workspace.metadata))
     pipeline = Compiler().compile(build_pipeline(config, digests, connection))
@@ -38,13 +46,16 @@ def run_pipeline(
     for node in pipeline.nodes:
         if node.pipeline_node.node_info.id in NEVER_CACHED:
             node.pipeline_node.execution_options.caching_options.enable_cache = False
+    if last is not None:
+        names = [node.pipeline_node.node_info.id for node in pipeline.nodes]
+        del pipeline.nodes[names.index(last) + 1 :]
 
     relay = _Relay(watcher, workspace, run_id)
     absl_logging.set_verbosity(absl_logging.INFO)
     logging.getLogger().addHandler(relay)
     with _without_arguments():
         LocalDagRunner().run_with_ir(pipeline)
-    return _result(run_id, steps_of(workspace, run_id), relay.seconds, log_file)
+    return relay.seconds
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import apache_beam as beam
 from apache_beam.utils.shared import Shared
-from tfx.types.standard_artifacts import Examples, Model, ModelBlessing
+from tfx.types.standard_artifacts import Examples, InferenceResult, Model, ModelBlessing
 
 from ...schemas.model_options import ModelOptions
 from ...schemas.verdict import Verdict
@@ -18,6 +18,7 @@ from ..dsl import BeamPipeline, Input, Output, Text, component
 from ..raw_examples import Contents
 from ..trainer.component import serving_folder
 from .contest import Contest, Scores
+from .exhibit import write_exhibit
 
 
 @component(use_beam=True)
@@ -27,6 +28,7 @@ def Evaluator(
     pca: Input[Model],
     model: Input[Model],
     blessing: Output[ModelBlessing],
+    exhibit: Output[InferenceResult],
     options: Text,
     served: Text,
     served_digest: Text,
@@ -43,15 +45,18 @@ def Evaluator(
     )
     # Both steps on one worker use one copy of the contest, so each model is loaded once there.
     loaded = Shared()
+    shards = files.shards(examples.uri, "test")
     with beam_pipeline:
         _ = (
-            spread(beam_pipeline, "Shards", files.shards(examples.uri, "test"))
+            spread(beam_pipeline, "Shards", shards)
             | beam.FlatMap(_score, contest, loaded)
             | beam.combiners.ToList()
-            | beam.Map(_judge, contest, loaded)
+            | beam.Map(_judge, contest, loaded, shards, exhibit.uri)
             | beam.Map(files.write_json, _verdict_path(blessing.uri))
         )
-    blessed = read_verdict(blessing.uri).blessed
+    verdict = read_verdict(blessing.uri)
+    blessed = verdict.blessed
+    blessing.set_string_custom_property("verdict", verdict.model_dump_json())
     blessing.set_int_custom_property("blessed", int(blessed))
     files.write_bytes(b"", f"{blessing.uri}/{'BLESSED' if blessed else 'NOT_BLESSED'}")
 
@@ -68,5 +73,9 @@ def _score(shard: str, contest: Contest, loaded: Shared) -> Iterator[Scores]:
     return loaded.acquire(lambda: contest).score(shard)
 
 
-def _judge(parts: list[Scores], contest: Contest, loaded: Shared) -> Verdict:
-    return loaded.acquire(lambda: contest).judge(parts)
+def _judge(
+    parts: list[Scores], contest: Contest, loaded: Shared, shards: list[str], exhibit_uri: str
+) -> Verdict:
+    contest = loaded.acquire(lambda: contest)
+    write_exhibit(contest, shards, [p for part in parts for p in part.strangest], exhibit_uri)
+    return contest.judge(parts)

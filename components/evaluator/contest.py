@@ -18,6 +18,7 @@ from ...serving.versions import read_manifest
 from .. import raw_examples, transformed_examples
 from ..baseline import read_pca
 from ..raw_examples import Contents
+from .exhibit import Place, strangest_places
 from .rule import compare
 from .subjects import Exported, InOtherUnits
 
@@ -41,6 +42,7 @@ class Scores(NamedTuple):
     x: np.ndarray
     labels: np.ndarray
     """A share of the rows, for a measure that needs them together."""
+    strangest: list[Place]
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ class Contest:
     def score(self, shard: str) -> Iterator[Scores]:
         layout = self.model.layout
         share = (self.measure.most_rows or 0) / self.contents.rows["test"]
-        for tensors, labels in raw_examples.read_slices(shard, layout.dataset, layout.width):
+        parts = raw_examples.read_slices(shard, layout.dataset, layout.width)
+        for part, (tensors, labels) in enumerate(parts):
             x = self.model.transform(tensors)
             answers = {name: subject.answer(x) for name, subject in self.subjects.items()}
             finite = [np.isfinite(a).reshape(len(x), -1).all(1) for a in answers[MODEL].values()]
@@ -89,6 +92,7 @@ class Contest:
                 int(np.sum(~np.all(finite, axis=0))),
                 x[kept],
                 raw_examples.class_numbers(labels[kept], self.contents.classes),
+                strangest_places(answers[MODEL]["score"], shard, part),
             )
 
     def judge(self, parts: list[Scores]) -> Verdict:

@@ -1,34 +1,86 @@
 """Reporter: one HTML page on the run, whatever the verdict."""
 
+import json
 from pathlib import Path
+from typing import Any
 
-import jinja2
-from tfx.types.standard_artifacts import ExampleAnomalies, Model, ModelBlessing, ModelEvaluation
+from tfx.types.standard_artifacts import (
+    ExampleAnomalies,
+    Examples,
+    InferenceResult,
+    Model,
+    ModelBlessing,
+    ModelEvaluation,
+    ModelRun,
+)
 
 from ...serving.versions import read_manifest
 from .. import files
+from ..baseline import read_pca
 from ..data_checks import surprises
 from ..dsl import Input, Output, Text, component
 from ..evaluator.component import read_verdict
+from ..evaluator.exhibit import Denoised, Generated, Sampled, Strangest, read_exhibit
+from ..raw_examples import Contents
 from ..trainer.component import serving_folder
+from . import galleries, training_charts
+from .columns import columns
+from .drawing import filter_pictures
+from .drift import Profile, drift
+from .findings import Findings
+from .page import render
+from .training_notes import read_notes
 
 REPORT_FILE = "report.html"
 
 
 @component
 def Reporter(
+    examples: Input[Examples],
     anomalies: Input[ExampleAnomalies],
+    pca: Input[Model],
     model: Input[Model],
+    model_run: Input[ModelRun],
     blessing: Input[ModelBlessing],
+    exhibit: Input[InferenceResult],
     report: Output[ModelEvaluation],
     config: Text,
+    served: Text,
 ) -> None:
-    manifest = read_manifest(serving_folder(model.uri))
-    template = (Path(__file__).parent / REPORT_FILE).read_text(encoding="utf-8")
-    page = jinja2.Template(template, autoescape=True).render(
+    """`served` is the folder of the version that the model was held against, or ""."""
+    folder = serving_folder(model.uri)
+    manifest, profile, notes = read_manifest(folder), Profile.of(folder), read_notes(model_run.uri)
+    layout, sampled = profile.layout, read_exhibit(exhibit.uri, Sampled)
+    assert sampled is not None
+    found = Findings(sampled, layout, manifest.model, read_pca(pca.uri))
+    page = render(
+        "report.html",
         manifest=manifest,
         verdict=read_verdict(blessing.uri),
+        config=json.loads(config),
+        config_text=config,
+        rows=Contents.of(examples.uri).rows,
+        found=found,
+        galleries=_galleries(found, manifest.goal, exhibit.uri) if found.finite else {},
+        learning=training_charts.learning_chart(notes.history),
+        filters=filter_pictures(notes.filters, layout),
+        filter_chart=lambda: training_charts.filter_chart(notes.filters, layout),
+        columns=columns(layout, sampled.x),
         surprises=surprises(anomalies.uri, manifest.dataset),
-        config=config,
+        served=Path(served).name,
+        drift=drift(Profile.of(Path(served)), profile) if served else [],
     )
-    files.write_bytes(page.encode(), f"{report.uri}/{REPORT_FILE}")
+    files.write_bytes(page, f"{report.uri}/{REPORT_FILE}")
+
+
+def _galleries(found: Findings, goal: str, uri: str) -> dict[str, Any]:
+    shown = {"reconstructions": galleries.reconstructions(found)}
+    if goal == "hash":
+        shown["neighbours"] = galleries.neighbours(found)
+    if strangest := read_exhibit(uri, Strangest):
+        shown["anomalies"] = galleries.anomalies(strangest, found.layout)
+    if cleaned := read_exhibit(uri, Denoised):
+        shown["denoised"] = galleries.denoised(cleaned, found)
+    if generated := read_exhibit(uri, Generated):
+        shown["samples"] = galleries.samples(generated, found.layout)
+    return shown

@@ -1,21 +1,22 @@
 """Trainer: fits the autoencoder and its heads, and exports the SavedModel."""
 
 import hashlib
-import json
 import logging
 import shutil
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from tfx.types.standard_artifacts import Examples, Model, TransformGraph
+from tfx.types.standard_artifacts import Examples, Model, ModelRun, TransformGraph
 
 from ...models import train
 from ...models.heads import fit_heads
 from ...schemas.manifest import Manifest
 from ...schemas.model_options import ModelOptions
-from .. import files
 from ..baseline import read_pca
 from ..dsl import Input, Output, Text, component
+from ..reporter.drift import write_mean
+from ..reporter.training_notes import ROWS_PER_FILTER, write_notes
 from ..transform.component import TRAINING_SPLITS, read_layout
 from ..transform.layout import Layout
 from ..transform.rows import row_function
@@ -31,6 +32,7 @@ def Trainer(
     transform_graph: Input[TransformGraph],
     pca: Input[Model],
     model: Output[Model],
+    model_run: Output[ModelRun],
     options: Text,
     checkpoints: Text,
     code_digest: Text,
@@ -39,12 +41,13 @@ def Trainer(
     settings = ModelOptions.model_validate_json(options)
     layout = read_layout(transform_graph.uri)
     training, validation = (read_rows(transformed.uri, s, layout.width) for s in TRAINING_SPLITS)
+    baseline = read_pca(pca.uri)
     trained = train(
         settings,
         layout.blocks,
         training,
         validation,
-        read_pca(pca.uri),
+        baseline,
         Path(checkpoints),
         lambda progress: log.info("%s", progress, extra={"progress": progress}),
     )
@@ -66,7 +69,13 @@ def Trainer(
     )
     to_rows = row_function(transform_graph.uri, layout)
     export(trained.autoencoder, heads, to_rows, layout, manifest, serving_folder(model.uri))
-    files.write_bytes(json.dumps(trained.history).encode(), f"{model.uri}/history.json")
+    write_mean(baseline.mean, serving_folder(model.uri))
+    rows = validation.sample(ROWS_PER_FILTER).x
+    write_notes(trained.autoencoder, trained.history, rows, model_run.uri)
+    software = (f"{name} {metadata.version(name)}" for name in ("diabolo", "tfx", "keras"))
+    model.set_string_custom_property("software", ", ".join(software))
+    model.set_string_custom_property("digest", manifest.digest)
+    model.set_string_custom_property("summary", manifest.model.model_dump_json())
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 

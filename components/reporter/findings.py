@@ -1,0 +1,139 @@
+"""Figures and charts from the sampled test rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...models.baselines import Pca
+from ...models.measures.distances import filled
+from ...models.measures.reconstruction import residuals, squared_errors
+from ...schemas.model_summary import ModelSummary
+from ..evaluator.exhibit import Sampled
+from ..transform.layout import Layout
+from . import charts
+from .charts import BLUE, GREY, Chart, axis
+
+SIZES_ON_THE_CURVE = 40
+MOST_BARS = 12
+MOST_UNITS, MOST_ACTIVATION_ROWS = 64, 100
+ACTIVE_VARIANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Findings:
+    rows: Sampled
+    layout: Layout
+    summary: ModelSummary
+    pca: Pca
+
+    @property
+    def finite(self) -> bool:
+        """Otherwise the gate has refused the model, and its answers cannot be drawn."""
+        return bool(np.isfinite(self.rows.code).all() and np.isfinite(self.errors).all())
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return np.char.decode(self.rows.labels, errors="ignore")
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        return squared_errors(self.rows.x, self.rows.reconstruction)
+
+    def by_pca(self, x: np.ndarray) -> np.ndarray:
+        pca = self.pca.first(self.summary.pca_components)
+        return pca.decode(pca.encode(x))
+
+    @cached_property
+    def pca_curve(self) -> tuple[np.ndarray, np.ndarray]:
+        """Counts of components, and PCA's mean error with each."""
+        x, most = self.rows.x, len(self.pca.components)
+        sizes = np.geomspace(1, most, SIZES_ON_THE_CURVE).round().astype(int)
+        sizes = np.union1d(sizes, [min(self.summary.pca_components, most)])
+        code, left, observed = self.pca.encode(x), residuals(x, self.pca.mean), ~np.isnan(x)
+        errors = []
+        for start, end in zip([0, *sizes], sizes, strict=False):
+            left -= code[:, start:end] @ self.pca.components[start:end]
+            left *= observed
+            errors.append(np.vdot(left, left) / len(x))
+        return sizes, np.array(errors)
+
+    @cached_property
+    def worth(self) -> int | None:
+        """The components that PCA needs to match the model. None if it has too few."""
+        sizes, errors = self.pca_curve
+        error = self.errors.mean() * (1 + 1e-4)
+        if errors.min() > error:
+            return None
+        every = np.arange(1, sizes[-1] + 1)
+        return int(every[np.argmax(np.interp(every, sizes, errors) <= error)])
+
+    @property
+    def active_units(self) -> float:
+        varying = int(np.sum(self.rows.code.var(axis=0) > ACTIVE_VARIANCE))
+        return self.summary.findings.get("active_units", varying)
+
+    @property
+    def contraction_ratio(self) -> float | None:
+        """The median, over random pairs of rows, of their codes' distance over their own."""
+        x, code = filled(self.rows.x), self.rows.code
+        apart, codes_apart = (np.linalg.norm(np.diff(a, axis=0), axis=1) for a in (x, code))
+        distinct = apart > 0
+        return float(np.median(codes_apart[distinct] / apart[distinct])) if distinct.any() else None
+
+    def curve_chart(self) -> Chart:
+        sizes, errors = self.pca_curve
+        size, error = self.summary.code_size, self.errors.mean()
+        end = max(2 * size, 1.5 * (self.worth or sizes[-1]), 8)
+        traces = [
+            charts.line("PCA", sizes[sizes <= end], errors[sizes <= end], GREY, width=3),
+            charts.line("this model", [size], [error], BLUE),
+        ]
+        if self.worth and self.worth != size:
+            across = charts.line("", [size, self.worth], [error, error], BLUE, dash="dot")
+            traces.append(across | {"showlegend": False, "hoverinfo": "skip"})
+        y = axis("squared error per row", rangemode="tozero")
+        return charts.chart(traces, axis("numbers in the code", rangemode="tozero"), y)
+
+    def map_chart(self) -> Chart:
+        return charts.code_map(self.rows.code, self.labels, self.errors)
+
+    def activation_chart(self) -> Chart:
+        labels = self.labels[:MOST_ACTIVATION_ROWS]
+        order = np.argsort(labels, kind="stable")
+        rows = axis("test rows" + ", by label" * any(labels), showticklabels=False)
+        code = self.rows.code[order, :MOST_UNITS]
+        return charts.heatmap(code.T, rows, axis("unit", dtick=max(code.shape[1] // 8, 1)))
+
+    def feature_chart(self) -> Chart | None:
+        names, x = self.layout.error_names, self.rows.x
+        if len(names) == 1:
+            return None
+        groups = self.layout.error_groups
+        model, pca = (
+            np.bincount(groups, np.square(residuals(x, rebuilt)).mean(axis=0), len(names))
+            for rebuilt in (self.rows.reconstruction, self.by_pca(x))
+        )
+        worst = np.argsort(-model)[:MOST_BARS]
+        series = {"this model": model[worst], "PCA": pca[worst]}
+        return charts.bars([names[i] for i in worst], series, "squared error per row")
+
+    def label_chart(self) -> Chart | None:
+        classes = charts.classes(self.labels, MOST_BARS)
+        pca = squared_errors(self.rows.x, self.by_pca(self.rows.x))
+        series = {
+            name: [errors[rows].mean() for rows in classes.values()]
+            for name, errors in {"this model": self.errors, "PCA": pca}.items()
+        }
+        return charts.bars(list(classes), series, "squared error per row") if classes else None
+
+    def score_chart(self) -> Chart:
+        classes = charts.classes(self.labels) or {"test rows": slice(None)}
+        look = {"type": "box", "boxpoints": "outliers", "marker": {"color": BLUE, "size": 4}}
+        traces = [
+            look | {"x": self.rows.score[rows], "y0": place, "name": charts.text(label)}
+            for place, (label, rows) in enumerate(classes.items())
+        ]
+        names = charts.named_axis(list(classes), autorange="reversed")
+        height = 110 + 36 * len(classes)
+        return charts.chart(traces, axis("anomaly score"), names, showlegend=False, height=height)
