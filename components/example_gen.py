@@ -17,6 +17,7 @@ from ..schemas.dataset import SPLITS, Dataset
 from ..schemas.errors import InputError
 from . import files, raw_examples
 from .beam_steps import spread
+from .description import described
 from .dsl import BeamPipeline, Output, Text, component
 from .raw_examples import LABEL, Contents
 from .transform.conform import conformed
@@ -29,11 +30,18 @@ Tally = Counter[tuple[int, str]]
 
 @component(use_beam=True)
 def ExampleGen(
-    examples: Output[Examples], options: Text, digest: Text, beam_pipeline: BeamPipeline = None
+    examples: Output[Examples],
+    options: Text,
+    digest: Text,
+    workspace: Text,
+    beam_pipeline: BeamPipeline = None,
 ) -> None:
-    """`digest` is of the data and the code. It is here to be part of TFX's cache key."""
+    """`digest`, of the data and the code, is part of TFX's cache key.
+
+    So is `workspace`, or a copied one would lean on artifacts that lie in the original.
+    """
     data_options = DataOptions.model_validate_json(options)
-    dataset = readers.describe(data_options)
+    dataset = described(data_options, digest)
     pieces = list(enumerate(readers.pieces(data_options, dataset)))
     with beam_pipeline:
         _ = (

@@ -46,6 +46,7 @@ def build_pipeline(config: RunConfig, digests: Digests, metadata_config: Any = N
     example_gen = ExampleGen(
         options=config.only(DataOptions).model_dump_json(),
         digest=digests.data,
+        workspace=str(workspace.root),
     )
     examples = example_gen.outputs["examples"]
     statistics, schema, validator = data_checks(examples)
