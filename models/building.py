@@ -48,6 +48,8 @@ def build(
     sample = training.sample(int(np.clip(SAMPLE_CELLS // len(pca.mean), 256, 2048)))
     recipe = options.recipe()
     code_size = _code_size(options, recipe, pca)
+    if not options.model:
+        recipe = recipe.changed(body=_branches(recipe.body, blocks, training.count))
     recipe = _completed(recipe, blocks, sample, training.count, code_size)
     _refuse_misfits(recipe, blocks, sample, code_size)
 
@@ -91,37 +93,40 @@ def _completed(
     if noise == "auto":
         noise = "masking" if "text" in kinds else "gaussian"
     return recipe.changed(
-        body=_body(recipe.body, blocks, rows, code_size),
+        body={"hidden": _hidden(recipe.body, sample.x.shape[1], rows, code_size)},
         loss={"kind": loss},
         corruption={"kind": noise},
         pretraining=recipe.pretraining or ("none" if loss == "cross_entropy" else "pca"),
     )
 
 
-def _body(body: BodySettings, blocks: Sequence[Block], rows: int, code_size: int) -> dict[str, Any]:
+def _branches(body: BodySettings, blocks: Sequence[Block], rows: int) -> dict[str, str]:
     """A user who shapes the dense layers, and names no branch, gets dense layers alone."""
-    unshaped = body.kind == "stack" and body.hidden is None and body.depth is None
-    chosen: dict[str, Any] = {"image": body.image, "sequence": body.sequence}
-    for kind, given in chosen.items():
-        branch, alike = BRANCHES.get(kind), [block for block in blocks if block.kind == kind]
-        if given is None and unshaped and alike and branch:
-            chosen[kind] = branch.kind if all(branch.suits(b, rows) for b in alike) else "dense"
+    if body.kind != "stack" or body.hidden is not None or body.depth is not None:
+        return {}
+    chosen = {}
+    for kind, branch in BRANCHES.items():
+        suited = [branch.suits(block, rows) for block in blocks if block.kind == kind]
+        if suited and all(suited) and getattr(body, kind) is None:
+            chosen[kind] = branch.kind
+    return chosen
+
+
+def _hidden(body: BodySettings, width: int, rows: int, code_size: int) -> Sequence[int]:
+    """Wider for more data, and halving towards the code."""
     if body.hidden is not None:
-        return chosen
-    branched = set(chosen.values()) - {None, "dense"}
-    depth = body.depth if body.depth is not None else 1 if branched else 2
-    width = sum(block.width for block in blocks)
-    widest = 2 ** round(math.log2(np.clip(math.sqrt(rows * min(width, 1000)) / 8, 64, 512)))
-    if branched or body.kind == "randnet":
-        widest = min(widest, 256 if branched else 64)
+        return body.hidden
+    depth = body.depth if body.depth is not None else 1 if body.branches else 2
+    most = 256 if body.branches else 64 if body.kind == "randnet" else 512
+    widest = 2 ** round(math.log2(np.clip(math.sqrt(rows * min(width, 1000)) / 8, 64, most)))
     narrowest = max(min(widest, 128), 2 * code_size)
-    return {**chosen, "hidden": [max(widest >> layer, narrowest) for layer in range(depth)]}
+    return [max(widest >> layer, narrowest) for layer in range(depth)]
 
 
 def _refuse_misfits(recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code_size: int) -> None:
     width, kinds, body = sample.x.shape[1], {block.kind for block in blocks}, recipe.body
-    for kind, branch in [("image", body.image), ("sequence", body.sequence)]:
-        if branch not in (None, "dense") and kind not in kinds:
+    for kind, branch in body.branches.items():
+        if kind not in kinds:
             raise InputError(
                 f"{branch} is for {kind}s, and this data has none. Leave it out, or say how to "
                 f"read the data as {kind}s with --kind."

@@ -41,8 +41,8 @@ class Noise:
         """[rows, width], between 0 and 1 and never at either."""
         self._draws += 1
         columns = np.random.default_rng(self._draws).integers(-(2**31), 2**31, width, np.int32)
-        bits = _mixed(ops.bitwise_xor(self._keys[:, None], columns))
-        return (ops.cast(ops.bitwise_and(bits, MANTISSA - 1), "float32") + 0.5) / MANTISSA
+        bits = _mixed(self._keys[:, None] ^ columns)
+        return (ops.cast(bits & (MANTISSA - 1), "float32") + 0.5) / MANTISSA
 
     def normal(self, width: int) -> Tensor:
         return math.sqrt(2) * ops.erfinv(2 * self.uniform(width) - 1)
@@ -60,4 +60,4 @@ def _mixed(x: Tensor) -> Tensor:
 
 
 def _folded(x: Tensor, places: int) -> Tensor:
-    return ops.bitwise_xor(x, ops.bitwise_and(ops.right_shift(x, places), 2 ** (32 - places) - 1))
+    return x ^ (ops.right_shift(x, places) & (2 ** (32 - places) - 1))

@@ -67,5 +67,5 @@ def _of_the_pretraining(recipe: Recipe) -> Iterator[str]:
         yield "randnet's members share a code only because they all start from PCA."
     if pretraining == "rbm" and set(body.activation) != {"sigmoid"}:
         yield "A Boltzmann machine's hidden units are sigmoids. Set body.activation to sigmoid."
-    if pretraining == "rbm" and (body.image == "conv" or body.sequence == "lstm"):
+    if pretraining == "rbm" and body.branches:
         yield "A Boltzmann machine is a dense layer. Use pretraining=stacked with this body."

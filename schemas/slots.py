@@ -55,6 +55,12 @@ class BodySettings(Settings):
     density: Share = 0.6
     """The share of connections that each of its members keeps."""
 
+    @property
+    def branches(self) -> dict[str, str]:
+        """By the kind of block, what reads it in place of dense layers."""
+        named = {"image": self.image, "sequence": self.sequence}
+        return {kind: name for kind, name in named.items() if name and name != "dense"}
+
 
 class CodeSettings(Settings):
     kind: Literal["plain", "binary", "variational", "adversarial"] = "plain"
@@ -135,6 +141,8 @@ class NeighboursSettings(PenaltySettings):
     temperature: PositiveFloat = 1
     walk: Annotated[int, Field(ge=1, le=256)] | None = None
     """Steps along the nearest-neighbour graph from a row to its partner."""
+    masking: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    """The share of the partner's cells to zero, so that no row is known by a rare cell alone."""
 
 
 class PluginSettings(PenaltySettings):

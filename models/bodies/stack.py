@@ -119,9 +119,8 @@ class Stack(Body):
 
 def _branches(blocks: Sequence[Block], settings: BodySettings) -> list[tuple[Block, type[Branch]]]:
     """Neighbouring blocks without a branch of their own become one."""
-    chosen = {"image": settings.image, "sequence": settings.sequence}
     pairs: list[tuple[Block, type[Branch]]] = []
-    for flat, run in groupby(blocks, lambda block: chosen.get(block.kind) in (None, "dense")):
+    for flat, run in groupby(blocks, lambda block: block.kind not in settings.branches):
         if flat:
             width = sum(block.width for block in run)
             pairs.append((Block(name="flat", kind="numbers", shape=(width,)), Flat))

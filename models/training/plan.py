@@ -10,6 +10,7 @@ from ..autoencoder import Autoencoder
 
 SCIPY_METHODS = {"lbfgs": "L-BFGS-B", "cg": "CG"}
 SCIPY_STEPS = 30
+SCIPY_BATCH = 4096
 WORK = 2.2e12
 """Forward multiplications that a run may spend by default: about two minutes on two cores."""
 WORK_PER_ROW = 30_000
@@ -18,6 +19,8 @@ XLA_STEPS = 1000
 """From here XLA's faster steps repay the time that it takes to compile them."""
 MEMORY = 25
 """The epochs over which AdamW's decay forgets a weight, so that few rows get more of it."""
+GRAPH_EPOCHS = 12
+"""With more, an encoder learns the neighbour graph by heart and places new rows worse."""
 WARM_UP = 0.05
 MOST_CHECKS = 30
 
@@ -39,10 +42,8 @@ class Plan:
     def of(cls, options: ModelOptions, model: Autoencoder, rows: int) -> "Plan":
         optimizer, work = options.optimizer.lower(), model.body.work() + WORK_PER_ROW
         by_scipy = optimizer in SCIPY_METHODS
-        usual = 4096 if by_scipy else 64 if rows < 2000 else 128 if rows < 20_000 else 256
-        batch_size = min(
-            options.batch_size or (usual if model.body.suits_xla else min(usual, 128)), rows
-        )
+        usual = SCIPY_BATCH if by_scipy else _batch_size(model, rows)
+        batch_size = min(options.batch_size or usual, rows)
         # Decay pulls the weights towards PCA where they start from it, and else towards nothing.
         patience = 1 if model.shortcut else 10 if "sigmoid" in model.recipe.body.activation else 2
         per_epoch = math.ceil(rows / batch_size)
@@ -52,6 +53,8 @@ class Plan:
             steps = SCIPY_STEPS
         else:
             wanted = np.clip(100 * per_epoch, 2500 * min(patience, 3), 30_000)
+            if "neighbours" in model.penalties:
+                wanted = np.clip(GRAPH_EPOCHS * per_epoch, 400, 30_000)
             steps = int(max(min(wanted, WORK / (work * batch_size)), 100))
         rate = _learning_rate(optimizer, model)
         return cls(
@@ -73,6 +76,13 @@ class Plan:
         done = (first + np.arange(count) + 0.5) / self.steps
         shape = np.minimum(done / WARM_UP, (1 - done) / (1 - WARM_UP)).clip(0)
         return (self.learning_rate * (shape if self.decays else np.ones(count))).astype(np.float32)
+
+
+def _batch_size(model: Autoencoder, rows: int) -> int:
+    """Dense layers need a large batch to keep a CPU busy. Branches do not, and gain more steps."""
+    if rows < 2000:
+        return 64
+    return 128 if rows < 20_000 or model.recipe.body.branches else 256
 
 
 def _learning_rate(optimizer: str, model: Autoencoder) -> float:

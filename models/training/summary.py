@@ -6,6 +6,7 @@ import numpy as np
 
 from ...schemas.model_options import ModelOptions
 from ...schemas.model_summary import ModelSummary
+from ...schemas.recipe import Recipe
 from ..autoencoder import Autoencoder
 from ..likelihood import log_likelihood
 from ..rows import Rows
@@ -34,7 +35,7 @@ def summarise(
         rows = validation.sample(LIKELIHOOD_ROWS).x
         findings["log_likelihood"] = float(log_likelihood(model, rows).mean())
     return ModelSummary(
-        presets=recipe.presets or (_shape_of(model),),
+        presets=_presets(recipe),
         code_size=size,
         bits=size if model.is_binary else options.bits or min(max(8 * math.ceil(size / 8), 16), 64),
         measure=gate_measure(options, recipe),
@@ -46,8 +47,7 @@ def summarise(
     )
 
 
-def _shape_of(model: Autoencoder) -> str:
-    """The preset nearest to a body that was chosen from the data."""
-    body = model.recipe.body
-    branches = [branch for branch in (body.image, body.sequence) if branch not in (None, "dense")]
-    return ",".join(map(str, branches)) or ("deep" if len(body.hidden or ()) > 1 else "basic")
+def _presets(recipe: Recipe) -> tuple[str, ...]:
+    """Those named, with the ones nearest to a body that was chosen from the data."""
+    named = tuple(dict.fromkeys([*recipe.body.branches.values(), *recipe.presets]))
+    return named or ("deep" if len(recipe.body.hidden or ()) > 1 else "basic",)

@@ -63,10 +63,14 @@ def train(
     feed = Feed(training, plan.batch_size, model.graphs, pca, options.seed)
     scale = pca.total_variance * max(model.likeness.per_squared_error(start), 1) + model.width
     run = Run(model, plan, feed, options.time_budget, scale)
+    if validation.count < 2:
+        validation = training
     judge = Validation(model, options, validation)
 
     # An untrained model is PCA, which lacks whatever a special code, loss or penalty is for.
     settled = 0 if _wants_only_a_low_error(model) else SETTLED
+    if "neighbours" in model.penalties:
+        settled = 1  # A few validation rows make too coarse a graph to choose between checks.
     to_beat = judge.losses() if model.shortcut and not settled else None
     key = _key(options, training, pca)
     record = Record.resume(checkpoints, key, run) if checkpoints else None
@@ -81,7 +85,7 @@ def train(
         model.planned_steps.assign(run.plan.steps)
         terms = run.until(min((len(record.history) + 1) / plan.checks, 1))
         losses = judge.losses()
-        loss = float(losses.mean()) if len(losses) else 0.0
+        loss = float(losses.mean())
         if not math.isfinite(loss):
             raise DivergedError(
                 f"Training diverged by step {run.step}: the validation measure is {loss}. "
@@ -114,7 +118,7 @@ def _wants_only_a_low_error(model: Autoencoder) -> bool:
 def _clearly_lower(losses: np.ndarray, than: np.ndarray) -> bool:
     """By a standard error, since the best of many checks on a few rows may be mere luck."""
     gains = than - losses
-    return len(gains) > 0 and gains.mean() > gains.std() / math.sqrt(len(gains))
+    return gains.mean() > gains.std() / math.sqrt(len(gains))
 
 
 def _has_stalled(record: Record, run: Run, options: ModelOptions) -> bool:

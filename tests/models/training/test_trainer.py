@@ -134,3 +134,12 @@ def test_a_variational_code_keeps_clusters_apart_and_a_collapsed_one_is_refused(
 
     collapsed = run(x, model="variational", code={"weight": 100}).summary
     assert "collapsed" in collapsed.refusal
+
+
+@pytest.mark.parametrize(
+    "x",
+    [normal(3, 5), np.ones((20, 3), np.float32), np.insert(normal(20, 2), 1, np.nan, axis=1)],
+    ids=["three rows", "constant", "an empty column"],
+)
+def test_next_to_no_data_trains(x):
+    assert np.isfinite(array(run(x, epochs=2).autoencoder.reconstruct(x))).all()
