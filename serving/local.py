@@ -56,5 +56,5 @@ def load(
 ) -> Model:
     """The given version of a workspace's model, or its newest. Later pushes do not change it."""
     pushed = LocalVersion(find_version(Workspace(Path(workspace)), name, version))
-    pushed.saved_model.warm_up()
+    _ = pushed.saved_model  # Now, while its folder is known to be there.
     return LocalModel(pushed)

@@ -52,16 +52,24 @@ class RestApi:
         if not request.path.startswith("/v1/"):
             raise web.HTTPNotFound
         try:
-            body, status = await asyncio.wait_for(self._answer(request), self._timeout), 200
-        except ServingError as error:
-            body, status = _error(error.message), _HTTP_STATUS.get(error.code, 500)
+            body, status = await asyncio.wait_for(self._outcome(request), self._timeout)
         except asyncio.TimeoutError:
             body, status = _error(f"Timed out after {self._timeout:g} seconds."), 504
+        response = web.Response(body=body, status=status, content_type="application/json")
+        if request.content.exception() or not request.content.at_eof():
+            response.force_close()  # The connection cannot carry another request. Say so.
+        return response
+
+    async def _outcome(self, request: web.Request) -> tuple[bytes, int]:
+        # An error that left this task would keep the body in memory until a full collection.
+        try:
+            return await self._answer(request), 200
+        except ServingError as error:
+            return _error(error.message), _HTTP_STATUS.get(error.code, 500)
         except web.RequestPayloadError as error:
-            body, status = _error(f"Cannot read the body: {error}"), 400
+            return _error(f"Cannot read the body: {error}"), 400
         except web.HTTPRequestEntityTooLarge:
-            body, status = _error(f"The body is over {LARGEST_BODY} bytes. Send fewer rows."), 413
-        return web.Response(body=body, status=status, content_type="application/json")
+            return _error(f"The body is over {LARGEST_BODY} bytes. Send fewer rows."), 413
 
     async def _answer(self, request: web.Request) -> bytes:
         path = _PATH.fullmatch(request.path)

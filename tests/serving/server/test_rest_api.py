@@ -1,4 +1,6 @@
 import json
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
@@ -96,6 +98,13 @@ def test_a_bad_request(server, signature, body, status, text):
 def test_a_body_that_is_no_json_object(server, body):
     status, answer = server.http(f"{MODEL}:predict", body)
     assert (status, list(json.loads(answer))) == (400, ["error"])
+
+
+def test_a_body_that_cannot_be_unpacked_closes_its_connection_openly(server):
+    with closing(HTTPConnection(server.ready["rest"])) as connection:
+        connection.request("POST", f"{MODEL}:predict", b"not gzip", {"Content-Encoding": "gzip"})
+        response = connection.getresponse()
+        assert (response.status, response.will_close) == (400, True)
 
 
 def test_a_body_over_the_limit(server):
