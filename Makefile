@@ -9,7 +9,7 @@ BIN := .venv/bin
 
 export NO_GCE_CHECK := true
 
-.PHONY: install demo test test-slow lint format lock
+.PHONY: install demo test test-slow lint format docs lock
 
 install: .venv/installed
 
@@ -30,6 +30,9 @@ lint: install
 format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+docs: install
+	$(BIN)/python docs/settings.py > docs/settings.md
 
 lock: | $(UV)
 	$(UV) pip compile setup.py --extra dev --universal --python-version 3.10 \

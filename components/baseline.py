@@ -4,6 +4,7 @@ from typing import Any
 
 import apache_beam as beam
 import numpy as np
+from apache_beam.pvalue import AsSingleton
 from tfx.types.standard_artifacts import Examples, Model, TransformGraph
 
 from ..models.baselines import Pass, Pca, passes
@@ -28,7 +29,7 @@ def Baseline(
         shards = spread(beam_pipeline, "Shards", files.shards(transformed.uri, "train"))
         state = None
         for number, step in enumerate(passes(read_layout(transform_graph.uri).width, components)):
-            known = state and beam.pvalue.AsSingleton(state)
+            known = state and AsSingleton(state)
             state = (
                 shards
                 | f"Measure{number}" >> beam.Map(_measure, step, known)

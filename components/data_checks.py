@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from tensorflow_metadata.proto.v0.anomalies_pb2 import Anomalies
 from tfx.components import ExampleValidator, SchemaGen
 
 from ..schemas.dataset import Dataset
 from . import files
+from .protos import anomalies_pb2
 from .raw_examples import LABEL
 from .statistics_gen import StatisticsGen
 
@@ -25,7 +25,7 @@ def data_checks(examples: Any) -> tuple[Any, Any, Any]:
 def surprises(anomalies_uri: str, dataset: Dataset) -> dict[str, str]:
     """By column, what the test rows hold that the training rows did not."""
     path = f"{files.split_folder(anomalies_uri, 'test')}/SchemaDiff.pb"
-    found = Anomalies.FromString(files.read_bytes(path)).anomaly_info
+    found = anomalies_pb2.Anomalies.FromString(files.read_bytes(path)).anomaly_info
     names = {feature.tensor: feature.name for feature in dataset.of_kind("category")}
     names[LABEL] = dataset.label or "label"
     return {name: found[tensor].description for tensor, name in names.items() if tensor in found}

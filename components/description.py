@@ -8,6 +8,6 @@ from ..schemas.dataset import Dataset
 
 
 @lru_cache(maxsize=1)
-def described(options: DataOptions, digest: str) -> Dataset:
-    """`digest` is of the files' content, so that changed files are read afresh."""
-    return readers.describe(options)
+def described(options: str, digest: str) -> Dataset:
+    """Takes `DataOptions` as JSON, and the files' digest so that changed ones are read afresh."""
+    return readers.describe(DataOptions.model_validate_json(options))

@@ -7,7 +7,6 @@ import apache_beam as beam
 import numpy as np
 import pandas as pd
 from tfx.components.util import examples_utils
-from tfx.proto import example_gen_pb2
 from tfx.types import artifact_utils
 from tfx.types.standard_artifacts import Examples
 
@@ -19,6 +18,7 @@ from . import files, raw_examples
 from .beam_steps import spread
 from .description import described
 from .dsl import BeamPipeline, Output, Text, component
+from .protos import example_gen_pb2
 from .raw_examples import LABEL, Contents
 from .transform.conform import conformed
 
@@ -41,7 +41,7 @@ def ExampleGen(
     So is `workspace`, or a copied one would lean on artifacts that lie in the original.
     """
     data_options = DataOptions.model_validate_json(options)
-    dataset = described(data_options, digest)
+    dataset = described(options, digest)
     pieces = list(enumerate(readers.pieces(data_options, dataset)))
     with beam_pipeline:
         _ = (
@@ -88,7 +88,7 @@ def _total(tallies: list[Tally]) -> Tally:
 
 
 def _contents(tally: Tally, options: DataOptions, dataset: Dataset) -> Contents:
-    rows = dict.fromkeys(SPLITS, 0)
+    rows: dict[str, int] = dict.fromkeys(SPLITS, 0)
     classes: Counter[str] = Counter()
     for (split, label), count in sorted(tally.items()):
         rows[SPLITS[split]] += count

@@ -69,7 +69,7 @@ def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
         )
     with step("Checking the data", watcher):
         digests = Digests.of(config)
-        dataset = described(config.only(DataOptions), digests.data)
+        dataset = described(config.only(DataOptions).model_dump_json(), digests.data)
     run_id = datetime.now().strftime("%Y%m%d-%H%M%S-%f")
     log_file = workspace.logs / f"{run_id}.log"
     with locked(workspace, watcher):

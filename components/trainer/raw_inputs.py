@@ -71,9 +71,9 @@ def parsed(examples: Any, dataset: Dataset) -> dict[str, Any]:
     its steps, one after another. A float64, which `tf.Example` cannot hold, is an int64.
     """
     columns = {name: tensor for name, tensor in dataset.tensors.items() if tensor.features}
-    raw = tf.io.parse_example(examples, {name: _feature(t) for name, t in columns.items()})
+    raw: Any = tf.io.parse_example(examples, {name: _feature(t) for name, t in columns.items()})
     for name, tensor in columns.items():
-        values = raw[name]
+        values: Any = raw[name]
         if tensor.dtype == "float64":
             raw[name] = tf.where(values == ABSENT, np.float64("nan"), tf.cast(values, tf.float64))
         elif tensor.dtype == "uint8" and values.dtype == tf.int64:

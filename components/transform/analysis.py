@@ -14,6 +14,7 @@ import apache_beam as beam
 import numpy as np
 import tensorflow as tf
 import tensorflow_transform as tft
+from apache_beam.pvalue import TaggedOutput
 
 from ...schemas.dataset import Dataset
 from ...schemas.units import Units
@@ -48,7 +49,7 @@ class Learned(NamedTuple):
     word_weights: Any
 
 
-_DTYPES = Learned(*["float64"] * 4, "string", "int64", "int64", "string", "int64", "float32")
+_DTYPES = ("float64",) * 4 + ("string", "int64", "int64", "string", "int64", "float32")
 
 
 def learn(observed: Observed, dataset: Dataset, units_path: str) -> Learned:
@@ -99,9 +100,9 @@ class _Analyzer(beam.PTransform):
         self.columns = categories, texts
         self.units_path = units_path
 
-    def expand(self, batches: Any) -> list[Any]:
+    def expand(self, input_or_inputs: Any) -> list[Any]:
         units = (
-            batches
+            input_or_inputs
             | "See" >> beam.Map(_Seen.of)
             | total(operator.add)
             | beam.Map(_units, *self.columns)
@@ -147,4 +148,4 @@ def _arrays(units: Units, categories: list[str], texts: list[str]) -> Iterable[A
     )
     for field, values, dtype in zip(Learned._fields, learned, _DTYPES, strict=True):
         array = np.array(values, object if dtype == "string" else dtype)
-        yield beam.pvalue.TaggedOutput(field, array)
+        yield TaggedOutput(field, array)

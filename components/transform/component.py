@@ -9,7 +9,7 @@ from typing import Any
 import apache_beam as beam
 import tensorflow_transform.beam as tft_beam
 from apache_beam.io.filesystems import FileSystems
-from tensorflow_metadata.proto.v0.schema_pb2 import TensorRepresentation
+from apache_beam.pvalue import AsList
 from tfx.types import artifact_utils
 from tfx.types.standard_artifacts import Examples, TransformGraph
 from tfx_bsl.public.tfxio import TensorAdapterConfig
@@ -20,6 +20,7 @@ from ...schemas.units import Units
 from .. import files, raw_examples, transformed_examples
 from ..beam_steps import spread
 from ..dsl import BeamPipeline, Input, Output, component
+from ..protos import schema_pb2
 from ..raw_examples import Contents
 from .layout import Layout
 from .preprocessing import preprocess
@@ -52,7 +53,7 @@ def Transform(
         graph = (batches, adapter) | tft_beam.AnalyzeDataset(preprocessing)
         written = graph | tft_beam.WriteTransformFn(uri)
         _ = spread(beam_pipeline, "Shards", jobs) | beam.ParDo(
-            _WriteRows(uri, contents.classes), beam.pvalue.AsList(written)
+            _WriteRows(uri, contents.classes), AsList(written)
         )
     FileSystems.delete([scratch])
     transformed.split_names = artifact_utils.encode_split_names(list(TRAINING_SPLITS))
@@ -66,7 +67,9 @@ def read_layout(graph_uri: str) -> Layout:
 def _adapter(dataset: Dataset) -> TensorAdapterConfig:
     def dense(name: str, shape: tuple[int, ...]) -> Any:
         dims = [{"size": size} for size in shape]
-        return TensorRepresentation(dense_tensor={"column_name": name, "shape": {"dim": dims}})
+        return schema_pb2.TensorRepresentation(
+            dense_tensor={"column_name": name, "shape": {"dim": dims}}
+        )
 
     tensors = raw_examples.stored_tensors(dataset).items()
     representations = {name: dense(name, tensor.shape) for name, tensor in tensors}

@@ -66,7 +66,8 @@ def _padded(steps: Any, length: Any, sequence: Feature) -> Any:
     fits = (length >= 0) & (tf.cast(length, tf.int32) <= tf.minimum(given, most))
     message = f"`{LENGTH}` must lie within the steps given, and be at most {most}."
     with tf.control_dependencies([tf.Assert(tf.reduce_all(fits), [message])]):
-        steps = tf.pad(steps[:, :most], [[0, 0], [0, tf.maximum(most - given, 0)], [0, 0]])
+        padding: Any = [[0, 0], [0, tf.maximum(most - given, 0)], [0, 0]]
+        steps = tf.pad(steps[:, :most], padding)
     return tf.ensure_shape(masked_after(steps, length, most), (None, *sequence.shape))
 
 

@@ -101,8 +101,8 @@ def counted(tokens: np.ndarray) -> Counter[bytes]:
 
 
 def counted_once_a_row(tokens: np.ndarray, rows: np.ndarray) -> Counter[bytes]:
-    pairs = pd.DataFrame({"token": tokens, "row": rows}).drop_duplicates()
-    return counted(pairs["token"].to_numpy())
+    repeats = pd.DataFrame({"token": tokens, "row": rows}).duplicated()
+    return counted(tokens[~repeats.to_numpy()])
 
 
 def merged(counts: Counter[bytes], more: Counter[bytes]) -> Counter[bytes]:
