@@ -60,15 +60,15 @@ class ModelOptions(Schema):
     false_alarm_rate: Annotated[float, Field(gt=0, lt=1)] = 0.01
     """The share of normal rows that `is_anomaly` flags."""
 
-    body: Slot = Field(default_factory=dict)
+    body: Slot = Field({})
     """The networks of the encoder and decoder. Each slot's settings win over the presets'."""
-    code: Slot = Field(default_factory=dict)
+    code: Slot = Field({})
     """What kind of numbers lie between them."""
-    corruption: Slot = Field(default_factory=dict)
+    corruption: Slot = Field({})
     """The noise that training adds to the input."""
-    loss: Slot = Field(default_factory=dict)
+    loss: Slot = Field({})
     """What a reconstruction costs."""
-    penalties: dict[str, PenaltyOption] = Field(default_factory=dict)
+    penalties: dict[str, PenaltyOption] = Field({})
     """Further terms by name: each one's settings, its weight, or false to switch it off."""
     plugins: Names = ()
     """Modules or .py files that register further penalties and bodies."""

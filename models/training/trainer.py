@@ -93,7 +93,7 @@ def train(
             )
         epoch = run.step / math.ceil(training.count / plan.batch_size)
         record.history.append({"epoch": round(epoch, 3), **terms, "validation": loss})
-        counts = run.fraction >= settled if to_beat is None else _clearly_lower(losses, to_beat)
+        counts = run.fraction >= settled if to_beat is None else clearly_lower(losses, to_beat)
         if counts and loss <= record.best_loss:
             record.keep_as_best(loss, model.variables)
         if checkpoints:
@@ -115,10 +115,13 @@ def _wants_only_a_low_error(model: Autoencoder) -> bool:
     return not (shaped or set(model.penalties) - {"weight_decay"} or recipe.loss.kind == "hinge")
 
 
-def _clearly_lower(losses: np.ndarray, than: np.ndarray) -> bool:
-    """By a standard error, since the best of many checks on a few rows may be mere luck."""
+def clearly_lower(losses: np.ndarray, than: np.ndarray) -> bool:
+    """The best of many checks on a few rows may be mere luck, and a small gain is not worth that.
+
+    It must be lower by a standard error, and by a further 4 % on 100 rows or 0.4 % on 10,000.
+    """
     gains = than - losses
-    return gains.mean() > gains.std() / math.sqrt(len(gains))
+    return gains.mean() > (gains.std() + 0.4 * than.mean()) / math.sqrt(len(gains))
 
 
 def _has_stalled(record: Record, run: Run, options: ModelOptions) -> bool:

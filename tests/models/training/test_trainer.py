@@ -7,6 +7,7 @@ from scipy.linalg import subspace_angles
 from diabolo.models import train
 from diabolo.models.baselines import fit_pca
 from diabolo.models.rows import Chunk, Rows
+from diabolo.models.training.trainer import clearly_lower
 from diabolo.schemas.errors import DivergedError, InputError
 from diabolo.schemas.model_options import ModelOptions
 from support.models import array, curved, normal, numbers, pca_error, run, squared_error
@@ -34,7 +35,14 @@ def test_defaults_beat_pca_clearly_on_four_curved_columns():
 def test_the_start_is_kept_when_nothing_beats_it():
     x = normal(100, 30)
     model = run(x, code_size=3, epochs=150).autoencoder
-    assert squared_error(model, x[:20]) <= pca_error(x[20:], x[:20], 3) * 1.0001
+    assert squared_error(model, x[:20]) == pytest.approx(pca_error(x[20:], x[:20], 3), rel=1e-4)
+
+
+def test_a_small_gain_is_believed_on_many_rows_and_not_on_few():
+    than = 75 + 10 * normal(4000)
+    losses = 0.97 * than + normal(4000, seed=1)
+    assert clearly_lower(losses, than)
+    assert not clearly_lower(losses[:44], than[:44])
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "adagrad", "rmsprop", "adam", "lbfgs", "cg"])
