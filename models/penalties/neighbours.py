@@ -33,7 +33,7 @@ class Neighbours(Penalty):
     The partner is the end of a random walk, so the codes of a whole neighbourhood gather.
     """
 
-    share = 10
+    share = 100
     typical = 1
 
     def __init__(self, settings: NeighboursSettings, recipe: Recipe) -> None:
