@@ -177,9 +177,9 @@ class Autoencoder(keras.Model):
     def calibrate(self, x: np.ndarray) -> None:
         """After training: takes from some rows what `sample` and `member_errors` need."""
         if self.anchors.shape[0]:
-            codes = ops.convert_to_numpy(self.encode(x[:ANCHORS]))
+            codes = np.asarray(self.encode(x[:ANCHORS]))
             self.anchors.assign(np.resize(codes, self.anchors.shape))
-            misses = ops.convert_to_numpy(self.reconstruct(x[:ANCHORS])) - x[:ANCHORS]
+            misses = np.asarray(self.reconstruct(x[:ANCHORS])) - x[:ANCHORS]
             self.likeness.residual_spread.assign(np.sqrt(np.nanmean(np.square(misses))))
         if self.body.members > 1:
             errors = self.member_errors(x) * self.member_spreads + self.member_means

@@ -60,15 +60,15 @@ class ModelOptions(Schema):
     false_alarm_rate: Annotated[float, Field(gt=0, lt=1)] = 0.01
     """The share of normal rows that `is_anomaly` flags."""
 
-    body: Slot = Field({})
+    body: Slot = Field(default={})
     """The networks of the encoder and decoder. Each slot's settings win over the presets'."""
-    code: Slot = Field({})
+    code: Slot = Field(default={})
     """What kind of numbers lie between them."""
-    corruption: Slot = Field({})
+    corruption: Slot = Field(default={})
     """The noise that training adds to the input."""
-    loss: Slot = Field({})
+    loss: Slot = Field(default={})
     """What a reconstruction costs."""
-    penalties: dict[str, PenaltyOption] = Field({})
+    penalties: dict[str, PenaltyOption] = Field(default={})
     """Further terms by name: each one's settings, its weight, or false to switch it off."""
     plugins: Names = ()
     """Modules or .py files that register further penalties and bodies."""

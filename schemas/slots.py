@@ -40,7 +40,7 @@ class BodySettings(Settings):
     """The dense layers from the input to the code. The decoder mirrors them."""
     depth: Annotated[int, Field(ge=0, le=32)] | None = None
     """How many such layers to choose when `hidden` is left out."""
-    activation: Names = Field(("silu",), min_length=1)
+    activation: Names = Field(default=("silu",), min_length=1)
     """One for all hidden layers, one for each, or the encoder's followed by the decoder's."""
     tied: bool = False
     """Each decoder matrix is the transpose of its encoder matrix."""
@@ -141,8 +141,6 @@ class NeighboursSettings(PenaltySettings):
     temperature: PositiveFloat = 1
     walk: Annotated[int, Field(ge=1, le=256)] | None = None
     """Steps along the nearest-neighbour graph from a row to its partner."""
-    masking: Annotated[float, Field(ge=0, lt=1)] = 0.5
-    """The share of the partner's cells to zero, so that no row is known by a rare cell alone."""
 
 
 class PluginSettings(PenaltySettings):

@@ -47,14 +47,11 @@ class Plain(Code):
         if self.target and self.settings.activation in ACTIVATION_RANGES:
             rest, full = ACTIVATION_RANGES[self.settings.activation]
             wanted = rest + self.target * (full - rest)
-            self.shift.assign(
-                brentq(
-                    lambda shift: float(ops.mean(self.activation(raw + shift))) - wanted,
-                    -30,
-                    30,
-                    xtol=0.01,
-                )
-            )
+
+            def excess(shift: float) -> float:
+                return np.asarray(self.activation(raw + shift)).mean() - wanted
+
+            self.shift.assign(brentq(excess, -30, 30, xtol=0.01))
         code = np.asarray(self.settle(ops.convert_to_tensor(raw)))
         self.centre.assign(code.mean())
         self.gain.assign((code * raw).mean() / max(code.var(), TINY))

@@ -16,7 +16,7 @@ class Penalty(Part):
     typical: float | None = None
     """The value to set that weight by, where the value at the start says too little."""
     graph: Graph | None = None
-    """Asks for a partner for each row, in `step.batch.partners[graph]`."""
+    """Asks for a partner for each row."""
 
     def __init__(self, settings: Any, recipe: Recipe) -> None:
         super().__init__()
@@ -27,6 +27,10 @@ class Penalty(Part):
     def value(self, step: Step) -> Tensor:
         """A scalar: a sum over each row's cells or units, then the mean over rows or pairs."""
         raise NotImplementedError
+
+    def partners_codes(self, step: Step) -> Tensor:
+        assert self.graph is not None
+        return step.encode(step.batch.partners[self.graph])
 
     def start(self, step: Step, expected_loss: float) -> None:
         """Weighs it against the loss, so that one default suits data of any size and scale."""

@@ -23,7 +23,7 @@ class Laplacian(Penalty):
         self.graph = Graph(by_label=settings.graph == "labels")
 
     def value(self, step: Step) -> Tensor:
-        apart = step.code - step.encode(step.batch.partners[self.graph])
+        apart = step.code - self.partners_codes(step)
         return ops.mean(ops.sum(ops.square(apart) / unit_variances(step.code), axis=-1))
 
 
@@ -43,7 +43,7 @@ class Neighbours(Penalty):
 
     def value(self, step: Step) -> Tensor:
         own = self._direction(step.code)
-        partners = self._direction(step.encode(step.batch.partners[self.graph]))
+        partners = self._direction(self.partners_codes(step))
         temperature = self.settings.temperature
         to_all = ops.exp((ops.matmul(own, ops.transpose(partners)) - 1) / temperature)
         to_partner = (ops.sum(own * partners, axis=-1) - 1) / temperature

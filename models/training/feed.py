@@ -53,7 +53,7 @@ class Feed:
             taken.append(self._order[step : step + most])
             step, most = step + len(taken[-1]), most - len(taken[-1])
             self.position = (visit, step) if step < len(self._order) else (visit + 1, 0)
-        return Batches(*self._on_device, np.concatenate(taken))
+        return Batches(self._x, self._labels, np.concatenate(taken))
 
     def _begin(self, visit: int) -> None:
         if visit == self._visit:
@@ -73,7 +73,7 @@ class Feed:
         self._visit = visit
 
     def _load(self, number: int) -> None:
-        self._on_device = ()
+        self._x = self._labels = None  # So that two chunks are never on the device at once.
         chunk = self._rows.loaders[number]()
         self._chunk, self._count = number, len(chunk.x)
         self._partners = [Partners(graph, chunk, self._pca) for graph in self._graphs]
@@ -84,4 +84,4 @@ class Feed:
                 self._capacity = len(x) + len(x) // 8
             spare = (0, self._capacity - len(x))
             x, labels = np.pad(x, [spare, (0, 0)]), np.pad(labels, spare)
-        self._on_device = (ops.convert_to_tensor(x), ops.convert_to_tensor(labels, "int32"))
+        self._x, self._labels = ops.convert_to_tensor(x), ops.convert_to_tensor(labels, "int32")

@@ -52,7 +52,7 @@ def nearest(points: np.ndarray) -> np.ndarray:
         width, "Flat" if rows <= MOST_EXACT else f"IVF{math.isqrt(rows)},Flat"
     )
     if rows > MOST_EXACT:
-        index.nprobe = PROBES
+        faiss.extract_index_ivf(index).nprobe = PROBES
         index.train(points)
     index.add(points)
     found = index.search(points, NEIGHBOURS + 1)[1][:, 1:]
