@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..schemas.errors import DiaboloError
-from . import history, infer, inspect, run, search, serve
+from . import compare, history, infer, inspect, run, search, serve
 from .console import messages
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 
 COMMANDS = {
-    "Train": [inspect.inspect, run.run],
+    "Train": [inspect.inspect, run.run, compare.compare],
     "Use": [infer.encode, infer.hash_, infer.score, infer.reconstruct, infer.sample, serve.serve],
     "Search": [search.index, search.search],
     "History": [history.runs, history.lineage, history.rollback, history.clean],

@@ -1,0 +1,1 @@
+"""Autoencoders and classical methods, fitted and measured on the same rows."""

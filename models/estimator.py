@@ -1,0 +1,102 @@
+"""An autoencoder as a scikit-learn transformer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from ..schemas.blocks import Block
+from ..schemas.model_options import Goal, ModelOptions
+from .baselines import fit_pca
+from .heads.fitted import in_batches
+from .measures import squared_errors
+from .rows import Rows
+from .training import train
+
+VALIDATION_SHARE = 0.1
+PCA_COMPONENTS = 256
+ARRAYS: dict[str, Any] = {"dtype": np.float32, "force_all_finite": "allow-nan"}
+
+
+class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Stands wherever `PCA` does. Like `PCA` it does not scale the columns. NaN is a missing cell.
+
+    `code_size`, `model`, `goal` and `epochs` are the command's options, and `options` holds any
+    other of `ModelOptions`. With `image_shape`, (height, width, channels), each row is a flattened
+    picture in 0 to 1. A tenth of the rows is held out to choose the checkpoint.
+
+    After `fit`, `autoencoder_` is the Keras model, and `summary_` and `history_` tell of it.
+    """
+
+    def __init__(
+        self,
+        code_size: int | None = None,
+        *,
+        model: str | Sequence[str] = (),
+        goal: Goal = "encode",
+        epochs: int | None = None,
+        image_shape: tuple[int, int, int] | None = None,
+        options: dict[str, Any] | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.code_size = code_size
+        self.model = model
+        self.goal = goal
+        self.epochs = epochs
+        self.image_shape = image_shape
+        self.options = options
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> "AutoencoderTransformer":
+        """`y` is passed over."""
+        x = np.asarray(
+            self._validate_data(X, ensure_min_samples=3, ensure_min_features=2, **ARRAYS)
+        )
+        random = check_random_state(self.random_state)
+        named = {name: getattr(self, name) for name in ("code_size", "model", "goal", "epochs")}
+        seed = {"seed": int(random.randint(2**31 - 1))}
+        options = ModelOptions.model_validate(seed | named | (self.options or {}))
+        held_out, kept = np.split(random.permutation(len(x)), [int(VALIDATION_SHARE * len(x)) + 1])
+        training = Rows.of(x[kept])
+        pca = fit_pca(training, max(PCA_COMPONENTS, options.code_size or 0))
+        trained = train(options, [self._block(x.shape[1])], training, Rows.of(x[held_out]), pca)
+        self.autoencoder_, self.summary_, self.history_ = trained
+        self._n_features_out = trained.summary.code_size
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        x = self._rows(X)
+        return in_batches(self.autoencoder_.encode, x)
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        codes = check_array(X, **ARRAYS)
+        if codes.shape[1] != self._n_features_out:
+            raise ValueError(f"A code has {self._n_features_out} numbers, not {codes.shape[1]}.")
+        return in_batches(self.autoencoder_.decode, codes)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the mean squared error per row, so that a search takes the highest."""
+        x = self._rows(X)
+        return -float(squared_errors(x, in_batches(self.autoencoder_.reconstruct, x)).mean())
+
+    def _rows(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return np.asarray(self._validate_data(X, reset=False, **ARRAYS))
+
+    def _block(self, width: int) -> Block:
+        if self.image_shape is None:
+            return Block(name="x", kind="numbers", shape=(width,))
+        block = Block(name="x", kind="image", shape=self.image_shape)
+        if len(block.shape) != 3 or block.width != width:
+            raise ValueError(
+                f"image_shape must be a height, width and channels that make {width} values, "
+                f"not {self.image_shape}."
+            )
+        return block
+
+    def _more_tags(self) -> dict[str, Any]:
+        return {"allow_nan": True, "preserves_dtype": [np.float32]}

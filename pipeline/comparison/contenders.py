@@ -1,0 +1,74 @@
+"""Which autoencoders are compared, and the command that ships one. Loads no TensorFlow."""
+
+import contextlib
+import json
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from ...schemas.config import RunConfig, load_config
+from ...schemas.data_options import DataOptions
+from ...schemas.errors import InputError
+from ...schemas.standings import Entry
+
+DEFAULT = "default"
+USUAL = (DEFAULT, "basic", "denoising", "sparse", "contractive", "variational")
+TIE = 0.01
+
+OPTIONS = {*DataOptions.model_fields, "goal", "model", "code_size", "bits", "epochs", "workspace"}
+"""Settings that are written as options of their own, and not with `--set`."""
+
+
+def contenders(config: RunConfig, models: Sequence[str] | None) -> dict[str, RunConfig]:
+    """Each of `models` is presets joined by `+`. Of the usual ones, only those that suit count."""
+    if models is not None:
+        return {name: _with_presets(config, name) for name in models}
+    found = {}
+    for name in USUAL:
+        with contextlib.suppress(InputError):
+            contender = _with_presets(config, name)
+            if all(contender.recipe() != other.recipe() for other in found.values()):
+                found[name] = contender
+    return found
+
+
+def resized(config: RunConfig, size: int) -> RunConfig:
+    """Where hashes are compared, the size is their bits."""
+    if config.recipe().code.kind == "binary":
+        return _changed(config, bits=size, code_size=None)
+    return _changed(config, code_size=size, bits=size if config.goal == "hash" else config.bits)
+
+
+def winner(entries: Sequence[Entry]) -> Entry | None:
+    """The best that the gate would pass. A near tie goes to the fewest bytes."""
+    losses = {e: e.goal_loss for e in entries if e.shippable and e.goal_loss is not None}
+    tied = [entry for entry, loss in losses.items() if loss <= (1 + TIE) * min(losses.values())]
+    return min(tied, key=lambda entry: (entry.bytes_per_row, losses[entry]), default=None)
+
+
+def command(config: RunConfig) -> str:
+    settings = config.model_dump(mode="json", exclude={"data"})
+    defaults = RunConfig(data=config.data).model_dump(mode="json")
+    words = ["diabolo", "run", config.data]
+    for key, value in settings.items():
+        if value != defaults[key]:
+            words += _option(key, value)
+    return shlex.join(words)
+
+
+def _option(key: str, value: Any) -> list[str]:
+    if isinstance(value, list) and not any("," in part for part in value) and key in OPTIONS:
+        value = ",".join(value)
+    if key in OPTIONS and type(value) in (str, int):
+        flag = f"--{key.replace('_', '-')}"
+        return [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return ["--set", f"{key}={text}"]
+
+
+def _with_presets(config: RunConfig, name: str) -> RunConfig:
+    return config if name == DEFAULT else _changed(config, model=[*config.model, *name.split("+")])
+
+
+def _changed(config: RunConfig, **changes: Any) -> RunConfig:
+    return load_config(None, [], config.model_dump() | changes)

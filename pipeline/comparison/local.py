@@ -1,0 +1,35 @@
+"""A comparison on this machine. All that can be checked is checked before TensorFlow loads."""
+
+from collections.abc import Sequence
+
+from ...models.comparison.classical import METHODS
+from ...schemas.config import RunConfig
+from ...schemas.errors import InputError
+from ...schemas.standings import Standings
+from ..local import prepared, step
+from ..watcher import Watcher
+from .contenders import contenders, resized
+
+
+def compare(
+    config: RunConfig,
+    models: Sequence[str] | None = None,
+    code_sizes: Sequence[int] = (),
+    methods: Sequence[str] | None = None,
+    watcher: Watcher | None = None,
+) -> Standings:
+    """Pushes nothing. Without `code_sizes`, every method gets the size that a run would choose."""
+    watcher = watcher or Watcher()
+    methods = list(METHODS) if methods is None else list(dict.fromkeys(methods))
+    if unknown := [method for method in methods if method not in METHODS]:
+        raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
+    configs = contenders(config, models)
+    if not (configs or methods):
+        raise InputError("There is nothing to compare. Name some with --model or --classical.")
+    for size in code_sizes:
+        for contender in (config, *configs.values()):
+            resized(contender, size)
+    with prepared(resized(config, max(code_sizes)) if code_sizes else config, watcher) as run:
+        with step("Loading TFX", watcher):
+            from .tournament import tournament
+        return tournament(run, configs, sorted(set(code_sizes)), methods, watcher)
