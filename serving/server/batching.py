@@ -16,7 +16,7 @@ from .settings import Batching
 
 MOST_WAITING_BYTES = 2**30
 # gRPC hands over one request at a time, so batches that started at once would stay tiny.
-ENOUGH_REQUESTS = 16
+ENOUGH_REQUESTS = 32
 ENOUGH_ROWS = 64
 SECONDS_PER_AWAITED_REQUEST = 0.0005
 

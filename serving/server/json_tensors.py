@@ -16,8 +16,10 @@ _JSON_TYPES = {"f": {int, float}, "i": {int}, "u": {int}, "b": {bool}, "O": {str
 
 
 def parse_body(body: bytes) -> dict[str, Any]:
+    # orjson is several times faster, but refuses these two bare words.
+    loads = json.loads if b"NaN" in body or b"Infinity" in body else orjson.loads
     try:
-        request = json.loads(body)  # Unlike orjson, it reads the bare NaN of a missing cell.
+        request = loads(body)
     except (ValueError, RecursionError) as error:
         raise invalid(f"JSON Parse error: {error}") from error
     if not isinstance(request, dict):

@@ -94,7 +94,7 @@ def test_grpcurl(table_server, model):
     text = output_of(
         "grpcurl", "-plaintext", "-d", json.dumps(request), table_server.address, method
     )
-    agree(json.loads(text)["outputs"]["depth"]["floatVal"], model.decode([[0.5, 0, -1]])["depth"])
+    agree(json.loads(text)["outputs"]["depth"]["float_val"], model.decode([[0.5, 0, -1]])["depth"])
 
 
 def test_a_hash_of_12_bits_leaves_the_other_4_zero(table_run, model):

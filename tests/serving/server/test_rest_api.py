@@ -94,7 +94,9 @@ def test_a_bad_request(server, signature, body, status, text):
     assert text in json.loads(answer)["error"]
 
 
-@pytest.mark.parametrize("body", [b"{", b"[]", b"\xff\xfe\xff", b"[" * 100_000])
+@pytest.mark.parametrize(
+    "body", [b"{", b"[]", b"\xff\xfe\xff", b"[" * 100_000, b"[NaN," * 100_000], ids=range(5)
+)
 def test_a_body_that_is_no_json_object(server, body):
     status, answer = server.http(f"{MODEL}:predict", body)
     assert (status, list(json.loads(answer))) == (400, ["error"])
