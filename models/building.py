@@ -47,7 +47,7 @@ def build(
     load_plugins(options.plugins)
     sample = training.sample(int(np.clip(SAMPLE_CELLS // len(pca.mean), 256, 2048)))
     recipe = options.recipe()
-    code_size = _code_size(options, recipe, pca)
+    code_size = _code_size(options, recipe, blocks, pca)
     if not options.model:
         recipe = recipe.changed(body=_branches(recipe.body, blocks, training.count))
     recipe = _completed(recipe, blocks, sample, training.count, code_size)
@@ -68,8 +68,8 @@ def weigh_penalties(model: Autoencoder, start: Start) -> None:
             penalty.start(step, start.error * model.likeness.per_squared_error(start))
 
 
-def _code_size(options: ModelOptions, recipe: Recipe, pca: Pca) -> int:
-    """Enough for 90 % of the variance, but at most a third of the rank, and 32."""
+def _code_size(options: ModelOptions, recipe: Recipe, blocks: Sequence[Block], pca: Pca) -> int:
+    """Enough for 90 % of the variance, up to 32, half the columns and a third of the rank."""
     if recipe.code.kind == "binary":
         return options.bits or options.code_size or DEFAULT_BITS
     if options.code_size:
@@ -77,7 +77,8 @@ def _code_size(options: ModelOptions, recipe: Recipe, pca: Pca) -> int:
     if options.goal == "visualize":
         return 2
     enough = 1 + int(np.searchsorted(pca.variances.cumsum(), 0.9 * pca.total_variance))
-    size = max(min(max(min(enough, pca.rank // 3, 32), 2), pca.rank - 1), 1)
+    columns = sum(1 if block.kind == "category" else block.width for block in blocks)
+    size = max(min(enough, columns // 2, pca.rank // 3, 32), 2 if pca.rank > 2 else 1)
     return max(2 * size, 16) if recipe.is_sparse else size
 
 

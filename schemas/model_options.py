@@ -3,7 +3,14 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from .base import Names, Schema
 from .combinations import faults
@@ -21,9 +28,16 @@ Slot = Annotated[
 
 
 def _spelt_out(given: Any) -> Any:
-    if given is True or given is None:
-        return {}
-    return {"weight": given} if type(given) in (int, float) else given
+    """A penalty may be given as just its weight, or as true or false."""
+    if given is None or isinstance(given, dict):
+        return given or {}
+    try:
+        value = TypeAdapter(float | bool).validate_python(given)
+    except ValidationError:
+        raise InputError(
+            f"A penalty takes a weight, true, false or settings, not {given!r}."
+        ) from None
+    return {} if value is True else False if value is False else {"weight": value}
 
 
 PenaltyOption = Annotated[dict[str, Any] | Literal[False], BeforeValidator(_spelt_out)]

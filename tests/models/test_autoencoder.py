@@ -149,3 +149,9 @@ def test_a_tied_variational_model_loads_and_trains_in_a_new_process_on_jax(tmp_p
     }
     subprocess.run([sys.executable, "-c", ON_JAX, tmp_path], env=environment, check=True)
     assert keras.saving.load_model(tmp_path / "again.keras").recipe == model.recipe
+
+
+def test_the_default_code_counts_a_category_as_one_column():
+    x = np.eye(10, dtype=np.float32)[np.random.default_rng(0).integers(10, size=(200, 6))]
+    blocks = [Block(name="c", kind="category", shape=(10,))] * 6
+    assert build_for(x.reshape(200, 60), blocks=blocks).code.size == 3

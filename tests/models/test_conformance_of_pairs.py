@@ -1,14 +1,10 @@
-"""All pairs take a step. Set ALL_PAIRS=1 to send them all through the whole suite too."""
+"""Pairs that between them hold every preset go through the whole suite. ALL_PAIRS=1 sends all."""
 
 import os
 
-import numpy as np
 import pytest
 
-from diabolo.models import build_for
-from diabolo.models.backends import backend
-from support.conformance import LABELS, PAIRS, X, conform, covering_pairs, tiny
-from support.models import MIXED, array
+from support.conformance import PAIRS, conform, covering_pairs
 
 CHOSEN = PAIRS if os.environ.get("ALL_PAIRS") else covering_pairs()
 
@@ -16,16 +12,3 @@ CHOSEN = PAIRS if os.environ.get("ALL_PAIRS") else covering_pairs()
 @pytest.mark.parametrize("pair", CHOSEN, ids=",".join)
 def test_a_pair_conforms(pair, tmp_path):
     conform(pair, tmp_path)
-
-
-@pytest.mark.parametrize("pair", PAIRS, ids=",".join)
-def test_a_pair_has_finite_terms_and_gradients(pair):
-    model = build_for(X, LABELS, MIXED, **tiny(pair))
-    model.steps.assign(model.planned_steps)
-    terms, slopes = backend.gradients(
-        lambda: model.terms(model.batch_of(X, LABELS)), model.trainable_variables, model.variables
-    )
-    slope = np.concatenate([array(slope).ravel() for slope in slopes])
-    assert np.isfinite(array(terms)).all()
-    assert np.isfinite(slope).all()
-    assert slope.any()

@@ -85,3 +85,19 @@ def test_a_goal_adds_its_preset_where_the_named_ones_lack_it(options, presets):
 def test_what_has_no_meaning_is_refused_with_the_reason(options, reason):
     with pytest.raises(ValidationError, match=reason):
         ModelOptions(**options)
+
+
+def test_settings_may_be_text_as_they_are_on_a_command_line():
+    recipe = ModelOptions(
+        model="distance",
+        body={"hidden": "8,4", "tied": "true"},
+        penalties={
+            "weight_decay": "1e-2",
+            "relations": "true",
+            "stress": "false",
+            "laplacian": "1",
+        },
+    ).recipe()
+    assert (recipe.body.hidden, recipe.body.tied) == ((8, 4), True)
+    weights = {name: penalty.weight for name, penalty in recipe.penalties.items()}
+    assert weights == {"weight_decay": 0.01, "relations": None, "laplacian": 1}
