@@ -26,6 +26,12 @@ class Pca:
     """How many directions the data varies in. For wide data it may be an upper bound."""
     rows: int
 
+    @property
+    def other_variance(self) -> float:
+        """The mean variance of the directions that the components leave out."""
+        count, width = self.components.shape
+        return max(self.total_variance - float(self.variances.sum()), 0) / max(width - count, 1)
+
     def first(self, count: int) -> "Pca":
         """The same fit, with no more than `count` components."""
         return replace(self, components=self.components[:count], variances=self.variances[:count])
@@ -37,14 +43,9 @@ class Pca:
         return code @ self.components + self.mean
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
-        """One row per seed from probabilistic PCA (Tipping and Bishop 1999).
-
-        The variance that the components leave out is shared evenly by all other directions.
-        """
-        count, width = self.components.shape
-        left_out = max(self.total_variance - float(self.variances.sum()), 0)
-        spread = np.sqrt(left_out / max(width - count, 1))
-        noise = np.empty((len(seeds), width), np.float32)
+        """One row per seed from probabilistic PCA (Tipping and Bishop 1999)."""
+        spread = np.sqrt(self.other_variance)
+        noise = np.empty((len(seeds), len(self.mean)), np.float32)
         for row, seed in zip(noise, np.asarray(seeds).astype(np.uint64), strict=True):
             np.random.default_rng(seed).standard_normal(dtype=np.float32, out=row)
         stretched = (noise @ self.components.T) * (np.sqrt(self.variances) - spread)

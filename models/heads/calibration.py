@@ -10,7 +10,7 @@ from .fitted import Fitted
 KNOTS = 48
 TAIL_ROWS = 30
 TAIL_SHARE = 0.15
-FALSE_DISCOVERIES = 1 / 3
+FALSE_DISCOVERIES = 0.2
 NARROWEST = 1e-3
 """Scores whose logarithms are closer than this count as tied."""
 

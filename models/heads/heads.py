@@ -10,6 +10,7 @@ from keras import ops
 from ...schemas.blocks import Block
 from ...schemas.model_options import ModelOptions
 from ...schemas.model_summary import ModelSummary
+from ..autoencoder import Autoencoder
 from ..rows import Rows
 from .evidence import Rebuilt
 from .fitted import Fitted, in_batches
@@ -25,7 +26,7 @@ FARTHEST = 1e6
 class Heads(Fitted):
     """Both methods take transformed rows, and answer each row whatever the rest of its batch."""
 
-    def __init__(self, autoencoder: Any, hasher: Hasher, scorer: Scorer) -> None:
+    def __init__(self, autoencoder: Autoencoder, hasher: Hasher, scorer: Scorer) -> None:
         super().__init__()
         self.autoencoder = autoencoder
         self.hasher = hasher
@@ -44,7 +45,7 @@ class Heads(Fitted):
 
 
 def fit_heads(
-    autoencoder: Any,
+    autoencoder: Autoencoder,
     summary: ModelSummary,
     options: ModelOptions,
     blocks: Sequence[Block],
@@ -60,7 +61,7 @@ def fit_heads(
     return Heads(autoencoder, hasher, fit_scorer(*rebuilt, blocks, groups, options))
 
 
-def _rebuild(autoencoder: Any, x: Any) -> Rebuilt:
+def _rebuild(autoencoder: Autoencoder, x: Any) -> Rebuilt:
     observed = ops.logical_not(ops.isnan(x))
     x = ops.where(observed, ops.clip(x, -FARTHEST, FARTHEST), x)
     reconstruction = autoencoder.reconstruct(x)
@@ -68,4 +69,5 @@ def _rebuild(autoencoder: Any, x: Any) -> Rebuilt:
         complete=ops.where(observed, x, ops.nan_to_num(reconstruction)),
         residual=ops.where(observed, x - reconstruction, 0),
         observed=observed,
+        member_errors=autoencoder.member_errors(x) if autoencoder.body.members > 1 else x[:, :0],
     )

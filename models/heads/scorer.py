@@ -15,6 +15,8 @@ from .neighbours import fit_neighbours
 
 ENOUGH_HELD_OUT = 1500
 LEAST_SPREAD = 0.02
+VOTES = (0.5, 1, 1)
+"""The reconstruction error counts for less, as a network rebuilds some anomalies well."""
 
 
 class Scorer(Fitted):
@@ -69,7 +71,7 @@ def fit_scorer(
     sizes = sizes_of(held_out)
     if len(sizes) < ENOUGH_HELD_OUT:
         sizes = np.concatenate([sizes, _as_if_held_out(sizes_of(training), sizes)])
-    importance = 1 / np.maximum(_spread(sizes), LEAST_SPREAD)
+    importance = np.array(VOTES) / np.maximum(_spread(sizes), LEAST_SPREAD)
     scores = sizes @ importance
     calibration = Calibration(scores if options.clean else without_anomalies(scores))
     return Scorer(evidence, importance, calibration, groups, options.false_alarm_rate)

@@ -3,8 +3,11 @@ import pytest
 import tensorflow as tf
 from scipy.spatial.distance import cdist
 
+from diabolo.models.baselines import fit_pca
 from diabolo.models.heads.calibration import Calibration
+from diabolo.models.heads.evidence import Rebuilt
 from diabolo.models.heads.neighbours import Neighbours
+from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from support.heads import heads_for, numbers, scored
 
@@ -121,10 +124,19 @@ def test_a_row_is_scored_alike_in_any_batch_even_among_tied_neighbours(options, 
 
 def test_neighbours_are_the_nearest_other_rows(random):
     x = random.normal(0, 30, (60, 4)).astype(np.float32)
-    distances, _ = Neighbours(np.eye(4), x[:40], 3)(x)
+    space = fit_pca(Rows.of(x), 4)
+    distances, _ = Neighbours(np.ones(4), space, space.encode(x[:40]), 3)(x)
     apart = cdist(x, x[:40])
     expected = np.sort(np.where(apart == 0, np.inf, apart))[:, :3].mean(axis=1)
     np.testing.assert_allclose(distances, expected, rtol=1e-5)
+
+
+def test_an_ensembles_error_is_the_median_of_its_members(random):
+    x = correlated(random, 100).astype(np.float32)
+    heads = heads_for(x, model="randnet")
+    errors = heads.autoencoder.member_errors(x) + random.normal(size=(100, 8)).astype(np.float32)
+    sizes, _ = heads.scorer.evidence(Rebuilt(*map(tf.constant, (x, x, x == x, errors))))
+    np.testing.assert_array_equal(np.argsort(sizes[:, 0]), np.median(errors, axis=1).argsort())
 
 
 def test_only_a_detector_holds_single_rows(random):
@@ -133,7 +145,8 @@ def test_only_a_detector_holds_single_rows(random):
 
     def nearest_held(**options):
         neighbours = heads_for(x, **options).scorer.evidence.neighbours
-        return cdist(x @ np.asarray(neighbours.axes), neighbours.points).min()
+        held = neighbours.points.numpy() @ neighbours.axes.numpy().T + neighbours.origin.numpy()
+        return cdist(x, held * neighbours.scales.numpy()).min()
 
     assert nearest_held() > 0.2
     assert nearest_held(goal="detect") < 1e-4
