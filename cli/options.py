@@ -9,9 +9,3 @@ Data = Annotated[str, typer.Argument(help="A file, a folder or a glob.", show_de
 WorkspacePath = Annotated[Path, typer.Option("--workspace", "-w", help="The workspace folder.")]
 Name = Annotated[str, typer.Option("--name", help="The served model's name.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
-ConfigFile = Annotated[
-    Path | None, typer.Option("--config", help="A YAML file of settings. Options win over it.")
-]
-Assignments = Annotated[
-    list[str] | None, typer.Option("--set", help="Any setting, as key=value. May be repeated.")
-]

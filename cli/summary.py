@@ -5,7 +5,9 @@ from pathlib import Path
 
 from ..pipeline import RunResult
 from ..schemas.config import RunConfig
-from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE
+from ..schemas.dataset import Dataset
+from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace
+from ..serving.versions import read_manifest
 from .console import messages, results
 
 NEXT_COMMANDS = {"hash": "hash", "detect": "score", "denoise": "reconstruct"}
@@ -31,13 +33,12 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
         *(("Gate", f"{verdict.measure}: {comparison}") for comparison in verdict.comparisons),
         ("Verdict", _verdict(result)),
     ]
-    if result.version is not None:
-        state = "pushed to" if result.pushed else "already in"
-        folder = config.workspace / "serving" / config.name / str(result.version)
-        lines.append(("Version", f"{result.version}, {state} {folder}"))
     lines.append(("Report", str(result.report)))
     if result.version is not None:
-        lines.append(("Next", _next_command(config)))
+        folder = Workspace(config.workspace).model_base(config.name) / str(result.version)
+        state = "pushed to" if result.pushed else "already in"
+        lines.append(("Version", f"{result.version}, {state} {folder}"))
+        lines.append(("Next", _next_command(config, read_manifest(folder).dataset)))
     results.print()
     for title, text in lines:
         results.print(f"{title:<8} {text}")
@@ -61,7 +62,7 @@ def _verdict(result: RunResult) -> str:
     return outcome
 
 
-def _next_command(config: RunConfig) -> str:
+def _next_command(config: RunConfig, dataset: Dataset) -> str:
     if config.goal == "generate":
         words = ["sample", "-n", "100"]
     else:
@@ -70,4 +71,6 @@ def _next_command(config: RunConfig) -> str:
         words += ["-w", str(config.workspace)]
     if config.name != DEFAULT_NAME:
         words += ["--name", config.name]
-    return shlex.join(["diabolo", *words, "-o", "results.csv"])
+    only_images = dataset.of_kind("image") == list(dataset.features)
+    draws = only_images and config.goal in ("generate", "denoise")
+    return shlex.join(["diabolo", *words, "-o", "results" if draws else "results.csv"])

@@ -13,6 +13,7 @@ from ..components.pusher import Pusher
 from ..components.reporter.component import Reporter
 from ..components.trainer.component import Trainer
 from ..components.transform.component import Transform
+from ..schemas.beam import LOCAL_RUNNER
 from ..schemas.config import RunConfig
 from ..schemas.data_options import DataOptions
 from ..schemas.model_options import ModelOptions
@@ -27,8 +28,7 @@ NEVER_CACHED = ("Pusher",)
 """What is served may have changed since the same model was last pushed."""
 
 BEAM_DEFAULTS = (
-    # The plain DirectRunner downloads a binary in newer versions of Beam.
-    "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner",
+    LOCAL_RUNNER,
     # Without an image, each component first builds a source package of TFX.
     "--sdk_container_image=unused",
     # Inferring types from bytecode is a good part of the time that building a pipeline takes.

@@ -10,12 +10,11 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from .. import readers
+from ..schemas.beam import LOCAL_RUNNER
 from ..schemas.errors import InputError
 from .batch import Source, Written, write
 from .pinned import Version
 
-# The plain DirectRunner downloads a binary in newer versions of Beam.
-DEFAULT_RUNNER = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"
 SHARDS, REFUSAL = "shards", "refusal"
 
 
@@ -33,7 +32,7 @@ def write_shards(
         shards, rows, refusal = (Path(scratch, name) for name in (SHARDS, "rows", REFUSAL))
         shards.mkdir()
         try:
-            with beam.Pipeline(options=PipelineOptions([DEFAULT_RUNNER, *beam_options])) as job:
+            with beam.Pipeline(options=PipelineOptions([LOCAL_RUNNER, *beam_options])) as job:
                 _ = (
                     job
                     | beam.Create(pieces)
