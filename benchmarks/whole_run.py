@@ -22,12 +22,15 @@ PEER = str(Path(__file__).parent / "peers" / "stock_tfx.py")
 EPOCHS = "10"
 
 
-def measured(command):
+def measured(command, stdout=None):
     """Seconds from start to exit, and peak resident megabytes."""
     with tempfile.TemporaryFile() as output:
         began = time.perf_counter()
         process = subprocess.Popen(
-            command, stdout=output, stderr=output, env=os.environ | {"NO_GCE_CHECK": "true"}
+            command,
+            stdout=stdout or output,
+            stderr=output,
+            env=os.environ | {"NO_GCE_CHECK": "true"},
         )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began

@@ -21,8 +21,8 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
         *(("Skipped", f"{column.name}: {column.why}") for column in result.skipped),
         (
             "Model",
-            f"{', '.join(model.presets)}; a code of {model.code_size}, a hash of {model.bits} bits; "
-            f"{model.epochs} epochs",
+            f"{', '.join(model.presets)}; a code of {model.code_size}, "
+            f"a hash of {model.bits} bits; {model.epochs} epochs",
         ),
         (
             "Error",

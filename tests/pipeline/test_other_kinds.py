@@ -71,7 +71,7 @@ def test_padding_changes_nothing_and_nothing_is_cut(kind_runs):
 def test_a_mixed_row_has_one_code(kind_runs):
     model, raw = pushed(kind_runs["mixed"])
     kinds = [feature.kind for feature in model.manifest.dataset.features]
-    assert kinds == ["number", "category", "text", "image"]
+    assert kinds == ["number", "category", "number", "text", "image"]
     code = model.predict("encode_bytes", raw)["code"]
     assert code.shape == (20, 3)
 
@@ -88,3 +88,12 @@ def test_a_mixed_row_has_one_code(kind_runs):
     assert (
         np.mean([word in note for word, note in zip(likeliest, raw["note"][2:], strict=True)]) > 0.5
     )
+
+
+def test_a_change_in_a_constant_column_raises_the_score(kind_runs):
+    model, raw = pushed(kind_runs["mixed"])
+    usual = model.predict("score_bytes", raw)
+    changed = model.predict("score_bytes", raw | {"volts": raw["volts"] * 2})
+    assert np.isfinite(usual["feature_error"]).all()
+    assert np.isfinite(changed["feature_error"]).all()
+    assert (changed["score"] > usual["score"]).all()

@@ -86,7 +86,7 @@ def write_sequences(folder):
 
 def write_mixed(folder):
     random = np.random.default_rng(0)
-    table = mixed_table(200)[["length", "size", "label"]]
+    table = mixed_table(200)[["length", "size", "label"]].assign(volts=0.5)
     topics = {
         "a": ["red", "green", "blue", "sky", "paint", "brush"],
         "b": ["cat", "dog", "fur", "paw", "tail", "猫"],
