@@ -64,7 +64,7 @@ def _show(standings: "Standings") -> None:
     for field, title in ({"code_size": "code"} | columns).items():
         table.add_column(SHORT_TITLES.get(field, title), justify="right", overflow="fold")
     for entry in standings.entries:
-        figures = [_figure(getattr(entry, field)) for field in ("code_size", *columns)]
+        figures = [entry.spelt(field) for field in ("code_size", *columns)]
         table.add_row(entry.method, *figures, style="bold" if entry == standings.winner else None)
     results.print("", table, "", sep="\n")
     for note in dict.fromkeys(f"{e.method}: {e.note}" for e in standings.entries if e.note):
@@ -75,7 +75,3 @@ def _show(standings: "Standings") -> None:
         results.print(f"To ship the best autoencoder, {winner.method}:\n{standings.command}")
     else:
         results.print("None of these is an autoencoder that the gate would pass.")
-
-
-def _figure(value: float | None) -> str:
-    return "" if value is None else f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"

@@ -4,6 +4,12 @@ from pathlib import Path
 
 from .base import Schema
 
+FORMATS = {
+    **dict.fromkeys(["squared_error", "goal_loss"], "#.4g"),
+    **dict.fromkeys(["trustworthiness", "accuracy", "clustering"], ".3f"),
+    "seconds": ".1f",
+}
+
 
 class Entry(Schema):
     """One method at one code size. A measure that does not apply to it is None."""
@@ -23,6 +29,10 @@ class Entry(Schema):
     shippable: bool = False
     """It is an autoencoder, and did not lose to PCA by the gate's rule."""
     note: str = ""
+
+    def spelt(self, field: str) -> str:
+        value = getattr(self, field)
+        return "" if value is None else format(value, FORMATS.get(field, ","))
 
 
 class Standings(Schema):

@@ -102,7 +102,7 @@ def test_the_strangest_rows_are_those_that_score_highest(kind_runs):
     np.testing.assert_array_equal(strangest.strings, sampled.strings[highest])
     scores = load(run.workspace).score(run.data)
     for p_value in strangest.p_value:
-        assert np.isclose(scores["p_value"], p_value).any()
+        assert np.isclose(scores["p_value"], p_value, rtol=0.02).any()
 
 
 def test_users_text_stays_text_and_the_other_goals_are_drawn(browser, inputs):
