@@ -21,7 +21,7 @@ UNITS = 64
 
 def _lstm(inputs: int, units: int) -> keras.layers.LSTM:
     # cuDNN's operation would be saved into the model, and has no kernel for a CPU.
-    lstm = keras.layers.LSTM(units, return_sequences=True, use_cudnn=False)
+    lstm = keras.layers.LSTM(units, return_sequences=True, use_cudnn=False)  # pyright: ignore
     lstm.build((None, None, inputs))
     return lstm
 
@@ -104,8 +104,8 @@ class Lstm(Branch):
         return ops.cast(last[:, None] - ops.arange(self.ticks), "float32")
 
     def silence(self) -> None:
-        kernel = self.rebuilder.cells.kernel
-        kernel.assign(ops.zeros_like(kernel))
+        for weight in self.rebuilder.cells.weights:
+            weight.assign(ops.zeros_like(weight))
 
     def work(self) -> int:
         return self.ticks * self.count_params()

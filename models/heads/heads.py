@@ -57,8 +57,9 @@ def fit_heads(
     most = min(8192 if options.goal == "detect" else 4096, max(MOST_CELLS // len(groups), 256))
     x, held_out = training.sample(most).x, validation.sample(most).x
     hasher = fit_hasher(in_batches(autoencoder.encode, x), summary.bits, options.seed)
-    rebuilt = (in_batches(partial(_rebuild, autoencoder), rows) for rows in (x, held_out))
-    return Heads(autoencoder, hasher, fit_scorer(*rebuilt, blocks, groups, options))
+    rebuild = partial(in_batches, partial(_rebuild, autoencoder))
+    scorer = fit_scorer(rebuild(x), rebuild(held_out), blocks, groups, options)
+    return Heads(autoencoder, hasher, scorer)
 
 
 def _rebuild(autoencoder: Autoencoder, x: Any) -> Rebuilt:

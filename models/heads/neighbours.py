@@ -20,6 +20,7 @@ GROUP_SHARE = 0.1
 """Anomalies come in groups. Where there may be some, a row's neighbours must outnumber a group."""
 SUSPECT_SHARE = 0.15
 MOST_UNTRUSTED = 1024
+"""Rows to hold from such data. A wide circle of neighbours needs no more."""
 SMALLEST_CLUSTER = 10
 MOST_CLUSTERS = 128
 CLUSTERING_STEPS = 5
