@@ -123,7 +123,7 @@ def title(name, figure):
 
 
 def draw_digits(figure, names, results, test, path):
-    """A line for each model: its codes on the left, from -1 to 1, and its digits on the right."""
+    """A line for each model: its codes on the left, with 0 as grey, and its digits on the right."""
     line, margin = SIDE + 2, 110
     sheet = Image.new("L", (margin + (2 * SHOWN + 1) * line, (len(names) + 1) * line), 255)
     pen, right = ImageDraw.Draw(sheet), margin + (SHOWN + 1) * line
@@ -131,7 +131,8 @@ def draw_digits(figure, names, results, test, path):
     sheet.paste(strip(test[:SHOWN]), (right, 0))
     for row, name in enumerate(names, 1):
         pen.text((2, row * line + 9), title(name, figure), 0)
-        sheet.paste(strip((results[name]["codes"] + 1) / 2), (margin, row * line))
+        codes = results[name]["codes"]
+        sheet.paste(strip(0.5 + 0.5 * codes / max(np.abs(codes).max(), 1)), (margin, row * line))
         sheet.paste(strip(results[name]["rebuilt"]), (right, row * line))
     sheet.save(path, optimize=True)
 
@@ -150,7 +151,7 @@ def draw_tumours(epochs, path):
     settings = {"penalties": DECAY, "pretraining": "none"}
     encoder = AutoencoderTransformer(2, model="basic", epochs=10 * epochs, options=settings)
     codes = encoder.fit_transform(minmax_scale(tumours.data))
-    chart = pygal.XY(stroke=False, x_title="code_0", y_title="code_1", no_data_text="", **CHART)
+    chart = pygal.XY(stroke=False, x_title="code_0", y_title="code_1", **CHART)
     for number, name in enumerate(tumours.target_names):
         points = codes[tumours.target == number].astype(float).round(2)
         chart.add(str(name), list(map(tuple, points.tolist())))

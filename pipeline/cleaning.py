@@ -7,8 +7,7 @@ workspace, not from the recorded paths, which in a copied workspace lead to the 
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-
-from ml_metadata.proto.metadata_store_pb2 import Artifact
+from typing import Any
 
 from ..schemas.base import Schema
 from ..schemas.workspace import Workspace
@@ -58,7 +57,7 @@ def _folders(workspace: Workspace, component: str, step: Step) -> Iterator[Path]
         yield workspace.checkpoints / Path(given["checkpoints"].string_value).name
 
 
-def _as_deleted(steps: list[tuple[str, Step]]) -> list[Artifact]:
+def _as_deleted(steps: list[tuple[str, Step]]) -> list[Any]:
     artifacts = {
         artifact.id: artifact
         for component, step in steps
@@ -66,7 +65,7 @@ def _as_deleted(steps: list[tuple[str, Step]]) -> list[Artifact]:
         if channel in INTERMEDIATE.get(component, ())
     }
     for artifact in artifacts.values():
-        artifact.state = Artifact.DELETED
+        artifact.state = artifact.DELETED
     return list(artifacts.values())
 
 

@@ -37,4 +37,5 @@ def _json(value: Any) -> str:
 def _plotly() -> str:
     """The browser draws, so only Plotly's script is needed. Compressed, it is a third the size."""
     script = metadata.distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
-    return base64.b64encode(gzip.compress(script.read_bytes(), compresslevel=1, mtime=0)).decode()
+    packed = gzip.compress(Path(str(script)).read_bytes(), compresslevel=1, mtime=0)
+    return base64.b64encode(packed).decode()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..transform.layout import Layout
+from ..transform.layout import Column, Layout
 from . import charts
 from .charts import COLOURS, Chart, axis
 from .training_notes import History
@@ -27,14 +27,15 @@ def filter_chart(filters: np.ndarray, layout: Layout) -> Chart:
     """The inputs that the units respond to most."""
     strongest = np.sort(np.argsort(-np.abs(filters).max(axis=0))[:MOST_FEATURES])
     dates = {feature.name for feature in layout.dataset.features if feature.date}
-    names = [_column_name(*layout.columns[column], dates) for column in strongest]
+    names = [_column_name(layout.columns[column], dates) for column in strongest]
     units = axis("unit", dtick=max(len(filters) // 8, 1))
     chart = charts.heatmap(filters[:, strongest].T, units, charts.named_axis(names))
     chart["layout"]["height"] = max(110 + 16 * len(names), 320)
     return chart
 
 
-def _column_name(feature: str, part: str | int | None, dates: set[str]) -> str:
+def _column_name(column: Column, dates: set[str]) -> str:
+    feature, part = column
     if feature in dates and part:
         return f"{feature:.10}: cycle {part}"
     if isinstance(part, int):

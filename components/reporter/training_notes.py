@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.framework.summary_pb2 import Summary
 from tensorflow.core.util.event_pb2 import Event
 
 from .. import files
@@ -45,7 +46,7 @@ def encoder_filters(autoencoder: Any, x: np.ndarray) -> np.ndarray:
         own_unit = tf.one_hot(np.repeat(np.arange(units), len(x)), autoencoder.code.size)
         responses = own_unit * autoencoder.encode(copies)
     slopes = tape.gradient(responses, copies, unconnected_gradients=tf.UnconnectedGradients.ZERO)
-    return np.nan_to_num(np.reshape(slopes, (units, len(x), -1)).mean(axis=1))
+    return np.nan_to_num(np.asarray(slopes).reshape(units, len(x), -1).mean(axis=1))
 
 
 def _write_tensorboard_log(history: History, uri: str) -> None:
@@ -54,6 +55,6 @@ def _write_tensorboard_log(history: History, uri: str) -> None:
     with tf.io.TFRecordWriter(f"{uri}/events.out.tfevents.{int(now)}.diabolo") as writer:
         writer.write(Event(wall_time=now, file_version="brain.Event:2").SerializeToString())
         for step, check in enumerate(history, 1):
-            values = [{"tag": name, "simple_value": value} for name, value in check.items()]
-            event = Event(wall_time=now, step=step, summary={"value": values})
+            values = [Summary.Value(tag=name, simple_value=value) for name, value in check.items()]
+            event = Event(wall_time=now, step=step, summary=Summary(value=values))
             writer.write(event.SerializeToString())

@@ -18,9 +18,9 @@ documents = pd.DataFrame(
 
 pipeline.run(documents, goal="hash", bits=32, id="name", label="module", name="documents")
 index = Index.build(documents, "diabolo-workspace", "documents")
-matches = index.search(documents, k=6).query("query != match")
+matches = index.search(documents, k=6, rerank=True).query("query != match")
 
 modules = documents["module"].to_numpy()
 precision = (modules[matches["query"]] == modules[matches["match"]]).mean()
-print(matches.query("name == 'scipy.linalg.svd'")[["match_name", "distance"]])
+print(matches.query("name == 'scipy.linalg.svd'")[["match_name", "distance", "code_distance"]])
 print(f"{precision:.1%} of the matches are from the query's own module.")

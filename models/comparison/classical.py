@@ -69,7 +69,7 @@ def _mds(training: Chunk, x: np.ndarray, size: int, seed: int) -> Embedding:
     """SMACOF starts from classical scaling, which is PCA."""
     start = _pca(training, x, size, seed).codes
     mds = manifold.MDS(size, n_init=1, max_iter=30)
-    return Embedding(mds.fit_transform(x.astype(np.float64), init=start))
+    return Embedding(np.asarray(mds.fit_transform(x.astype(np.float64), init=start)))
 
 
 def _isomap(training: Chunk, x: np.ndarray, size: int, seed: int) -> Embedding:

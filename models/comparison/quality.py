@@ -33,7 +33,7 @@ def clustering(test: Chunk) -> float | None:
     classes = len(np.unique(labels))
     if not 2 <= classes <= MOST_CLUSTERS:
         return None
-    clusters = KMeans(classes, n_init=4, random_state=0).fit_predict(codes)
+    clusters = KMeans(classes, random_state=0).set_params(n_init=4).fit_predict(codes)
     return float(adjusted_mutual_info_score(labels, clusters))
 
 

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+
+from diabolo.models.baselines import fit_pca
+from diabolo.models.comparison.arena import Arena
+from diabolo.models.rows import Chunk, Rows
+from diabolo.schemas.blocks import Block
+from diabolo.schemas.model_options import ModelOptions
+
+
+@pytest.fixture(scope="module")
+def arena():
+    pixels, digits = load_digits(return_X_y=True)
+    x, labels = pixels.astype(np.float32) / 16, digits.astype(np.int32)
+    training = Rows.of(x[:600])
+    return Arena(
+        options=ModelOptions(goal="hash", bits=12, epochs=5),
+        blocks=[Block(name="x", kind="numbers", shape=(64,))],
+        error_groups=np.arange(64),
+        training=training,
+        validation=Rows.of(x[600:700]),
+        test=Chunk(x[700:900], labels[700:900]),
+        pca=fit_pca(training, 64),
+    )
+
+
+def test_hashes_are_measured_as_the_gate_measures_them(arena):
+    judged = []
+
+    def lost(ours, theirs, measure):
+        judged.extend([ours.mean(), theirs.mean()])
+        return True
+
+    entry = arena.autoencoder("default", arena.options, lost, print).entry
+    assert judged == pytest.approx([entry.goal_loss, arena.classical("pca", 12).entry.goal_loss])
+    assert (entry.code_size, entry.bytes_per_row) == (12, 2)
+    assert (entry.shippable, entry.note) == (False, "loses to PCA")
+
+
+def test_a_method_that_cannot_run_says_why_and_stops_nothing(arena):
+    too_long = arena.autoencoder("basic", ModelOptions(code_size=64), None, print)
+    assert "could simply copy" in too_long.entry.note
+    assert "needs labels" in arena.classical("lda", 2).entry.note
+    assert "does not apply" in arena.classical("pca", 65).entry.note
