@@ -3,10 +3,13 @@
 import hashlib
 import io
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from ..schemas.errors import InputError
 
 
 def as_file(data: Any, folder: Path) -> Any:
@@ -14,14 +17,38 @@ def as_file(data: Any, folder: Path) -> Any:
     if data is None or isinstance(data, str | os.PathLike):
         return data
     content = io.BytesIO()
-    if isinstance(data, np.ndarray):
-        np.save(content, data, allow_pickle=False)
-    else:
-        import pandas as pd
-
-        pd.DataFrame(data).rename(columns=str).to_parquet(content, index=False)
-    suffix = ".npy" if isinstance(data, np.ndarray) else ".parquet"
-    path = folder / f"{hashlib.sha256(content.getbuffer()).hexdigest()[:16]}{suffix}"
+    is_numeric = isinstance(data, np.ndarray) and data.dtype.kind in "biuf"
+    try:
+        if is_numeric:
+            np.save(content, data)
+        else:
+            _table(data).to_parquet(content, index=False)
+    except (ValueError, TypeError, NotImplementedError) as error:
+        raise InputError(f"This {type(data).__name__} cannot be read as a table: {error}") from None
+    name = hashlib.sha256(content.getbuffer()).hexdigest()[:16]
+    path = folder / f"{name}{'.npy' if is_numeric else '.parquet'}"
     folder.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.getbuffer())
     return path
+
+
+def _table(data: Any) -> Any:
+    import pandas as pd
+
+    from ..readers.names import column_names, positional
+
+    if isinstance(data, Mapping):
+        data = {name: list(rows) if np.ndim(rows) == 2 else rows for name, rows in data.items()}
+    table = pd.DataFrame(data).infer_objects()
+    is_named = not isinstance(data, np.ndarray | list)
+    names = column_names(table.columns) if is_named else map(positional, range(table.shape[1]))
+    table = table.set_axis(list(names), axis=1)
+    # Parquet has no column of numbers and words together. As text, it is read as a CSV's would be.
+    for name in table:
+        if pd.api.types.infer_dtype(table[name]).startswith("mixed") and _is_flat(table[name]):
+            table[name] = table[name].astype("string")
+    return table
+
+
+def _is_flat(cells: Any) -> bool:
+    return not isinstance(cells.dropna().iloc[0], list | tuple | dict | np.ndarray)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import filelock
+import numpy as np
 
 from ..components.description import described
 from ..schemas.config import RunConfig, load_config
@@ -36,6 +37,9 @@ def run(data: Any, **options: Any) -> RunResult:
     inputs = Workspace(Path(options.get("workspace") or DEFAULT_WORKSPACE)).inputs
     sources = {"data": as_file(data, inputs), "test": as_file(options.get("test"), inputs)}
     config_file = options.pop("config", None)
+    options = {k: v.item() if isinstance(v, np.generic) else v for k, v in options.items()}
+    if isinstance(options.get("normal"), bool):
+        options["normal"] = str(options["normal"])
     return run_config(load_config(config_file and Path(config_file), [], options | sources))
 
 
@@ -125,6 +129,4 @@ def _explained(log_file: Path) -> Iterator[None]:
         if ours is not None:
             raise ours from None
         summary = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-        raise DiaboloError(
-            f"The run failed with {summary}\nWhat is served has not changed. Details: {log_file}"
-        ) from error
+        raise DiaboloError(f"The run failed with {summary}\nDetails: {log_file}") from error

@@ -1,6 +1,7 @@
 """Names of columns and of tensors."""
 
 import difflib
+import keyword
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
@@ -45,7 +46,7 @@ def tensor_names(columns: Sequence[str], reserved: Collection[str]) -> list[str]
     """TensorFlow refuses a leading underscore, and passes tensors as Python keyword arguments."""
     names = (re.sub(r"[^a-z0-9]+", "_", column.lower()).lstrip("_") for column in columns)
     filled = [name or positional(index) for index, name in enumerate(names)]
-    return distinct(filled, {*reserved, "self"})
+    return distinct(filled, {*reserved, "self", *keyword.kwlist})
 
 
 def match(wanted: Iterable[str], present: Collection[str]) -> dict[str, str]:

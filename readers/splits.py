@@ -87,7 +87,7 @@ def _cell_hashes(batch: Batch, name: str, per_cell: bool) -> np.ndarray:
         cells = cells + cells.dtype.type(0)  # Minus zero becomes zero.
     if per_cell:
         return cells.view(f"u{cells.itemsize}").astype(np.uint64)
-    if LENGTH in batch.tensors:
+    if cells.ndim == 3 and cells.dtype.kind == "f":  # Sequences, whose padding must not count.
         cells = (steps[:length] for steps, length in zip(cells, batch.tensors[LENGTH], strict=True))
     return np.fromiter(map(zlib.crc32, cells), np.uint64, len(batch))
 

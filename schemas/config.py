@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
-from pydantic import AfterValidator, ValidationError
+from pydantic import AfterValidator, ValidationError, model_validator
 
 from .data_options import DataOptions
 from .errors import InputError
@@ -24,6 +24,11 @@ class RunConfig(ModelOptions, DataOptions):
     """Push a model that the gate refused, and record that."""
     beam: tuple[str, ...] = ()
     """Beam's pipeline options for every data step, such as `--direct_num_workers=2`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _normal_rows_are_clean(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        return settings if settings.get("normal") is None else settings | {"clean": True}
 
 
 def load_config(

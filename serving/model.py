@@ -110,10 +110,11 @@ class Model(ABC):
 
 
 def _indexed_like(data: Any, result: Any, manifest: Manifest) -> Any:
-    """A table that answers a DataFrame row by row keeps its index, so that the two line up."""
-    both_tables = hasattr(data, "iloc") and hasattr(result, "iloc")
+    """A table that answers a DataFrame row by row keeps its labels, so that the two line up."""
+    both_tables = hasattr(data, "columns") and hasattr(result, "iloc")
     if both_tables and len(data) == len(result) and not manifest.dataset.of_kind("sequence"):
         result.index = data.index
+        result = result.rename(columns={str(label): label for label in data.columns})
     return result
 
 

@@ -134,7 +134,9 @@ class Contest:
 def _comparable(candidate: Manifest, served: Manifest) -> bool:
     def terms(manifest: Manifest) -> tuple[object, ...]:
         features = {(f.name, f.kind, f.tensor, f.shape) for f in manifest.dataset.features}
-        return features, manifest.model.code_size, manifest.model.measure
+        # Split another way, the test rows would be ones that the served version trained on.
+        split_by = manifest.dataset.reading.group, manifest.dataset.reading.split_column
+        return features, manifest.model.code_size, manifest.model.measure, split_by
 
     return terms(candidate) == terms(served)
 

@@ -46,6 +46,8 @@ def frames(path: Path, hints: Hints, span: tuple[int, int] | None) -> Iterator[F
     if rows_read is not None:
         text = lines(open_bytes(path) if part is None else io.BytesIO(part), layout.encoding, path)
         rows = layout.dialect.rows(text, path)
+        if len(layout.grid.names) == 1:
+            rows = ((line, row or [""]) for line, row in rows)
         data = ((line, row) for line, row in rows if row and line > layout.skipped_lines)
         yield from layout.grid.frames(islice(data, rows_read, None), path, layout.read_as)
 
@@ -107,6 +109,8 @@ def _arrow_frames(
                 delimiter=layout.dialect.separator,
                 quote_char='"' if layout.dialect.quoted else False,
                 newlines_in_values=True,
+                # With one column, an empty line is an empty cell.
+                ignore_empty_lines=len(names) > 1,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),

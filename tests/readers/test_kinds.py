@@ -105,7 +105,7 @@ def test_numbers_that_float32_would_ruin_keep_their_digits(tmp_path):
 
 
 def test_tensor_names(tmp_path):
-    names = ["Body Mass (g)", "body mass [g]", "体重", "Größe", "Self", "% fat"]
+    names = ["Body Mass (g)", "body mass [g]", "体重", "Größe", "Self", "% fat", "Class"]
     dataset = describe(write_columns(tmp_path / "t.csv", **dict.fromkeys(names, SIZES)))
     assert list(dataset.tensors) == [
         "body_mass_g_",
@@ -114,6 +114,7 @@ def test_tensor_names(tmp_path):
         "gr_e",
         "self_2",
         "fat",
+        "class_2",
     ]
 
 

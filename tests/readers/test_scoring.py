@@ -105,3 +105,11 @@ print(sorted({"pandas", "pyarrow", "PIL", "tensorflow"} & set(sys.modules)))
 """
     command = [sys.executable, "-c", script, trained[0].model_dump_json()]
     assert subprocess.check_output(command, text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_with_one_column_an_empty_line_is_an_empty_cell(tmp_path, encoding):
+    (tmp_path / "train.csv").write_text("a\n" + "\n".join(f"{n}.5" for n in range(40)))
+    (tmp_path / "t.csv").write_text("a\n1.5\n\n2.5\n\n", encoding=encoding)
+    cells = scoring_rows(tmp_path / "t.csv", describe(tmp_path / "train.csv")).tensors["a"]
+    np.testing.assert_array_equal(cells, [1.5, np.nan, 2.5])

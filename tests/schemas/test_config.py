@@ -49,3 +49,8 @@ def test_a_bad_setting_is_named(tmp_path, text, message):
 def test_a_model_setting_is_no_part_of_the_data_settings():
     one, other = (load_config(None, [], {"data": "a", "epochs": n}) for n in (1, 2))
     assert one.only(DataOptions) == other.only(DataOptions)
+
+
+def test_rows_that_are_known_to_be_normal_are_clean():
+    assert load_config(None, [], {"data": "a", "label": "y", "normal": 0}).clean
+    assert not load_config(None, [], {"data": "a", "label": "y"}).clean
