@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from rich.console import Console
+from rich.text import Text
 
 results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 messages = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
@@ -11,3 +12,8 @@ messages = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, s
 
 def print_json(value: dict[str, Any]) -> None:
     print(json.dumps(value, allow_nan=False))
+
+
+def plain(text: str) -> Text:
+    """Users' text must not steer the terminal."""
+    return Text("".join(letter if letter.isprintable() else " " for letter in text))

@@ -11,8 +11,7 @@ from rich.table import Table
 
 from ..schemas.config import RunConfig
 from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace
-from .console import messages, print_json, results
-from .inspect import _plain
+from .console import messages, plain, print_json, results
 from .options import Json, Name, WorkspacePath
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ def runs(
     for title in ("started", "data", "model", "error", "PCA", "outcome", "version"):
         table.add_column(title, overflow="fold", no_wrap=title in ("error", "PCA", "outcome"))
     for run in found:
-        table.add_row(*map(_plain, _cells(run)))
+        table.add_row(*map(plain, _cells(run)))
     results.print(table)
 
 
@@ -69,7 +68,7 @@ def lineage(
     if verdict := run.verdict:
         lines += [("Gate", f"{verdict.measure}: {rival}") for rival in verdict.comparisons]
     for title, text in [*lines, ("Report", run.report or "none")]:
-        results.print(_plain(f"{title:<8} {text}"))
+        results.print(plain(f"{title:<8} {text}"))
 
 
 def rollback(

@@ -3,13 +3,12 @@
 from datetime import datetime, timedelta
 
 from rich.table import Table
-from rich.text import Text
 
 from .. import readers
 from ..schemas.config import RunConfig
 from ..schemas.data_options import DataOptions
 from ..schemas.inspection import FeatureSummary, Inspection
-from .console import print_json, results
+from .console import plain, print_json, results
 from .options import Json
 from .settings import DATA, with_settings
 
@@ -31,37 +30,32 @@ def _show(found: Inspection) -> None:
     results.print(
         f"{_count(found.rows, 'row')}, {_count(len(found.features), 'feature')}", style="bold"
     )
-    results.print(_plain("; ".join(f"{key}: {value}" for key, value in found.read_as.items())))
+    results.print(plain("; ".join(f"{key}: {value}" for key, value in found.read_as.items())))
     results.print("; ".join(f"{split}: {count:,}" for split, count in found.splits.items()))
     if found.label:
         counts = [f"{label} {count:,}" for label, count in found.labels.items()]
         shown = counts if len(counts) <= MOST_LABELS else [*counts[:MOST_LABELS], "..."]
-        results.print(_plain(f"Labels in {found.label!r}: {', '.join(shown)}"))
+        results.print(plain(f"Labels in {found.label!r}: {', '.join(shown)}"))
 
     features = [part for feature in found.features for part in (feature, *feature.channels)]
     table = Table("feature", "kind", "missing", "", box=None, pad_edge=False)
     table.columns[2].justify = "right"
     for feature in features[:MOST_ROWS]:
         kind = "date" if feature.date else feature.kind
-        table.add_row(_plain(feature.name), kind, f"{feature.missing:,}", _detail(feature))
+        table.add_row(plain(feature.name), kind, f"{feature.missing:,}", _detail(feature))
     results.print("", table, sep="\n")
     if len(features) > MOST_ROWS:
         results.print(f"... and {len(features) - MOST_ROWS:,} more, which --json lists.")
     if found.skipped:
         results.print()
     for column in found.skipped:
-        results.print(_plain(f"Skipped {column.name!r}: {column.why}."))
+        results.print(plain(f"Skipped {column.name!r}: {column.why}."))
     if found.problem:
         results.print(f"\n{found.problem}", style="yellow")
 
 
 def _count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _plain(text: str) -> Text:
-    """Users' text must not steer the terminal."""
-    return Text("".join(letter if letter.isprintable() else " " for letter in text))
 
 
 def _detail(feature: FeatureSummary) -> str:

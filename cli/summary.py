@@ -8,7 +8,7 @@ from ..schemas.config import RunConfig
 from ..schemas.dataset import Dataset
 from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace
 from ..serving.versions import read_manifest
-from .console import messages, results
+from .console import messages, plain, results
 
 NEXT_COMMANDS = {"hash": "hash", "detect": "score", "denoise": "reconstruct"}
 
@@ -41,7 +41,7 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
         lines.append(("Next", _next_command(config, read_manifest(folder).dataset)))
     results.print()
     for title, text in lines:
-        results.print(f"{title:<8} {text}")
+        results.print(plain(f"{title:<8} {text}"))
 
 
 def print_refusal(result: RunResult) -> None:

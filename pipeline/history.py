@@ -101,7 +101,7 @@ def _run(workspace: Workspace, context: Any, steps: dict[str, Step]) -> Run:
         settings={
             key: value for part in options for key, value in json.loads(part or "{}").items()
         },
-        data_digest=(given("ExampleGen", "digest") or "").partition(" ")[0] or None,
+        data_digest=given("ExampleGen", "digest"),
         code_digest=given("Trainer", "code_digest"),
         model_digest=digest,
         software=_value(model, "software"),

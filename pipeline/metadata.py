@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 from ml_metadata.metadata_store.metadata_store import MetadataStore
-from ml_metadata.proto.metadata_store_pb2 import ConnectionConfig, Event, Execution
 
 from ..schemas.errors import InputError
 from ..schemas.workspace import Workspace
+
+protos: Any = import_module("ml_metadata.proto.metadata_store_pb2")
+"""Its classes are made at run time, where no type checker sees them."""
 
 RUN = "pipeline_run"
 
@@ -21,7 +24,7 @@ class Step:
 
     @property
     def cached(self) -> bool:
-        return self.execution.last_known_state == Execution.CACHED
+        return self.execution.last_known_state == protos.Execution.CACHED
 
 
 def open_store(workspace: Workspace) -> MetadataStore:
@@ -30,7 +33,7 @@ def open_store(workspace: Workspace) -> MetadataStore:
             f"Nothing has run in the workspace {workspace.root}. Name another with -w, or train "
             "a model with `diabolo run`."
         )
-    return MetadataStore(ConnectionConfig(sqlite={"filename_uri": str(workspace.metadata)}))
+    return MetadataStore(protos.ConnectionConfig(sqlite={"filename_uri": str(workspace.metadata)}))
 
 
 def all_runs(workspace: Workspace) -> Iterator[tuple[Any, dict[str, Step]]]:
@@ -57,7 +60,7 @@ def _steps(store: MetadataStore, run: Any) -> dict[str, Step]:
             {
                 event.path.steps[0].key: artifacts[event.artifact_id]
                 for event in events
-                if event.execution_id == execution.id and event.type == Event.OUTPUT
+                if event.execution_id == execution.id and event.type == protos.Event.OUTPUT
             },
         )
         for execution in executions

@@ -9,8 +9,7 @@ import numpy as np
 from apache_beam.io.filesystems import FileSystems
 
 from ...models.measures.reconstruction import NOISES
-from ...schemas import signatures
-from ...schemas.dataset import LENGTH, Dataset
+from ...schemas.dataset import Dataset
 from .. import files, raw_examples
 
 if TYPE_CHECKING:
@@ -130,10 +129,9 @@ def _strangest(contest: "Contest", places: list[Place]) -> Strangest:
     )
     x = contest.model.transform(tensors)
     answer = contest.model.answer(x)
-    scored = contest.model.model.predict(signatures.SCORE, _as_request(tensors, dataset))
     fields = x, labels, _strings(tensors, dataset, len(x)), answer["reconstruction"]
     order = np.argsort(-answer["score"])
-    return Strangest(*(f[order] for f in (*fields, scored["p_value"], scored["feature_error"])))
+    return Strangest(*(f[order] for f in (*fields, answer["p_value"], answer["feature_error"])))
 
 
 def _gathered(
@@ -157,13 +155,3 @@ def _strings(tensors: dict[str, np.ndarray], dataset: Dataset, rows: int) -> np.
     columns = [tensors[feature.tensor] for feature in dataset.of_kind("category", "text")]
     longest = MOST_BYTES_OF_TEXT if dataset.of_kind("text") else MOST_BYTES_OF_TEXT // 8
     return np.array(columns, f"S{longest}").reshape(len(columns), rows).T
-
-
-def _as_request(stored: dict[str, np.ndarray], dataset: Dataset) -> dict[str, np.ndarray]:
-    request = dict(stored)
-    for image in dataset.of_kind("image"):
-        request[image.tensor] = np.nan_to_num(stored[image.tensor]).round().astype(np.uint8)
-    for sequence in dataset.of_kind("sequence"):
-        present = ~np.isnan(stored[sequence.tensor]).all(axis=2)
-        request[LENGTH] = present.shape[1] - present[:, ::-1].argmax(axis=1)
-    return request

@@ -83,9 +83,6 @@ class _Network:
         self.hash = traced(heads.hash)
         self.score = traced(heads.score)
 
-    def summary(self, x: Any) -> dict[str, Any]:
-        return {"code": self.encode(x), "hash": self.hash(x), "score": self.score(x)["score"]}
-
 
 def _raw_signatures(
     network: _Network, to_rows: Callable[[Tensors], Any], layout: Layout
@@ -95,15 +92,24 @@ def _raw_signatures(
     def rows(raw: Tensors) -> Any:
         return to_rows(conformed(raw, dataset))
 
+    def reconstruct(raw: Tensors) -> Tensors:
+        length = raw[LENGTH] if dataset.of_kind("sequence") else None
+        return restored(network.reconstruct(rows(raw)), layout, length)
+
+    def from_examples(inputs: Tensors) -> Tensors:
+        x = rows(parsed(inputs["examples"], dataset))
+        return {
+            "code": network.encode(x),
+            "hash": network.hash(x),
+            "score": network.score(x)["score"],
+        }
+
     functions: dict[str, Callable[[Tensors], Tensors]] = {
         names.ENCODE: lambda raw: {"code": network.encode(rows(raw))},
         names.HASH: lambda raw: {"hash": network.hash(rows(raw))},
         names.SCORE: lambda raw: network.score(rows(raw)),
-        names.RECONSTRUCT: lambda raw: restored(
-            network.reconstruct(rows(raw)), layout, raw.get(LENGTH) if has_steps else None
-        ),
+        names.RECONSTRUCT: reconstruct,
     }
-    has_steps = bool(dataset.of_kind("sequence"))
     if network.autoencoder.can_predict:
         functions[names.FUTURE] = lambda raw: restored_future(
             network.autoencoder.future(rows(raw)), layout
@@ -112,11 +118,7 @@ def _raw_signatures(
     if dataset.of_kind("image"):
         encoded = raw_specs(dataset, encoded_images=True)
         signatures |= {names.bytes_twin(n): Signature(encoded, f) for n, f in functions.items()}
-    signatures[names.DEFAULT] = Signature(
-        spec("examples", "string"),
-        lambda inputs: network.summary(rows(parsed(inputs["examples"], dataset))),
-    )
-    return signatures
+    return signatures | {names.DEFAULT: Signature(spec("examples", "string"), from_examples)}
 
 
 def _generating_signatures(
@@ -150,7 +152,13 @@ def _gate_signatures(
         stored |= spec(name, tensor.dtype, *tensor.shape)
 
     def answer(inputs: Tensors) -> Tensors:
-        return network.summary(inputs["x"]) | {"reconstruction": network.reconstruct(inputs["x"])}
+        x = inputs["x"]
+        steps = {
+            "code": network.encode,
+            "hash": network.hash,
+            "reconstruction": network.reconstruct,
+        }
+        return {name: step(x) for name, step in steps.items()} | network.score(x)
 
     return {
         names.TRANSFORM: Signature(stored, lambda inputs: {"x": to_rows(inputs)}),
