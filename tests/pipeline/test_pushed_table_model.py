@@ -70,7 +70,9 @@ def test_inputs_are_named_and_typed_as_the_contract_says(model):
     inputs = model.signatures["encode"].inputs
     assert {name: tf.as_dtype(info.dtype).name for name, info in inputs.items()} == {
         **dict.fromkeys(["body_mass_g_", "length", "depth", "sensor"], "float32"),
-        "size": "string", "island": "string", "seen": "float64",
+        "size": "string",
+        "island": "string",
+        "seen": "float64",
     }
 
 
