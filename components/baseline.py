@@ -25,10 +25,12 @@ def Baseline(
     components: Number,
     beam_pipeline: BeamPipeline = None,
 ) -> None:
+    paths = files.shards(transformed.uri, "train")
+    rows, width = transformed_examples.count_rows(paths), read_layout(transform_graph.uri).width
     with beam_pipeline:
-        shards = spread(beam_pipeline, "Shards", files.shards(transformed.uri, "train"))
+        shards = spread(beam_pipeline, "Shards", paths)
         state = None
-        for number, step in enumerate(passes(read_layout(transform_graph.uri).width, components)):
+        for number, step in enumerate(passes(rows, width, components)):
             known = state and AsSingleton(state)
             state = (
                 shards

@@ -36,12 +36,12 @@ def read_shard(path: str) -> Chunk:
         return Chunk(x, labels)
 
 
-def _count(paths: list[str]) -> int:
+def count_rows(paths: list[str]) -> int:
     return sum(int(path.split(".")[-2]) for path in paths)
 
 
 def _read_chunk(paths: list[str], width: int) -> Chunk:
-    count = _count(paths)
+    count = count_rows(paths)
     whole = Chunk(np.empty((count, width), np.float32), np.empty(count, np.int32))
     start = 0
     for x, labels in map(read_shard, paths):
@@ -53,7 +53,7 @@ def _read_chunk(paths: list[str], width: int) -> Chunk:
 
 def read_rows(examples_uri: str, split: str, width: int) -> Rows:
     paths = files.shards(examples_uri, split)
-    count = _count(paths)
+    count = count_rows(paths)
     chunks = min(len(paths), math.ceil(count * width * 4 / BYTES_PER_CHUNK))
     if chunks == 1:
         return Rows.of(*_read_chunk(paths, width))
@@ -65,4 +65,6 @@ def read_sample(examples_uri: str, width: int, most: int) -> Chunk:
     """Up to `most` training rows from shards all over the split, without reading the rest."""
     paths = files.shards(examples_uri, "train")
     rows = min(most, BYTES_PER_CHUNK // (8 * width))
-    return Rows.of(*_read_chunk(paths[:: max(1, _count(paths) // (2 * rows))], width)).sample(rows)
+    return Rows.of(*_read_chunk(paths[:: max(1, count_rows(paths) // (2 * rows))], width)).sample(
+        rows
+    )

@@ -51,7 +51,7 @@ def Transform(
         batches = spread(beam_pipeline, "Training", files.shards(examples.uri, "train"))
         batches |= beam.FlatMap(raw_examples.read_for_analysis, adapter.arrow_schema)
         graph = (batches, adapter) | tft_beam.AnalyzeDataset(preprocessing)
-        written = graph | tft_beam.WriteTransformFn(uri)
+        written: Any = graph | tft_beam.WriteTransformFn(uri)
         _ = spread(beam_pipeline, "Shards", jobs) | beam.ParDo(
             _WriteRows(uri, contents.classes), AsList(written)
         )

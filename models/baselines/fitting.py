@@ -27,18 +27,20 @@ class Pass(Protocol):
     def finish(self, sums: Sums, state: Any) -> Any: ...
 
 
-def passes(width: int, components: int) -> list[Pass]:
-    """How to find `min(components, width)` components."""
+def passes(rows: int, width: int, components: int) -> list[Pass]:
+    """How to find `components` components, or as many as the data has."""
     directions = 2 * components + 16
     if width <= max(WIDEST_EXACT, directions):
         return [Covariance(components)]
+    # Rows span no more directions than there are of them. A few more keep the sketch exact.
+    directions = min(directions, rows + 16)
     return [FirstSketch(directions), PowerStep(), PowerStep(), LastSketch(components)]
 
 
 def fit_pca(rows: Rows, components: int) -> Pca:
     """Runs the passes in this process, with one chunk in memory at a time."""
     state: Any = None
-    for step in passes(rows.sample(1).x.shape[1], components):
+    for step in passes(rows.count, rows.sample(1).x.shape[1], components):
         parts = (step.measure(load().x, state) for load in rows.loaders)
         state = step.finish(reduce(lambda a, b: tuple(map(np.add, a, b)), parts), state)
     return state

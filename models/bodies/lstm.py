@@ -73,7 +73,8 @@ class Lstm(Branch):
     def stem(self, x: Tensor, length: Tensor | None) -> Tensor:
         """The reader's state at the sequence's last tick, and its mean state until then."""
         length = ops.cast(length, "float32")
-        real = ops.cast(ops.arange(self.steps, dtype="float32") < length[:, None], "float32")
+        ends = ops.expand_dims(length, 1)
+        real = ops.cast(ops.arange(self.steps, dtype="float32") < ends, "float32")
         # The extra channel tells true zeros from the padding that shares their tick.
         marked = ops.concatenate([x * real[..., None], real[..., None]], axis=2)
         marked = ops.pad(marked, [(0, 0), (0, -self.steps % self.stride), (0, 0)])

@@ -9,6 +9,7 @@ from support.conformance import LABELS, PAIRS, X, tiny
 from support.models import MIXED, array
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pair", PAIRS, ids=",".join)
 def test_a_pair_has_finite_terms_and_gradients(pair):
     model = build_for(X, LABELS, MIXED, **tiny(pair))

@@ -67,8 +67,8 @@ def test_constant_and_empty_columns_stay_finite(rows, width):
 
 
 def test_narrow_data_takes_one_pass_and_passes_can_be_sent_to_workers():
-    assert len(passes(784, 64)) == 1
-    assert len(pickle.loads(pickle.dumps(passes(10_000, 64)))) == 4
+    assert len(passes(5000, 784, 64)) == 1
+    assert len(pickle.loads(pickle.dumps(passes(5000, 10_000, 64)))) == 4
 
 
 def test_bytes_give_the_same_fit_back():

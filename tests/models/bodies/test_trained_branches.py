@@ -4,6 +4,7 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from diabolo.models import train
 from diabolo.models.baselines import fit_pca
@@ -26,6 +27,7 @@ def fitted(x, kind, **options):
     return summary.presets, *(squared_errors(test, rows).mean() for rows in rebuilt)
 
 
+@pytest.mark.slow
 def test_an_lstm_explains_nine_tenths_of_random_sines():
     amplitude, period, phase = (
         np.random.default_rng(0)
