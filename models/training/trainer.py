@@ -69,15 +69,18 @@ def train(
 
     # An untrained model is PCA, which lacks whatever a special code, loss or penalty is for.
     settled = 0 if _wants_only_a_low_error(model) else SETTLED
-    if "neighbours" in model.penalties:
-        settled = 1  # A few validation rows make too coarse a graph to choose between checks.
+    hashes = "neighbours" in model.penalties
+    if hashes:
+        # A few validation rows are too coarse to choose between checks: the last meets the start.
+        settled = 1
     to_beat = judge.losses() if model.shortcut and not settled else None
     key = _key(options, training, pca)
     record = Record.resume(checkpoints, key, run) if checkpoints else None
     if record is None:
         record = Record()
-        if to_beat is not None:
-            record.keep_as_best(float(to_beat.mean()), model.variables)
+        if model.shortcut and (hashes or not settled):
+            at_start = judge.losses() if to_beat is None else to_beat
+            record.keep_as_best(float(at_start.mean()), model.variables)
         _pretrain(model, start, run, scale)
     earlier = record.seconds
 
@@ -116,12 +119,9 @@ def _wants_only_a_low_error(model: Autoencoder) -> bool:
 
 
 def clearly_lower(losses: np.ndarray, than: np.ndarray) -> bool:
-    """The best of many checks on a few rows may be mere luck, and a small gain is not worth that.
-
-    It must be lower by a standard error, and by a further 4 % on 100 rows or 0.4 % on 10,000.
-    """
+    """By one and a half standard errors: the best of many checks on a few rows may be mere luck."""
     gains = than - losses
-    return gains.mean() > (gains.std() + 0.4 * than.mean()) / math.sqrt(len(gains))
+    return gains.mean() > 1.5 * gains.std() / math.sqrt(len(gains))
 
 
 def _has_stalled(record: Record, run: Run, options: ModelOptions) -> bool:

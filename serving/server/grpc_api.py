@@ -9,13 +9,11 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 from tensorflow_serving.apis import (
     get_model_metadata_pb2,
     get_model_status_pb2,
     model_management_pb2,
-    model_service_pb2,
-    prediction_service_pb2,
+    predict_pb2,
 )
 
 from ...schemas.signatures import DEFAULT
@@ -23,10 +21,28 @@ from ..errors import ServingError, invalid
 from ..messages import PredictRequest, PredictResponse
 from ..tensors import read_tensor, write_tensor
 from .answers import SIGNATURES_FIELD, measured, model_metadata, model_status
+from .reflection import PACKAGE, enable_reflection
 from .repository import Repository
 
-_PREDICTION = prediction_service_pb2.DESCRIPTOR.services_by_name["PredictionService"]
-_MODELS = model_service_pb2.DESCRIPTOR.services_by_name["ModelService"]
+SERVICES = {
+    "PredictionService": {
+        "Predict": (predict_pb2.PredictRequest, predict_pb2.PredictResponse),
+        "GetModelMetadata": (
+            get_model_metadata_pb2.GetModelMetadataRequest,
+            get_model_metadata_pb2.GetModelMetadataResponse,
+        ),
+    },
+    "ModelService": {
+        "GetModelStatus": (
+            get_model_status_pb2.GetModelStatusRequest,
+            get_model_status_pb2.GetModelStatusResponse,
+        ),
+        "HandleReloadConfigRequest": (
+            model_management_pb2.ReloadConfigRequest,
+            model_management_pb2.ReloadConfigResponse,
+        ),
+    },
+}
 
 
 class GrpcApi:
@@ -35,30 +51,24 @@ class GrpcApi:
         self.health = health.aio.HealthServicer()
 
     async def add_to(self, server: grpc.aio.Server, *, with_health: bool) -> None:
-        services = {
-            _PREDICTION: {
-                "Predict": _method(self._predict, PredictRequest),
-                "GetModelMetadata": _method(
-                    self._metadata, get_model_metadata_pb2.GetModelMetadataRequest
-                ),
-            },
-            _MODELS: {
-                "GetModelStatus": _method(self._status, get_model_status_pb2.GetModelStatusRequest),
-                "HandleReloadConfigRequest": _method(
-                    self._reload, model_management_pb2.ReloadConfigRequest
-                ),
-            },
+        handlers = {
+            "Predict": _method(self._predict, PredictRequest),
+            "GetModelMetadata": _method(
+                self._metadata, get_model_metadata_pb2.GetModelMetadataRequest
+            ),
+            "GetModelStatus": _method(self._status, get_model_status_pb2.GetModelStatusRequest),
+            "HandleReloadConfigRequest": _method(
+                self._reload, model_management_pb2.ReloadConfigRequest
+            ),
         }
-        for service, methods in services.items():
-            handler = grpc.method_handlers_generic_handler(service.full_name, methods)
-            server.add_generic_rpc_handlers([handler])
-            for name in (service.name, service.full_name):
+        for service, methods in SERVICES.items():
+            full_name, own = f"{PACKAGE}.{service}", {name: handlers[name] for name in methods}
+            server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(full_name, own)])
+            for name in (service, full_name):
                 await self.health.set(name, health_pb2.HealthCheckResponse.SERVING)
-        names = [service.full_name for service in services]
         if with_health:
             health_pb2_grpc.add_HealthServicer_to_server(self.health, server)
-            names.append(health.SERVICE_NAME)
-        reflection.enable_server_reflection(names, server)
+        enable_reflection(server, SERVICES, [health.SERVICE_NAME] if with_health else [])
 
     async def _predict(self, request: Any) -> Any:
         spec = request.model_spec

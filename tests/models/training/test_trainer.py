@@ -40,7 +40,7 @@ def test_the_start_is_kept_when_nothing_beats_it():
 
 def test_a_small_gain_is_believed_on_many_rows_and_not_on_few():
     than = 75 + 10 * normal(4000)
-    losses = 0.97 * than + normal(4000, seed=1)
+    losses = 0.97 * than + 30 * np.resize([1, -1], 4000)
     assert clearly_lower(losses, than)
     assert not clearly_lower(losses[:44], than[:44])
 
