@@ -1,6 +1,7 @@
 """Where the command writes. Users' text is never read as markup."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from rich.console import Console
@@ -17,3 +18,8 @@ def print_json(value: dict[str, Any]) -> None:
 def plain(text: str) -> Text:
     """Users' text must not steer the terminal."""
     return Text("".join(letter if letter.isprintable() else " " for letter in text))
+
+
+def print_titled(lines: Iterable[tuple[str, object]]) -> None:
+    for title, text in lines:
+        results.print(plain(f"{title:<8} {text}"))

@@ -11,7 +11,7 @@ from rich.table import Table
 
 from ..schemas.config import RunConfig
 from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace
-from .console import messages, plain, print_json, results
+from .console import messages, plain, print_json, print_titled, results
 from .options import Json, Name, WorkspacePath
 
 if TYPE_CHECKING:
@@ -67,8 +67,7 @@ def lineage(
     ]
     if verdict := run.verdict:
         lines += [("Gate", f"{verdict.measure}: {rival}") for rival in verdict.comparisons]
-    for title, text in [*lines, ("Report", run.report or "none")]:
-        results.print(plain(f"{title:<8} {text}"))
+    print_titled([*lines, ("Report", run.report or "none")])
 
 
 def rollback(

@@ -8,7 +8,7 @@ from ..schemas.config import RunConfig
 from ..schemas.dataset import Dataset
 from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace
 from ..serving.versions import read_manifest
-from .console import messages, plain, results
+from .console import messages, print_titled, results
 
 NEXT_COMMANDS = {"hash": "hash", "detect": "score", "denoise": "reconstruct"}
 
@@ -40,8 +40,7 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
         lines.append(("Version", f"{result.version}, {state} {folder}"))
         lines.append(("Next", _next_command(config, read_manifest(folder).dataset)))
     results.print()
-    for title, text in lines:
-        results.print(plain(f"{title:<8} {text}"))
+    print_titled(lines)
 
 
 def print_refusal(result: RunResult) -> None:
