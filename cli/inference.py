@@ -1,7 +1,6 @@
 """What the commands that use a model share."""
 
 import os
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,12 +9,13 @@ from typing import Annotated, Any
 
 import typer
 
+from ..components.start_up import lean_imports
 from ..schemas.errors import InputError
 from ..schemas.locations import in_store
 from ..schemas.workspace import Workspace
 from .console import messages
 
-UNUSED_MODULES = {"keras.src.optimizers", "jax"}
+UNUSED_MODULES = ("keras.src.optimizers", "googleapiclient")
 """TensorFlow tries to import these, which doubles its time to start. A SavedModel needs neither."""
 
 Output = Annotated[
@@ -32,15 +32,9 @@ def lean_tensorflow() -> Iterator[None]:
     """TensorFlow, without its chatter and without the libraries that it would import unasked."""
     from ..pipeline.chatter import logged_to
 
-    hidden: Any = dict.fromkeys(UNUSED_MODULES - sys.modules.keys())
-    sys.modules.update(hidden)  # Importing a module that is None there raises ImportError.
-    try:
-        # Using a model writes nothing to its workspace, so there is no log to keep.
-        with logged_to(Path(os.devnull)):
-            yield
-    finally:
-        for name in hidden:
-            sys.modules.pop(name, None)
+    # Using a model writes nothing to its workspace, so there is no log to keep.
+    with lean_imports(*UNUSED_MODULES), logged_to(Path(os.devnull)):
+        yield
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """The `diabolo` command. Each command imports its heavy libraries only when it runs."""
 
-import gc
 import sys
 
 import typer
 
+from ..components.start_up import own_the_process
 from ..schemas.errors import DiaboloError
 from . import compare, history, infer, inspect, kubeflow, run, search, serve
 from .console import messages
@@ -30,8 +30,7 @@ app.add_typer(kubeflow.app, name="kubeflow", rich_help_panel="Scale out")
 
 
 def main() -> None:
-    # Importing TFX and tracing graphs make millions of objects that are never garbage.
-    gc.set_threshold(200_000)
+    own_the_process()
     try:
         app()
     except DiaboloError as error:

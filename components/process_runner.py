@@ -112,9 +112,12 @@ def _work(address: str, worker_id: str, pickle_library: str) -> None:
     threading.Thread(target=harness.run, daemon=True).start()
 
 
-def take_orders() -> None:
-    """The life of a worker process. It ends with its standard input, and so with its parent."""
+def load_steps() -> None:
     for step in STEPS:
         importlib.import_module(f".{step}", __package__)
+
+
+def take_orders() -> None:
+    """The life of a worker process. It ends with its standard input, and so with its parent."""
     for line in sys.stdin:
         _work(*json.loads(line))

@@ -10,8 +10,12 @@ Process = subprocess.Popen[bytes]
 PROGRAM = f"""
 import sys
 sys.path[:] = filter(None, sys.path)
-from {__package__}.process_runner import take_orders
-take_orders()
+from {__package__}.start_up import lean_imports, own_the_process
+own_the_process()
+with lean_imports():
+    from {__package__} import process_runner
+    process_runner.load_steps()
+process_runner.take_orders()
 """
 """Without the current folder on its path, where a user's script could pass for a module."""
 

@@ -87,9 +87,7 @@ class SavedModel:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
-        # Ops run on the calling thread, which saves hand-overs. Large ones still use all cores.
-        config = tf.compat.v1.ConfigProto(inter_op_parallelism_threads=-1)
-        self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
+        self._session = tf.compat.v1.Session(graph=tf.Graph(), config=_session_config())
         # A session that is still open when Python exits prints a traceback.
         weakref.finalize(self, self._session.close)
         try:
@@ -135,6 +133,16 @@ class SavedModel:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _session_config() -> Any:
+    # Ops run on the calling thread, which saves hand-overs. Large ones still use all cores.
+    config = tf.compat.v1.ConfigProto(inter_op_parallelism_threads=-1)
+    # Rewriting the graph a second time, and then in MLIR, slows loading and speeds no request.
+    rewriting = config.graph_options.rewrite_options
+    rewriting.meta_optimizer_iterations = rewriting.ONE
+    rewriting.disable_tfg_optimizer = True
+    return config
 
 
 def write_warmup(path: str | Path, requests: Iterable[tuple[str, Tensors]]) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import keras
 import numpy as np
 import tensorflow as tf
 
@@ -51,19 +50,30 @@ def export(
         for name, function in _of_any_length(autoencoder, heads, to_rows, layout).items():
             signatures[name] = signatures[name]._replace(function=function)
     signatures[names.DESCRIBE] = _describe(manifest)
-    # A plain `tf.saved_model.save` of a Keras 3 model loads in TF Serving, and fails when called.
-    archive = keras.export.ExportArchive()
-    archive.track(heads)
-    for name, signature in signatures.items():
-        archive.add_endpoint(name, _checking(signature), [signature.takes])
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    archive.write_out(str(folder), options, verbose=False)
+    _save(signatures, heads.variables, folder)
 
     requests = {name: blank_request(signature.takes) for name, signature in signatures.items()}
     requests[names.DEFAULT]["examples"] = np.array([blank_example(layout.dataset)], object)
     write_warmup(folder, requests.items())
     files.write_json(manifest, str(folder / MANIFEST_FILE))
     files.write_json(layout.units, str(folder / UNITS_FILE))
+
+
+def _save(signatures: dict[str, Signature], variables: list[Any], folder: Path) -> None:
+    """Keras's `ExportArchive` would trace each signature twice.
+
+    Given the Keras model itself, TensorFlow saves one that loads and then fails when called.
+    """
+    functions = {
+        name: tf.function(_checking(signature), [signature.takes], autograph=False)
+        for name, signature in signatures.items()
+    }
+    root: Any = tf.__internal__.tracking.AutoTrackable()
+    root.variables = [variable.value for variable in variables]
+    for name, function in functions.items():
+        setattr(root, name, function)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    tf.saved_model.save(root, str(folder), functions, options)
 
 
 def _checking(signature: Signature) -> Callable[[Tensors], Tensors]:
