@@ -99,6 +99,7 @@ setup(
         "s3fs",
         "scikit-learn",
         "scipy",
+        "threadpoolctl",
         "typer",
         "universal-pathlib>=0.3",
         "uvloop",

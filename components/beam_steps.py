@@ -14,10 +14,10 @@ def spread(pipeline: beam.Pipeline, label: str, items: Sequence[Any]) -> Any:
 
 def total(add: Callable[[Any, Any], Any]) -> Any:
     """Adds up a collection that is not empty, holding one partial sum at a time."""
-    return beam.CombineGlobally(Total(add)).without_defaults()
+    return beam.CombineGlobally(_Total(add)).without_defaults()
 
 
-class Total(beam.CombineFn):
+class _Total(beam.CombineFn):
     def __init__(self, add: Callable[[Any, Any], Any]) -> None:
         super().__init__()
         self.add = add

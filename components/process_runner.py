@@ -20,10 +20,12 @@ from apache_beam.internal import pickler
 from apache_beam.options.pipeline_options import SetupOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner, worker_handlers
 from apache_beam.runners.portability.fn_api_runner.worker_handlers import (
+    GrpcServer,
     GrpcWorkerHandler,
     WorkerHandler,
 )
 from apache_beam.runners.worker.sdk_worker import SdkHarness
+from threadpoolctl import threadpool_limits
 
 from ..schemas.errors import DiaboloError
 from . import workers
@@ -33,6 +35,8 @@ LOOPBACK = "127.0.0.1"
 STEPS = ("example_gen", "statistics_gen", "transform.component", "baseline", "evaluator.component")
 CACHE_BYTES = 256 << 20
 """For side inputs, such as the basis of a pass of PCA."""
+GRACE_SECONDS = 0.05
+"""After each step, with its work all done, Beam would wait five seconds for idle connections."""
 
 
 class ProcessRunner(FnApiRunner):
@@ -43,7 +47,9 @@ class ProcessRunner(FnApiRunner):
         on_loopback = SimpleNamespace(server=_loopback_server)
         with (
             workers.started(self._num_workers),
+            threadpool_limits(workers.cores_each(self._num_workers)),
             mock.patch.object(worker_handlers, "grpc", on_loopback),
+            mock.patch.object(GrpcServer, "_DEFAULT_SHUTDOWN_TIMEOUT_SECS", GRACE_SECONDS),
         ):
             _Worker.homes = itertools.cycle([None, *workers.running])
             try:

@@ -5,6 +5,7 @@ StatisticsGen reads Parquet only in this form, and it costs no Python per row, a
 
 import math
 from collections.abc import Iterator
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,15 @@ def _list_column(values: np.ndarray) -> pa.Array:
 def write_shard(columns: dict[str, np.ndarray], path: str) -> None:
     table = pa.table({name: _list_column(values) for name, values in columns.items()})
     buffer = pa.BufferOutputStream()
-    pq.write_table(table, buffer, write_statistics=False)
+    # Looking for repeats among floats would double the time of writing.
+    repeating = [f"{name}.list.item" for name in columns if columns[name].dtype.kind != "f"]
+    pq.write_table(
+        table,
+        buffer,
+        write_statistics=False,
+        use_dictionary=cast(Any, repeating),
+        use_compliant_nested_type=False,
+    )
     files.write_bytes(memoryview(buffer.getvalue()), path)
 
 

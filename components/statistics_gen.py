@@ -13,7 +13,7 @@ from tfx.types import artifact_utils
 from tfx.types.standard_artifacts import Examples, ExampleStatistics
 
 from . import files, raw_examples
-from .beam_steps import Total, spread
+from .beam_steps import spread
 from .dsl import BeamPipeline, Input, Output, component
 from .raw_examples import LABEL, Contents
 
@@ -36,8 +36,7 @@ def StatisticsGen(
     with beam_pipeline:
         _ = (
             spread(beam_pipeline, "Shards", shards)
-            | beam.Map(_measure, columns)
-            | beam.CombinePerKey(Total(_merge))
+            | beam.CombinePerKey(_Measure(columns))
             | beam.Map(_write, statistics.uri)
         )
     statistics.split_names = artifact_utils.encode_split_names(SPLITS)
@@ -47,15 +46,27 @@ def _generators() -> list[Any]:
     return stats_impl.get_generators(StatsOptions(), in_memory=True)
 
 
-def _measure(shard: tuple[str, str], columns: list[str]) -> tuple[str, Partial]:
-    split, path = shard
-    [batch] = raw_examples.read_shard(path, columns).combine_chunks().to_batches()
-    return split, [g.add_input(g.create_accumulator(), batch) for g in _generators()]
+class _Measure(beam.CombineFn):
+    """Adds up shards, by their paths. Merging a sketch for each would take a sixth as long again."""
 
+    def __init__(self, columns: list[str]) -> None:
+        super().__init__()
+        self.columns = columns
 
-def _merge(first: Partial, second: Partial) -> Partial:
-    triples = zip(_generators(), first, second, strict=True)
-    return [generator.merge_accumulators(pair) for generator, *pair in triples]
+    def create_accumulator(self, *args: Any, **kwargs: Any) -> Partial:
+        return [generator.create_accumulator() for generator in _generators()]
+
+    def add_input(self, mutable_accumulator: Any, element: Any, *args: Any, **kwargs: Any) -> Any:
+        [batch] = raw_examples.read_shard(element, self.columns).combine_chunks().to_batches()
+        pairs = zip(_generators(), mutable_accumulator, strict=True)
+        return [generator.add_input(so_far, batch) for generator, so_far in pairs]
+
+    def merge_accumulators(self, accumulators: Any, *args: Any, **kwargs: Any) -> Partial:
+        by_generator = zip(_generators(), *accumulators, strict=True)
+        return [generator.merge_accumulators(parts) for generator, *parts in by_generator]
+
+    def extract_output(self, accumulator: Any, *args: Any, **kwargs: Any) -> Partial:
+        return accumulator
 
 
 def _write(total: tuple[str, Partial], uri: str) -> None:

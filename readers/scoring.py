@@ -1,26 +1,23 @@
 """Reading a file to score."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
 from . import series, sources
+from .ahead import ahead
 from .alignment import aligned, hints_for
 from .batch import Batch
 from .sources import Piece
 
 
 def read(data: str, dataset: Dataset) -> Iterator[Batch]:
-    """In order, and read as the training data was. The next batch is read while one is in use."""
-    batches = read_scoring_piece(sources.whole(data, hints_for(dataset)), dataset)
-    if (batch := next(batches, None)) is None:
+    """In order, and read as the training data was."""
+    batches = ahead(read_scoring_piece(sources.whole(data, hints_for(dataset)), dataset))
+    if (first := next(batches, None)) is None:
         raise InputError(f"{data} has no rows. Give a file with rows of data.")
-    with ThreadPoolExecutor(1) as reader:
-        while batch is not None:
-            pending = reader.submit(next, batches, None)
-            yield batch
-            batch = pending.result()
+    yield first
+    yield from batches
 
 
 def scoring_pieces(data: str, dataset: Dataset) -> list[Piece]:

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+from diabolo.components.start_up import own_the_process
 from diabolo.pipeline.local import prepared, tfx_loaded
 from diabolo.pipeline.watcher import Watcher
 from diabolo.schemas.config import RunConfig
@@ -38,4 +39,5 @@ def data_steps(table, workspace, count):
 CASES = [processes]
 
 if __name__ == "__main__":
+    own_the_process()
     print(json.dumps(data_steps(*sys.argv[1:])))

@@ -30,7 +30,7 @@ class Seen:
     @classmethod
     def of(cls, raw: Mapping[str, np.ndarray], dataset: Dataset) -> "Seen":
         found = observe({name: tf.constant(values) for name, values in raw.items()}, dataset)
-        counts = [tokens.composed(tokens.counted(cells)) for cells in found.categories.numpy().T]
+        counts = list(map(tokens.composed, found.categories.counted()))
         for texts in tf.unstack(found.texts, axis=1):
             words, rows = tokens.words(texts)
             counts.append(tokens.counted_once_a_row(words.numpy(), rows.numpy()))

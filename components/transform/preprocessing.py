@@ -18,7 +18,7 @@ class Observed(NamedTuple):
     numbers: Any
     steps: Any
     """[rows * steps, channels]."""
-    categories: Any
+    categories: tokens.Cells
     texts: Any
 
 
@@ -37,7 +37,7 @@ def preprocess(raw: Mapping[str, Any], dataset: Dataset, units: Learned) -> dict
         slots = tokens.category_slots(
             observed.categories, learned.values, learned.value_columns, learned.value_slots
         )
-        parts[CATEGORIES] = tf.ensure_shape(slots, observed.categories.shape)
+        parts[CATEGORIES] = tf.ensure_shape(slots, observed.categories.places.shape)
     for sequence in dataset.of_kind("sequence"):
         steps = numbers.scaled(observed.steps, learned.channel_center, learned.channel_spread)
         parts[sequence.tensor] = tf.reshape(steps, (-1, math.prod(sequence.shape)))
@@ -57,10 +57,10 @@ def observe(raw: Mapping[str, Any], dataset: Dataset) -> Observed:
     rows = tf.shape(next(iter(raw.values())))[0]
     no_numbers = tf.zeros((rows, 0), tf.float64)
 
-    def strings(*kinds: Kind) -> Any:
+    def strings(*kinds: Kind) -> tokens.Cells:
         columns = [raw[feature.tensor] for feature in dataset.of_kind(*kinds)]
         if not columns:
-            return tf.zeros((rows, 0), tf.string)
+            return tokens.Cells(tf.constant([""]), tf.zeros((rows, 0), tf.int32))
         return tokens.cleaned(tf.stack(columns, 1), dataset.missing)
 
     columns = [
@@ -75,4 +75,5 @@ def observe(raw: Mapping[str, Any], dataset: Dataset) -> Observed:
         steps = tf.reshape(raw[sequence.tensor], (-1, sequence.shape[1]))
         steps = numbers.cleaned(steps, dataset.missing)
     joined = tf.concat(columns, 1) if columns else no_numbers
-    return Observed(joined, steps, strings("category", "id"), strings("text"))
+    texts = strings("text")
+    return Observed(joined, steps, strings("category", "id"), texts.each(texts.values))

@@ -7,8 +7,8 @@ asset file, and one search serves every column.
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,22 +37,33 @@ def most_values(dataset: Dataset) -> dict[str, int]:
     return {f.tensor: most[f.kind] for f in dataset.features if f.kind in most}
 
 
-def cleaned(cells: Any, missing: Sequence[str]) -> Any:
+class Cells(NamedTuple):
+    """Strings, with each different one held once. They cost far more to handle than numbers."""
+
+    values: Any
+    places: Any
+    """[n, m]: where each cell is in `values`."""
+
+    def each(self, by_value: Any) -> Any:
+        return tf.gather(by_value, self.places)
+
+    def counted(self) -> list[Counter[bytes]]:
+        """For each column."""
+        values, counts = self.values.numpy(), []
+        for places in self.places.numpy().T:
+            counts.append(Counter())
+            for place, count in zip(*np.unique(places, return_counts=True), strict=True):
+                counts[-1][values[place]] += int(count)
+        return counts
+
+
+def cleaned(cells: Any, missing: Sequence[str]) -> Cells:
     """Trimmed, with "" for each way of saying that a cell is missing."""
     spellings = _folded(tf.constant([*MISSING_TOKENS, *missing]))
-
-    def clean(values: Any) -> Any:
-        values = tf.strings.strip(values)
-        return tf.where(tf.reduce_any(_folded(values)[:, None] == spellings, 1), "", values)
-
-    return _once_a_value(clean, cells)
-
-
-def _once_a_value(function: Callable[[Any], Any], cells: Any) -> Any:
-    """Folding each cell's case would take longer than all the rest of a small model."""
     values, places = tf.unique(tf.reshape(cells, [-1]))
-    results = tf.reshape(tf.gather(function(values), places), tf.shape(cells))
-    return tf.ensure_shape(results, cells.shape)
+    values = tf.strings.strip(values)
+    values = tf.where(tf.reduce_any(_folded(values)[:, None] == spellings, 1), "", values)
+    return Cells(values, tf.ensure_shape(tf.reshape(places, tf.shape(cells)), cells.shape))
 
 
 def unicode_forms(value: str) -> list[bytes]:
@@ -72,24 +83,27 @@ def words(texts: Any) -> tuple[Any, Any]:
     return split.values, split.value_rowids()
 
 
-def category_slots(cells: Any, values: Any, columns: Any, slots: Any) -> Any:
+def category_slots(cells: Cells, values: Any, columns: Any, slots: Any) -> Any:
     """[n, m] cells to slots. `values[i]` has slot `slots[i]` in column `columns[i]`.
 
     Another letter case counts only where the exact one is unknown, as `Aa` need not be `AA`.
     """
-    column = np.arange(cells.shape[1])
-    exact = _find(_keys(cells, column), _keys(values, columns), slots)
-    lowered = _once_a_value(_folded, cells)
-    folded = _find(_keys(lowered, column), _keys(_folded(values), columns), slots)
-    found = tf.where(exact >= 0, exact, folded)
-    return tf.where(tf.equal(cells, ""), np.int64(MISSING), found)
+    column = np.arange(cells.places.shape[1])
+
+    def found(asked: Any, known: Any) -> Any:
+        keys = _keys(cells.each(_hashes(asked)), column)
+        return _find(keys, _keys(_hashes(known), columns), slots)
+
+    exact, folded = found(cells.values, values), found(_folded(cells.values), _folded(values))
+    is_missing = cells.each(tf.equal(cells.values, ""))
+    return tf.where(is_missing, np.int64(MISSING), tf.where(exact >= 0, exact, folded))
 
 
 def bag(texts: Any, vocabulary: Any, weights: Any) -> Any:
     """[n, MOST_WORDS]: (1 + log count) * weight for each word, scaled to unit length."""
     tokens, rows = words(texts)
     all_slots = tf.range(tf.size(vocabulary, tf.int64))
-    slots = _find(_keys(tokens, 0), _keys(vocabulary, 0), all_slots)
+    slots = _find(_hashes(tokens), _hashes(vocabulary), all_slots)
     cells, _, counts = tf.unique_with_counts((rows * MOST_WORDS + slots)[slots >= 0])
     rows, slots = cells // MOST_WORDS, cells % MOST_WORDS
     values = (1 + tf.math.log(tf.cast(counts, tf.float32))) * tf.gather(weights, slots)
@@ -107,8 +121,12 @@ def likeliest_words(bags: Any, vocabulary: Sequence[str]) -> Any:
     return tf.strings.strip(tf.strings.reduce_join(chosen, axis=1, separator=" "))
 
 
-def _keys(tokens: Any, column: Any) -> Any:
-    return tf.strings.to_hash_bucket_fast(tokens, 2**HASH_BITS) + column * 2**HASH_BITS
+def _hashes(tokens: Any) -> Any:
+    return tf.strings.to_hash_bucket_fast(tokens, 2**HASH_BITS)
+
+
+def _keys(hashes: Any, column: Any) -> Any:
+    return hashes + column * 2**HASH_BITS
 
 
 def _find(keys: Any, known: Any, slots: Any) -> Any:
@@ -122,10 +140,6 @@ def _find(keys: Any, known: Any, slots: Any) -> Any:
     return tf.where(tf.gather(known, places) == keys, tf.gather(slots, places), np.int64(OTHER))
 
 
-def counted(tokens: np.ndarray) -> Counter[bytes]:
-    return Counter(pd.Series(tokens, dtype=object).value_counts().to_dict())
-
-
 def composed(counts: Counter[bytes]) -> Counter[bytes]:
     """Values that differ only in their Unicode form, counted as one."""
     result: Counter[bytes] = Counter()
@@ -135,8 +149,8 @@ def composed(counts: Counter[bytes]) -> Counter[bytes]:
 
 
 def counted_once_a_row(tokens: np.ndarray, rows: np.ndarray) -> Counter[bytes]:
-    repeats = pd.DataFrame({"token": tokens, "row": rows}).duplicated()
-    return counted(tokens[~repeats.to_numpy()])
+    once = pd.DataFrame({"token": tokens, "row": rows}).drop_duplicates()
+    return Counter(once["token"].value_counts().to_dict())
 
 
 def merged(counts: Counter[bytes], more: Counter[bytes]) -> Counter[bytes]:

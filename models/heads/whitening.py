@@ -31,5 +31,8 @@ class Whitening(Fitted):
         self.extra_gains = self.keep((usual.variances + added) ** -0.5 - self.gain)
 
     def call(self, steps: Any) -> Any:
-        along = ops.matmul(steps, ops.transpose(self.directions)) * self.extra_gains
-        return self.gain * steps + ops.matmul(along, self.directions)
+        # As one matrix. With more axes, TensorFlow would make a tiny product for each row.
+        flat = ops.reshape(steps, (-1, steps.shape[-1]))
+        along = ops.matmul(flat, ops.transpose(self.directions)) * self.extra_gains
+        whitened = self.gain * flat + ops.matmul(along, self.directions)
+        return ops.reshape(whitened, (-1, *steps.shape[1:]))

@@ -8,6 +8,7 @@ import numpy as np
 from ...schemas.data_options import DataOptions
 from ...schemas.errors import InputError
 from .. import limits, sources, splits, values
+from ..ahead import ahead
 from ..alignment import lacking
 from ..frame import Frame, Role
 from ..names import find_column, match, suggest
@@ -35,7 +36,7 @@ class Survey:
 
 
 def survey(options: DataOptions) -> Survey:
-    frames = _frames(options)
+    frames = ahead(_frames(options))
     if (first := next(frames, None)) is None:
         raise InputError(f"{options.data} has no rows. Give a file with rows of data.")
     found = Survey(first, first.own_columns, _roles(options, first), set())

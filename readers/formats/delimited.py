@@ -5,6 +5,7 @@ block that Arrow refuses, and names the line that is at fault.
 """
 
 import io
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice, pairwise
@@ -24,6 +25,10 @@ from .grid import Grid, find_grid
 BLOCK_BYTES = 8 << 20
 BLOCK_BYTES_PER_COLUMN = 32 << 10
 """A block of a wide table needs enough rows that the work for each column does not dominate."""
+SCANNED_BYTES = 1 << 20
+
+# On Python 3.10, Arrow would search all the process's objects for a harmless cycle at each block.
+vars(pa.lib)["have_signal_refcycle"] = False
 
 
 @dataclass(frozen=True)
@@ -64,11 +69,15 @@ def spans(path: Path, hints: Hints, size: int) -> list[Span]:
     """Ranges of bytes that each end at a line end outside quotes."""
     if not _layout(path, hints).suits_arrow:
         return []
+    # In small blocks, which stay in the processor's cache.
+    count = math.ceil(size / SCANNED_BYTES)
     with open_stored(path) as file:
-        blocks = [(len(b), paired and b.endswith(b"\n")) for b, paired in quoted_blocks(file, size)]
+        scanned = quoted_blocks(file, math.ceil(size / count))
+        blocks = [(len(block), paired and block.endswith(b"\n")) for block, paired in scanned]
     if not all(is_clean for _, is_clean in blocks[:-1]):
         return []
-    return list(pairwise(accumulate((length for length, _ in blocks), initial=0)))
+    ends = list(accumulate((length for length, _ in blocks), initial=0))
+    return list(pairwise(sorted({*ends[::count], ends[-1]})))
 
 
 def _layout(path: Path, hints: Hints) -> Layout:
