@@ -29,11 +29,19 @@ def lean_imports(*also: str) -> Iterator[None]:
     """In a process of our own, what is imported in here finds no extras, nor the modules `also`."""
     hidden: Any = dict.fromkeys({*EXTRAS, *also} - sys.modules.keys() if _is_ours else ())
     sys.modules.update(hidden)  # Importing a module that is None there raises ImportError.
+    try:
+        yield
+    finally:
+        for name in hidden:
+            sys.modules.pop(name, None)
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """For a run in the user's own process, which gets its settings back."""
     thresholds = gc.get_threshold()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:
         gc.set_threshold(*thresholds)
-        for name in hidden:
-            sys.modules.pop(name, None)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..components import workers
 from ..components.description import described
-from ..components.start_up import lean_imports
+from ..components.start_up import lean_imports, rare_collections
 from ..schemas.beam import local_processes
 from ..schemas.config import RunConfig, load_config
 from ..schemas.data_options import DataOptions
@@ -106,7 +106,7 @@ def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
 @contextlib.contextmanager
 def tfx_loaded(config: RunConfig, watcher: Watcher) -> Iterator[None]:
     """Here, and at the same time in any processes that share the data steps."""
-    with workers.started(local_processes(config.beam)):
+    with rare_collections(), workers.started(local_processes(config.beam)):
         with step("Loading TFX", watcher), lean_imports():
             import_module(".runner", __package__)
             _settle_devices(config)

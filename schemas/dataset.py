@@ -12,6 +12,9 @@ Dtype = Literal["float32", "float64", "int64", "uint8", "string"]
 
 SPLITS = ("train", "validation", "test")
 
+MOST_WORDS = 5_000
+"""Of a text's vocabulary. Within a model, each text is a row of this many numbers."""
+
 MISSING_TOKENS = ("", "na", "n/a", "#n/a", "nan", "null", "?")
 """Cells that mean "missing" in any column, after trimming and in any letter case."""
 

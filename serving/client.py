@@ -4,8 +4,7 @@ import random
 import re
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import grpc
@@ -23,7 +22,6 @@ from .model import Model, Outcome
 from .pinned import Version
 from .tensors import Tensors, joined, parts, read_tensor, write_tensor
 
-REQUESTS_IN_FLIGHT = 4
 FIRST_BACKOFF_SECONDS = 0.1
 LONGEST_BACKOFF_SECONDS = 2
 
@@ -135,13 +133,7 @@ class _RemoteVersion(Version):
         super().__init__(client.name, number, manifest, client.most_rows)
         self._client = client
 
-    def _predict(self, signature: str, requests: list[Tensors]) -> list[Tensors]:
-        if len(requests) == 1:
-            return [self._predict_one(signature, requests[0])]
-        with ThreadPoolExecutor(REQUESTS_IN_FLIGHT) as threads:
-            return list(threads.map(partial(self._predict_one, signature), requests))
-
-    def _predict_one(self, signature: str, inputs: Tensors) -> Tensors:
+    def _predict(self, signature: str, inputs: Tensors) -> Tensors:
         try:
             return self._client.predict(signature, inputs, **_numbered(self.number))[1]
         except ServingError as error:
@@ -149,7 +141,7 @@ class _RemoteVersion(Version):
             if not 0 < (fewer := _rows_to_try(error, rows)) < rows:
                 raise
         self.rows_per_request = self._client.most_rows = fewer
-        return joined([self._predict_one(signature, part) for part in parts(inputs, fewer)])
+        return joined([self._predict(signature, part) for part in parts(inputs, fewer)])
 
 
 def _rows_to_try(refusal: ServingError, rows: int) -> int:

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from ..schemas.dataset import Dataset
+from ..schemas.dataset import MOST_WORDS, Dataset
 
 GRPC_REQUEST_BYTES = 512 << 20
 REST_BODY_BYTES = 128 << 20
@@ -23,4 +23,5 @@ RUN_VALUES = 2**21
 def rows_at_once(dataset: Dataset, most: int = RUN_ROWS) -> int:
     """Few enough that the model's layers fit in memory, and mostly in the processor's cache."""
     row_values = sum(prod(tensor.shape) for tensor in dataset.tensors.values())
+    row_values += MOST_WORDS * len(dataset.of_kind("text"))
     return max(1, min(most, RUN_VALUES // row_values))

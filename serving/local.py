@@ -35,8 +35,8 @@ class LocalVersion(Version):
         if "saved_model" in vars(self):
             self.saved_model.close()
 
-    def _predict(self, signature: str, requests: list[Tensors]) -> list[Tensors]:
-        return [self.saved_model.predict(signature, inputs) for inputs in requests]
+    def _predict(self, signature: str, inputs: Tensors) -> Tensors:
+        return self.saved_model.predict(signature, inputs)
 
 
 class LocalModel(Model):

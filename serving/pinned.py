@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from .limits import rows_at_once
 from .tensors import Tensors, joined, parts
 
 SAMPLES_PER_BATCH = 4096
+REQUESTS_AT_ONCE = 4
 
 
 class Version(ABC):
@@ -29,8 +32,16 @@ class Version(ABC):
         self.rows_per_request = rows_at_once(manifest.dataset, most_rows)
 
     @abstractmethod
-    def _predict(self, signature: str, requests: list[Tensors]) -> list[Tensors]:
-        """The answers, in order."""
+    def _predict(self, signature: str, inputs: Tensors) -> Tensors:
+        """One request. Several threads may call it at once."""
+
+    def _predict_each(self, signature: str, requests: list[Tensors]) -> list[Tensors]:
+        """Most of a model's operations use one core, so requests run side by side."""
+        answers = [self._predict(signature, requests[0])]  # Alone, as it may load the model.
+        if requests[1:]:
+            with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
+                answers += threads.map(partial(self._predict, signature), requests[1:])
+        return answers
 
     def batches(self, data: Any) -> Iterable[Batch]:
         """Files, or a DataFrame, an array or a dict, read as the training data was.
@@ -52,7 +63,7 @@ class Version(ABC):
         encoded = any(image is not None and image.dtype == object for image in images)
         try:
             requests = parts(inputs, self.rows_per_request)
-            outputs = self._predict(bytes_twin(signature) if encoded else signature, requests)
+            outputs = self._predict_each(bytes_twin(signature) if encoded else signature, requests)
         except ServingError as error:
             if error.code == StatusCode.FAILED_PRECONDITION and "signature" in error.message:
                 raise InputError(

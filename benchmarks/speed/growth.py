@@ -6,12 +6,13 @@ import pandas as pd
 from ..harness import DIABOLO, Row, timed
 
 
-def table(path, rows=20_000, columns=30, categories=50):
+def table(path, rows=20_000, columns=30, categories=50, category_columns=1):
     random = np.random.default_rng(0)
     causes = random.normal(size=(rows, 4))
     numbers = np.tanh(causes @ random.normal(size=(4, columns))).round(4)
     frame = pd.DataFrame(numbers).add_prefix("number_")
-    frame["kind"] = [f"kind {number}" for number in random.integers(categories, size=rows)]
+    kinds = pd.DataFrame(random.integers(categories, size=(rows, category_columns)))
+    frame = frame.join(("kind " + kinds.astype(str)).add_prefix("kind_"))
     frame.to_csv(path.with_suffix(".csv"), index=False)
     return path.with_suffix(".csv")
 
@@ -31,7 +32,7 @@ def images(path, side=32):
 
 
 TENFOLD = {
-    table: {"rows": 200_000, "columns": 300, "categories": 500},
+    table: {"rows": 200_000, "columns": 300, "categories": 500, "category_columns": 10},
     sequences: {"steps": 500},
     images: {"side": 101},
 }

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from ...schemas.dataset import Dataset
+from ...schemas.dataset import MOST_WORDS, Dataset
 from ...schemas.units import Units
 from . import tokens
 from .numbers import Spread
@@ -51,7 +51,7 @@ def units_of(seen: Seen, dataset: Dataset) -> Units:
     texts = [feature.tensor for feature in dataset.of_kind("text")]
     counts = dict(zip([*categories, *texts], seen.counts, strict=True))
     kept = {name: tokens.commonest(counts[name], most) for name, most in categories.items()}
-    kept |= {name: tokens.commonest(counts[name], tokens.MOST_WORDS) for name in texts}
+    kept |= {name: tokens.commonest(counts[name], MOST_WORDS) for name in texts}
 
     def weight(documents: int) -> float:
         return 1 + math.log((1 + seen.rows) / (1 + documents))

@@ -15,7 +15,7 @@ import pandas as pd
 import tensorflow as tf
 
 from ...readers.values import UNSPACED
-from ...schemas.dataset import MISSING_TOKENS, Dataset
+from ...schemas.dataset import MISSING_TOKENS, MOST_WORDS, Dataset
 
 OTHER = -1
 """The slot of a rare or unseen token."""
@@ -23,7 +23,6 @@ MISSING = -2
 
 MOST_VALUES = 128
 MOST_IDS = 100_000
-MOST_WORDS = 5_000
 MOST_COUNTED = 200_000
 """Past this many tokens in one column, the rarest are forgotten."""
 WORDS_RESTORED = 20

@@ -46,9 +46,10 @@ class Neighbours(Fitted):
         on_grid = ops.round((x - self.origin) / self.step)
         closeness = ops.matmul(ops.pad(on_grid, [(0, 0), (0, 1)], constant_values=1), self.grid)
         chosen = ops.top_k(closeness, self.count + 1)[1]
-        gaps = x[:, None] - ops.take(self.points, chosen, axis=0)
         # A training row is not its own neighbour.
-        is_held = ops.min(squares(gaps), axis=1) < SAME_ROW
-        tolls = ops.take(self.tolls, chosen)
-        tolls = ops.where(is_held[:, None], tolls[:, 1:], tolls[:, :-1])
-        return ops.where(is_held[:, None, None], gaps[:, 1:], gaps[:, :-1]), ops.mean(tolls, axis=1)
+        is_held = ops.min(squares(self._gaps(x, chosen)), axis=1) < SAME_ROW
+        others = ops.where(is_held[:, None], chosen[:, 1:], chosen[:, :-1])
+        return self._gaps(x, others), ops.mean(ops.take(self.tolls, others), axis=1)
+
+    def _gaps(self, x: Any, chosen: Any) -> Any:
+        return x[:, None] - ops.take(self.points, chosen, axis=0)

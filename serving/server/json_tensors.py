@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import orjson
 from grpc import StatusCode
+from pydantic_core import from_json
 
 from .. import limits
 from ..errors import ServingError, invalid, too_large
@@ -24,11 +25,9 @@ def parse_body(body: bytes | bytearray) -> dict[str, Any]:
             raise too_large(limits.JSON_CONTAINERS, "lists and objects")
         if body.count(b",") > limits.JSON_VALUES:
             raise too_large(limits.JSON_VALUES, "values")
-    # orjson is several times faster, but refuses these two bare words.
-    loads = json.loads if b"NaN" in body or b"Infinity" in body else orjson.loads
     try:
-        request = loads(body)
-    except (ValueError, RecursionError) as error:
+        request = from_json(body)  # As fast as orjson, which refuses NaN and Infinity.
+    except ValueError as error:
         raise invalid(f"JSON Parse error: {error}") from error
     if not isinstance(request, dict):
         raise invalid("The body must be a JSON object.")
