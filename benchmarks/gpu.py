@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .harness import Row
+from .support.harness import Row
 
 
 def main():
@@ -23,7 +23,16 @@ def main():
     given = parser.parse_args()
     # Otherwise JAX takes most of the GPU's memory from PyTorch.
     os.environ.update(KERAS_BACKEND="jax", XLA_PYTHON_CLIENT_PREALLOCATE="false")
-    from .training_rate import DEEP, PIXELS, SHALLOW, dense, name_of, rate_of, started, torch_rate
+    from .support.training_rate import (
+        DEEP,
+        PIXELS,
+        SHALLOW,
+        dense,
+        name_of,
+        rate_of,
+        started,
+        torch_rate,
+    )
 
     x = np.random.default_rng(0).random((given.rows, 784), np.float32)
     device, peer = ("cuda", "PyTorch, CUDA graph") if given.device == "gpu" else ("cpu", "PyTorch")

@@ -23,7 +23,7 @@ from diabolo.serving.local import LocalVersion
 from diabolo.serving.messages import PREDICT_METHOD
 from diabolo.serving.versions import find_version
 
-from .serving_load import over_grpc, over_rest, serving
+from .support.serving_load import over_grpc, over_rest, serving
 
 PREDICT_PATH = f"/v1/models/{DEFAULT_NAME}:predict"
 METRICS_PATH = "/monitoring/prometheus/metrics"

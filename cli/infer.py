@@ -17,9 +17,9 @@ from .inference import (
     lean_tensorflow,
     noting_drift,
     progress,
-    refuse_overwriting,
 )
 from .options import Data, Json, Name, WorkspacePath
+from .outputs import refuse_overwriting
 
 if TYPE_CHECKING:
     from ..readers.batch import Batch

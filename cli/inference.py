@@ -10,9 +10,6 @@ from typing import Annotated, Any
 import typer
 
 from ..components.start_up import lean_imports
-from ..schemas.errors import InputError
-from ..schemas.locations import in_store
-from ..schemas.workspace import Workspace
 from .console import messages
 
 UNUSED_MODULES = ("keras.src.optimizers", "googleapiclient")
@@ -66,20 +63,3 @@ def noting_drift() -> Iterator[dict[str, str]]:
             moved |= warning.message.moved
     if moved:
         messages.print(f"Warning: {DriftWarning(moved)}", style="yellow")
-
-
-def refuse_overwriting(output: Path, workspace: Path, data: str | None = None) -> None:
-    """The command reads the workspace's models and indexes, as well as `data`."""
-    from .. import readers
-
-    inputs = readers.input_files(data) if data and not in_store(data) else []
-    for folder in (Workspace(workspace).serving, Workspace(workspace).indexes):
-        if output.resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{output} is among the workspace's own files. Choose another -o.")
-    if not output.exists():
-        return
-    for file in inputs:
-        if file.samefile(output) or output.resolve() in file.resolve().parents:
-            raise InputError(
-                f"Writing {output} would overwrite the input {file}. Choose another -o."
-            )

@@ -2,15 +2,17 @@
 
 import functools
 import inspect
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ..schemas.config import load_config
+from ..schemas.config import RunConfig, load_config
 from ..schemas.errors import InputError
+from ..schemas.locations import in_store
+from .outputs import refuse_if_among
 from .settings_options import option
 
 Command = Callable[..., None]
@@ -31,7 +33,8 @@ def with_settings(options: dict[str, Any]) -> Callable[[Command], Command]:
         def command(config_file: Path | None, assignments: list[str] | None, **given: Any) -> None:
             settings = {name: given.pop(name) for name in ("data", *options)}
             config = load_config(config_file, assignments or [], settings)
-            _refuse_to_overwrite(given.get("output"), [config_file, config.data, config.test])
+            if output := given.get("output"):
+                refuse_if_among(output, _inputs(config, config_file))
             function(config, **given)
 
         own = list(inspect.signature(function).parameters.values())[1:]
@@ -56,7 +59,12 @@ def declare(command: Command, parameters: list[inspect.Parameter]) -> None:
     )
 
 
-def _refuse_to_overwrite(output: Path | None, inputs: list[Path | str | None]) -> None:
-    for path in filter(None, inputs):
-        if output and output.exists() and os.path.exists(path) and output.samefile(path):
-            raise InputError(f"Writing {output} would overwrite an input. Choose another -o.")
+def _inputs(config: RunConfig, config_file: Path | None) -> Iterator[Path]:
+    """The files with rows, not an earlier output beside them. They may be on a cluster alone."""
+    from ..readers.sources import whole
+    from ..readers.training import first_hints
+
+    yield from filter(None, [config_file])
+    for data in filter(None, [config.data, config.test]):
+        with suppress(InputError):
+            yield from () if in_store(data) else whole(data, first_hints(config)).paths

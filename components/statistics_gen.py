@@ -47,7 +47,7 @@ def _generators() -> list[Any]:
 
 
 class _Measure(beam.CombineFn):
-    """Adds up shards, by their paths. Merging a sketch for each would take a sixth as long again."""
+    """Adds up shards, by their paths. To merge a sketch for each would be slower."""
 
     def __init__(self, columns: list[str]) -> None:
         super().__init__()

@@ -36,6 +36,11 @@ def open_store(workspace: Workspace) -> MetadataStore:
             "a model with `diabolo run`."
         )
     _refuse_damage(workspace)
+    return reopen_store(workspace)
+
+
+def reopen_store(workspace: Workspace) -> MetadataStore:
+    """Within a run, which began by checking the whole file."""
     return MetadataStore(protos.ConnectionConfig(sqlite={"filename_uri": str(workspace.metadata)}))
 
 
@@ -89,7 +94,7 @@ def all_runs(workspace: Workspace) -> Iterator[tuple[Any, dict[str, Step]]]:
 
 def steps_of(workspace: Workspace, run_id: str) -> dict[str, Step]:
     """By component."""
-    store = open_store(workspace)
+    store = reopen_store(workspace)
     return _steps(store, store.get_context_by_type_and_name(RUN, run_id))
 
 

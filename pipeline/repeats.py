@@ -7,13 +7,13 @@ from typing import Any
 from ..schemas.config import RunConfig
 from ..schemas.workspace import Workspace
 from .digests import Digests
-from .metadata import RUN, copy_as_cached, open_store, steps_of
+from .metadata import RUN, copy_as_cached, reopen_store, steps_of
 from .result import RunResult
 from .served import is_served
 
 
 def remember(config: RunConfig, digests: Digests, result: RunResult) -> None:
-    store = open_store(Workspace(config.workspace))
+    store = reopen_store(Workspace(config.workspace))
     run: Any = store.get_context_by_type_and_name(RUN, result.run)
     run.custom_properties["request"].string_value = _request(config, digests)
     run.custom_properties["result"].string_value = result.model_dump_json()
@@ -25,7 +25,7 @@ def repeated(config: RunConfig, digests: Digests, run_id: str, log: Path) -> Run
     workspace = Workspace(config.workspace)
     if not workspace.metadata.exists():
         return None
-    store, request = open_store(workspace), _request(config, digests)
+    store, request = reopen_store(workspace), _request(config, digests)
     same = [
         run
         for run in store.get_contexts_by_type(RUN)

@@ -1,5 +1,5 @@
 """How good the results are with default settings, beside the peers."""
 
-from ..harness import main
+from ..support.harness import main
 
 main(__package__)

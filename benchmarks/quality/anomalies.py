@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from diabolo import pipeline, serving
 
-from ..harness import PEER_PYTHON, ROOT, Row, timed
+from ..support.harness import PEER_PYTHON, ROOT, Row, timed
 
 MOST_ROWS = 10_000
 NOT_TUNED_ON = ("cardio", "letter", "optdigits", "satellite", "thyroid", "wine")

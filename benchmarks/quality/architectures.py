@@ -15,9 +15,9 @@ from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
 
-from .. import made_up
-from ..harness import Row
+from ..support import made_up
 from ..presets import mnist
+from ..support.harness import Row
 
 
 class Split:

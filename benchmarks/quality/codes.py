@@ -11,8 +11,8 @@ from sklearn.datasets import load_breast_cancer
 from diabolo import pipeline
 from diabolo.models.likelihood import Importance
 
-from ..harness import ROOT, Row
-from ..mnist import mnist_files, pixels
+from ..support.harness import ROOT, Row
+from ..support.mnist import mnist_files, pixels
 
 KDD = {"label": "column_41", "ignore": "column_42"}
 TABLES = {

@@ -15,8 +15,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from diabolo import pipeline, serving
 
-from ..harness import Row
-from ..mnist import mnist_files, pixels
+from ..support.harness import Row
+from ..support.mnist import mnist_files, pixels
 
 QUERIES = 2000
 TOP = 100

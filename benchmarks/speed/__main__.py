@@ -1,5 +1,5 @@
 """Time and peak memory, beside the peers."""
 
-from ..harness import main
+from ..support.harness import main
 
 main(__package__)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..harness import DIABOLO, Row, timed
+from ..support.harness import DIABOLO, Row, timed
 
 
 def table(path, rows=20_000, columns=30, categories=50, category_columns=1):

@@ -16,15 +16,15 @@ from diabolo.serving import Client, load
 from diabolo.serving.local import LocalVersion
 from diabolo.serving.neighbours import Neighbours, Wanted
 
-from ..harness import DIABOLO, ROOT, Row, timed
-from ..mnist import mnist_files, pixels
-from ..serving_load import calling, calls_a_second, over_grpc, over_rest, serving, started
+from ..support.harness import DIABOLO, ROOT, Row, timed
+from ..support.mnist import mnist_files, pixels
+from ..support.serving_load import calling, calls_a_second, over_grpc, over_rest, serving, started
 from .growth import TENFOLD
 
 PEERS = ROOT / "benchmarks/peers"
 MANY_ROWS = 1_000_000
 BATCH_ROWS = 1024
-SECONDS_A_LOAD = 0.5
+SECONDS_A_LOAD = 1
 BRIEFLY = {"epochs": 1, "force": True}
 CHECK_AND_READ = """
 import sys, time

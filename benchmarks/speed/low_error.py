@@ -5,8 +5,8 @@ import sys
 
 import numpy as np
 
-from ..harness import DIABOLO, ROOT, Row, timed
-from ..mnist import mnist_files, pixels
+from ..support.harness import DIABOLO, ROOT, Row, timed
+from ..support.mnist import mnist_files, pixels
 
 WANTED = 3.2
 PEER_EPOCHS = 30

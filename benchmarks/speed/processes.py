@@ -9,7 +9,7 @@ from diabolo.pipeline.local import prepared, tfx_loaded
 from diabolo.pipeline.watcher import Watcher
 from diabolo.schemas.config import RunConfig
 
-from ..harness import Row, timed
+from ..support.harness import Row, timed
 
 ROWS = 5_000_000
 

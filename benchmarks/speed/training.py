@@ -15,7 +15,7 @@ def _rows(data, scratch):
     # As the command sets it. It speeds `fit` as well.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    from ..training_cases import cases
+    from ..support.training_cases import cases
 
     return list(cases(data, scratch))
 

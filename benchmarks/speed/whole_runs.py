@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
-from ..harness import DIABOLO, ROOT, Row, timed
+from ..support.harness import DIABOLO, ROOT, Row, timed
 
 EPOCHS = 10
 STOCK_TFX = ROOT / "benchmarks/peers/stock_tfx.py"

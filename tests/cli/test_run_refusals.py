@@ -39,10 +39,12 @@ def test_the_cause_is_named(tmp_path, arguments, cause):
     assert not (tmp_path / "diabolo-workspace").exists()
 
 
-@pytest.mark.parametrize("arguments", [["--config", "job.yaml"], ["a.csv", "-o", "./a.csv"]])
+@pytest.mark.parametrize(
+    "arguments", [["--config", "job.yaml"], ["a.csv", "-o", "./a.csv"], [".", "-o", "a.csv"]]
+)
 def test_a_manifest_is_not_written_over_an_input(tmp_path, arguments):
     for name in ("job.yaml", "a.csv"):
         (tmp_path / name).write_text("data: a.csv")
     done = diabolo("kubeflow", "job", *arguments, "--image", "mine", cwd=tmp_path)
-    assert (done.returncode, "would overwrite an input" in done.stderr) == (2, True)
+    assert (done.returncode, "would overwrite the input" in done.stderr) == (2, True)
     assert {path.read_text() for path in tmp_path.iterdir()} == {"data: a.csv"}

@@ -19,6 +19,11 @@ def test_a_cell_finds_its_slot_in_its_own_column():
     assert slots.numpy().tolist() == [[0, 1], [0, 0], [OTHER, 0], [MISSING, MISSING], [1, OTHER]]
 
 
+def test_cells_are_counted_by_column_once_they_are_cleaned():
+    cells = tf.constant([["a", "a"], [" a", "b"], ["n/a", "b "], ["?", "b"]])
+    assert tokens.cleaned(cells, []).counted() == [{b"a": 2, b"": 2}, {b"a": 1, b"b": 3}]
+
+
 def test_a_bag_is_scikit_learns_tf_idf():
     texts = ["The cat, the CAT and the hat.", "A dog; a cat", "naïve hat-trick"]
     reference = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+").fit(texts)

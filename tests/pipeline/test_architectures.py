@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import tensorflow as tf
 
-from benchmarks.made_up import ratings, waves
+from benchmarks.support.made_up import ratings, waves
 from diabolo import pipeline, serving
 from diabolo.serving.errors import ServingError
 from diabolo.serving.saved_model import SavedModel

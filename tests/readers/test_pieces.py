@@ -36,6 +36,7 @@ WRITERS = {
 def test_the_pieces_hold_every_row_once_and_in_order(tmp_path, monkeypatch, name):
     WRITERS[name](path := tmp_path / name)
     monkeypatch.setattr(formats, "PIECE_BYTES", path.stat().st_size // 4)
+    monkeypatch.setattr(delimited, "SCANNED_BYTES", 1000)
     monkeypatch.setattr(limits, "BATCH_ROWS", 30)
     assert len(readers.pieces(options(path), describe(path))) == 4
     found = np.column_stack(list(training_rows(path).tensors.values()))

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from pydantic import ValidationError
 
-from benchmarks.made_up import as_cells, ratings
+from benchmarks.support.made_up import as_cells, ratings
 from diabolo.schemas.model_options import ModelOptions
 from diabolo.schemas.presets import PRESETS
 from support.models import MIXED, array, mixed_rows, run

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.made_up import as_cells, ratings, waves
+from benchmarks.support.made_up import as_cells, ratings, waves
 from diabolo.models.baselines.folded import FoldedPca
 from diabolo.models.baselines.rivals import DAMPING, regression_and_pca, truncated_svd
 from diabolo.models.rows import Rows

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.made_up import as_cells, ratings
+from benchmarks.support.made_up import as_cells, ratings
 from diabolo.models import build_for
 from diabolo.models.baselines.rivals import truncated_svd
 from diabolo.models.rows import Rows

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from benchmarks.made_up import shifted_pairs
+from benchmarks.support.made_up import shifted_pairs
 from diabolo.models import build_for
 from diabolo.schemas.errors import InputError
 from support.models import array, normal, run, scrambled

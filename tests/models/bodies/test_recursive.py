@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.made_up import waves
+from benchmarks.support.made_up import waves
 from diabolo.models import build_for
 from diabolo.models.baselines.rivals import folded_pca
 from diabolo.models.rows import Rows

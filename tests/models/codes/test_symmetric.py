@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.made_up import ring, shares_of_the_ring
+from benchmarks.support.made_up import ring, shares_of_the_ring
 from diabolo.models.backends import backend
 from support.models import array, normal, run, scrambled, squared_error, step_of
 

@@ -1,7 +1,6 @@
 """Rows a second through our loop, and through PyTorch's, on whichever backend Keras has."""
 
 import time
-from pathlib import Path
 
 import numpy as np
 
@@ -15,12 +14,12 @@ from diabolo.models.training.run import Run
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
 
-from .harness import timed
+from .support.harness import ROOT, timed
 
 BATCH = 256
 SHALLOW, DEEP = (784, 36), (784, 1000, 500, 250, 30)
 PIXELS = [Block(name="x", kind="image", shape=(28, 28, 1))]
-TORCH_LOOP = Path(__file__).parent / "peers" / "torch_loop.py"
+TORCH_LOOP = ROOT / "benchmarks/peers/torch_loop.py"
 
 
 def name_of(sizes):

@@ -2,6 +2,7 @@
 
 import math
 import time
+import timeit
 from functools import partial
 from itertools import pairwise
 from unittest.mock import patch
@@ -14,8 +15,8 @@ from keras import ops
 from diabolo.models.bodies.lstm import Unrolled
 from diabolo.schemas.blocks import Block
 
-from .harness import PEER_PYTHON, Row
-from .mnist import mnist_files, pixels
+from .support.harness import PEER_PYTHON, Row
+from .support.mnist import mnist_files, pixels
 from .training_rate import (
     BATCH,
     DEEP,
@@ -28,7 +29,7 @@ from .training_rate import (
     torch_rate,
 )
 
-SECONDS, ROUNDS = 1.5, 3
+SECONDS, ROUNDS = 1, 5
 SQUARE = 2048
 
 row = partial(Row, more_is_better=True)
@@ -47,8 +48,9 @@ def shallow(x, scratch):
     runs = [started(x, PIXELS, **dense(SHALLOW) | {"pretraining": p}) for p in ("none", "pca")]
     plain = keras.Sequential([keras.Input((784,)), *map(keras.layers.Dense, SHALLOW[::-1])])
     plain.compile("adam", "mse")
-    ours, beside_pca, fit = in_turns(*map(our_timer, runs), fit_timer(plain, BATCH, x, x))
-    loop = torch_rate(PEER_PYTHON, x, SHALLOW, "cpu", ROUNDS * SECONDS, scratch)
+    ours, beside_pca, fit, loop = in_turns(
+        *map(our_timer, runs), fit_timer(plain, BATCH, x, x), torch_timer(x, SHALLOW, scratch)
+    )
     yield row(name, "rows/s", ours, {"Keras fit": fit})
     yield row(name, "rows/s", ours, {"PyTorch loop": loop})
     yield row(f"{name}, with PCA's path beside it", "rows/s", beside_pca, {})
@@ -56,12 +58,17 @@ def shallow(x, scratch):
 
 def deep(x, scratch):
     name = f"training {name_of(DEEP)}"
-    ours, limit = in_turns(our_timer(started(x, PIXELS, **dense(DEEP))), product_rate)
+    ours, limit, products, loop = in_turns(
+        our_timer(started(x, PIXELS, **dense(DEEP))),
+        product_rate,
+        products_alone,
+        torch_timer(x[:10_000], DEEP, scratch),
+    )
     # A weight takes part in three products, but the rows themselves need no gradient.
     weights = 2 * sum(map(math.prod, pairwise(DEEP)))
     per_row = 2 * (3 * weights - DEEP[0] * DEEP[1])
     yield row(name, "GFLOP/s", ours * per_row / 1e9, {"NumPy's matrix product": limit / 1e9})
-    loop = torch_rate(PEER_PYTHON, x[:10_000], DEEP, "cpu", ROUNDS * SECONDS, scratch)
+    yield row(name, "rows/s", ours, {"a step's products alone, in NumPy": products})
     yield row(name, "rows/s", ours, {"PyTorch loop": loop})
 
 
@@ -97,6 +104,10 @@ def our_timer(run):
     return partial(rate_of, run, SECONDS)
 
 
+def torch_timer(x, sizes, scratch):
+    return partial(torch_rate, PEER_PYTHON, x, sizes, "cpu", SECONDS, scratch)
+
+
 def same_under_fit(run, x):
     run.objective.compile("adam")
     return fit_timer(run.objective, run.plan.batch_size, x)
@@ -123,10 +134,25 @@ def fit_timer(model, batch, *arrays):
 
 def product_rate():
     """Operations a second in large float32 products, on all cores: the best of a few."""
-    square, seconds = np.ones((SQUARE, SQUARE), np.float32), []
-    for _ in range(4):
-        began = time.perf_counter()
-        square @ square
-        seconds.append(time.perf_counter() - began)
+    square = np.ones((SQUARE, SQUARE), np.float32)
+    return 2 * SQUARE**3 / least_seconds(lambda: square @ square)
+
+
+def products_alone():
+    """Rows a second, were a step of the deep network nothing but its products."""
+    layers = [
+        [np.ones(shape, np.float32) for shape in ((BATCH, below), (below, above), (BATCH, above))]
+        for below, above in pairwise((*DEEP, *DEEP[-2::-1]))
+    ]
+
+    def step():
+        for number, (x, weights, slopes) in enumerate(layers):
+            _ = x @ weights, x.T @ slopes, slopes @ weights.T if number else None
+
+    return BATCH / least_seconds(step)
+
+
+def least_seconds(work):
+    seconds = min(timeit.repeat(work, number=1, repeat=4))
     time.sleep(0.5)  # BLAS's threads spin for a while after their work.
-    return 2 * SQUARE**3 / min(seconds)
+    return seconds

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 DIABOLO = Path(sys.executable).with_name("diabolo")
 PEER_PYTHON = ROOT / ".tools/peers/bin/python"
 """Has PyTorch and PyOD, which TFX's pins leave no room for. `make peers` sets it up."""

@@ -1,0 +1,29 @@
+"""Keeps `-o` from destroying what a command reads."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..schemas.errors import InputError
+from ..schemas.locations import in_store
+from ..schemas.workspace import Workspace
+
+
+def refuse_overwriting(output: Path, workspace: Path, data: str | None = None) -> None:
+    """The command reads the workspace's models and indexes, as well as `data`."""
+    from .. import readers
+
+    inputs = readers.input_files(data) if data and not in_store(data) else []
+    for folder in (Workspace(workspace).serving, Workspace(workspace).indexes):
+        if output.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{output} is among the workspace's own files. Choose another -o.")
+    refuse_if_among(output, inputs)
+
+
+def refuse_if_among(output: Path, inputs: Iterable[Path]) -> None:
+    if not output.exists():
+        return
+    for file in inputs:
+        if file.samefile(output) or output.resolve() in file.resolve().parents:
+            raise InputError(
+                f"Writing {output} would overwrite the input {file}. Choose another -o."
+            )

@@ -1,0 +1,36 @@
+import gc
+import subprocess
+import sys
+
+import pytest
+
+from diabolo.components.start_up import rare_collections
+
+PROGRAM = """
+import sys
+from diabolo.components import start_up
+if sys.argv[1] == "ours":
+    start_up.own_the_process()
+with start_up.lean_imports("colorsys"):
+    try:
+        import colorsys
+    except ImportError:
+        print("hidden")
+import colorsys
+"""
+
+
+@pytest.mark.parametrize(("owner", "said"), [("ours", "hidden\n"), ("the user's", "")])
+def test_modules_are_hidden_only_for_a_while_and_in_our_own_process(owner, said):
+    assert subprocess.check_output([sys.executable, "-c", PROGRAM, owner], text=True) == said
+
+
+def test_a_caller_gets_its_collector_back():
+    before = gc.get_threshold()
+    gc.set_threshold(123, 4, 5)
+    try:
+        with rare_collections():
+            assert gc.get_threshold()[0] > 123
+        assert gc.get_threshold() == (123, 4, 5)
+    finally:
+        gc.set_threshold(*before)
