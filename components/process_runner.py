@@ -36,7 +36,7 @@ STEPS = ("example_gen", "statistics_gen", "transform.component", "baseline", "ev
 CACHE_BYTES = 256 << 20
 """For side inputs, such as the basis of a pass of PCA."""
 GRACE_SECONDS = 0.05
-"""After each step, with its work all done, Beam would wait five seconds for idle connections."""
+"""For idle connections to close, once a step's work is done. Beam would give them five."""
 
 
 class ProcessRunner(FnApiRunner):
@@ -47,7 +47,7 @@ class ProcessRunner(FnApiRunner):
         on_loopback = SimpleNamespace(server=_loopback_server)
         with (
             workers.started(self._num_workers),
-            threadpool_limits(workers.cores_each(self._num_workers)),
+            threadpool_limits(workers.threads_each(self._num_workers)),
             mock.patch.object(worker_handlers, "grpc", on_loopback),
             mock.patch.object(GrpcServer, "_DEFAULT_SHUTDOWN_TIMEOUT_SECS", GRACE_SECONDS),
         ):

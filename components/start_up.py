@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-EXTRAS = ("google.cloud.bigquery", "google.cloud.pubsub", "jax", "matplotlib", "pymongo", "sklearn")
-"""TensorFlow, Keras and Beam import each of these if they can, for features that no run uses."""
+EXTRAS = ("google.cloud.bigquery", "google.cloud.pubsub", "jax", "matplotlib", "pymongo")
+"""TensorFlow, Keras and Beam import each of these if they can, for features that no run uses.
+
+A library that missed one does without it for good, as KerasTuner would without scikit-learn.
+"""
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
 """Importing TFX and tracing graphs make millions of objects that are never garbage."""

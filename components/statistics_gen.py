@@ -47,7 +47,7 @@ def _generators() -> list[Any]:
 
 
 class _Measure(beam.CombineFn):
-    """Adds up shards, by their paths. To merge a sketch for each would be slower."""
+    """Takes shards' paths. One sketch takes many shards, which is faster than merging one each."""
 
     def __init__(self, columns: list[str]) -> None:
         super().__init__()

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from threadpoolctl import threadpool_info
+
 Process = subprocess.Popen[bytes]
 
 PROGRAM = f"""
@@ -23,19 +25,20 @@ process_runner.take_orders()
 running: list[Process] = []
 
 
-def cores_each(processes: int) -> int:
-    """The threads of BLAS spin while they wait, which takes the cores of the other processes."""
-    return max((os.cpu_count() or 1) // processes, 1)
+def threads_each(processes: int) -> int:
+    """A share of BLAS's threads. They spin as they wait, which takes cores from other processes."""
+    alone = min((pool["num_threads"] for pool in threadpool_info()), default=1)
+    return max(alone // processes, 1)
 
 
 @contextmanager
 def started(processes: int) -> Iterator[None]:
     """So many, counting this one. Started before TFX loads here, they cost no time."""
     command = [sys.executable, "-c", PROGRAM]
-    settings = {"OMP_NUM_THREADS": str(cores_each(processes)), **os.environ}
     before = len(running)
     try:
         while len(running) < processes - 1:
+            settings = os.environ | {"OMP_NUM_THREADS": str(threads_each(processes))}
             process = subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=2, env=settings)
             running.append(process)
         yield

@@ -21,7 +21,7 @@ RUN_VALUES = 2**21
 
 
 def rows_at_once(dataset: Dataset, most: int = RUN_ROWS) -> int:
-    """Few enough that the model's layers fit in memory, and mostly in the processor's cache."""
+    """Few enough that the model's layers fit in memory, for several requests at once."""
     row_values = sum(prod(tensor.shape) for tensor in dataset.tensors.values())
     row_values += MOST_WORDS * len(dataset.of_kind("text"))
     return max(1, min(most, RUN_VALUES // row_values))

@@ -35,6 +35,10 @@ class LocalVersion(Version):
         if "saved_model" in vars(self):
             self.saved_model.close()
 
+    def _predict_each(self, signature: str, requests: list[Tensors]) -> list[Tensors]:
+        _ = self.saved_model  # Here, or each thread would load a copy.
+        return super()._predict_each(signature, requests)
+
     def _predict(self, signature: str, inputs: Tensors) -> Tensors:
         return self.saved_model.predict(signature, inputs)
 

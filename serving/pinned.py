@@ -37,11 +37,10 @@ class Version(ABC):
 
     def _predict_each(self, signature: str, requests: list[Tensors]) -> list[Tensors]:
         """Most of a model's operations use one core, so requests run side by side."""
-        answers = [self._predict(signature, requests[0])]  # Alone, as it may load the model.
-        if requests[1:]:
-            with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
-                answers += threads.map(partial(self._predict, signature), requests[1:])
-        return answers
+        if len(requests) == 1:
+            return [self._predict(signature, requests[0])]
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
+            return list(threads.map(partial(self._predict, signature), requests))
 
     def batches(self, data: Any) -> Iterable[Batch]:
         """Files, or a DataFrame, an array or a dict, read as the training data was.

@@ -15,8 +15,8 @@ from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
 
-from ..support import made_up
 from ..presets import mnist
+from ..support import made_up
 from ..support.harness import Row
 
 

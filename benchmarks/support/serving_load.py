@@ -13,7 +13,7 @@ import uvloop
 from diabolo.serving.messages import PREDICT_METHOD, PredictRequest
 from diabolo.serving.tensors import write_tensor
 
-from .support.harness import DIABOLO
+from .harness import DIABOLO
 
 
 @contextlib.contextmanager

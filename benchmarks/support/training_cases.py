@@ -15,8 +15,8 @@ from keras import ops
 from diabolo.models.bodies.lstm import Unrolled
 from diabolo.schemas.blocks import Block
 
-from .support.harness import PEER_PYTHON, Row
-from .support.mnist import mnist_files, pixels
+from .harness import PEER_PYTHON, Row
+from .mnist import mnist_files, pixels
 from .training_rate import (
     BATCH,
     DEEP,

@@ -14,7 +14,7 @@ from diabolo.models.training.run import Run
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
 
-from .support.harness import ROOT, timed
+from .harness import ROOT, timed
 
 BATCH = 256
 SHALLOW, DEEP = (784, 36), (784, 1000, 500, 250, 30)

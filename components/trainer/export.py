@@ -50,7 +50,7 @@ def export(
         for name, function in _of_any_length(autoencoder, heads, to_rows, layout).items():
             signatures[name] = signatures[name]._replace(function=function)
     signatures[names.DESCRIBE] = _describe(manifest)
-    _save(signatures, heads.variables, folder)
+    _save(signatures, folder)
 
     requests = {name: blank_request(signature.takes) for name, signature in signatures.items()}
     requests[names.DEFAULT]["examples"] = np.array([blank_example(layout.dataset)], object)
@@ -59,19 +59,18 @@ def export(
     files.write_json(layout.units, str(folder / UNITS_FILE))
 
 
-def _save(signatures: dict[str, Signature], variables: list[Any], folder: Path) -> None:
+def _save(signatures: dict[str, Signature], folder: Path) -> None:
     """Keras's `ExportArchive` would trace each signature twice.
 
     Given the Keras model itself, TensorFlow saves one that loads and then fails when called.
     """
-    functions = {
-        name: tf.function(_checking(signature), [signature.takes], autograph=False)
-        for name, signature in signatures.items()
-    }
     root: Any = tf.__internal__.tracking.AutoTrackable()
-    root.variables = [variable.value for variable in variables]
-    for name, function in functions.items():
-        setattr(root, name, function)
+    functions = {}
+    for name, signature in signatures.items():
+        function: Any = tf.function(_checking(signature), [signature.takes], autograph=False)
+        functions[name] = function.get_concrete_function()
+        setattr(root, name, functions[name])
+    root.variables = list({id(v): v for f in functions.values() for v in f.variables}.values())
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     tf.saved_model.save(root, str(folder), functions, options)
 

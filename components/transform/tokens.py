@@ -148,8 +148,8 @@ def composed(counts: Counter[bytes]) -> Counter[bytes]:
 
 
 def counted_once_a_row(tokens: np.ndarray, rows: np.ndarray) -> Counter[bytes]:
-    once = pd.DataFrame({"token": tokens, "row": rows}).drop_duplicates()
-    return Counter(once["token"].value_counts().to_dict())
+    repeats = pd.DataFrame({"token": tokens, "row": rows}).duplicated().to_numpy()
+    return Counter(pd.Series(tokens[~repeats], dtype=object).value_counts().to_dict())
 
 
 def merged(counts: Counter[bytes], more: Counter[bytes]) -> Counter[bytes]:

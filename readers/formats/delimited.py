@@ -125,7 +125,11 @@ def _parsed(block: bytes, layout: Layout, skipped_lines: int) -> pa.Table:
     return pyarrow.csv.read_csv(
         pa.BufferReader(block),
         pyarrow.csv.ReadOptions(
-            column_names=names, skip_rows=skipped_lines, block_size=max(2 << 20, len(block) // 4)
+            column_names=names,
+            skip_rows=skipped_lines,
+            block_size=max(2 << 20, len(block) // 4),
+            # After a bad row, a pool of one thread can wait on itself for ever.
+            use_threads=pa.cpu_count() > 1,
         ),
         pyarrow.csv.ParseOptions(
             delimiter=layout.dialect.separator,

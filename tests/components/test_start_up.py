@@ -34,3 +34,16 @@ def test_a_caller_gets_its_collector_back():
         assert gc.get_threshold() == (123, 4, 5)
     finally:
         gc.set_threshold(*before)
+
+
+@pytest.mark.slow
+def test_the_tuner_can_search_after_lean_imports():
+    program = """
+from diabolo.components import start_up
+start_up.own_the_process()
+with start_up.lean_imports():
+    import diabolo.pipeline.runner
+from keras_tuner.oracles import BayesianOptimizationOracle
+print(BayesianOptimizationOracle("loss").objective.name)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "loss\n"

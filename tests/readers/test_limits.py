@@ -99,7 +99,9 @@ def refusals(tmp_path_factory):
     # The cap counts each thread's stack and buffers, and so would depend on the machine's cores.
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-m", capped.__name__, *(folder / name for name in FILES)]
-    output = subprocess.check_output(command, cwd=Path(__file__).parents[1], env=environment)
+    output = subprocess.check_output(
+        command, cwd=Path(__file__).parents[1], env=environment, timeout=120
+    )
     return dict(zip(FILES, json.loads(output), strict=True))
 
 
