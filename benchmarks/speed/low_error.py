@@ -10,7 +10,6 @@ from ..support.mnist import mnist_files, pixels
 
 WANTED = 3.2
 PEER_EPOCHS = 30
-"""What the peer needs for that error. It runs two, and the rest count as long as the second."""
 
 
 def time_to_low_error(data, scratch):
@@ -18,14 +17,14 @@ def time_to_low_error(data, scratch):
     arrays = [scratch / "training.npy", scratch / "test.npy"]
     for array, path in zip(arrays, mnist_files(data), strict=True):
         np.save(array, pixels(path))
-    peer = timed(sys.executable, ROOT / "benchmarks/peers/deep_keras.py", *arrays, 2)
-    epochs = json.loads(peer.output)["seconds"]
-    rest = (PEER_EPOCHS - len(epochs)) * epochs[-1]
+    peer = timed(sys.executable, ROOT / "benchmarks/peers/deep_keras.py", *arrays, PEER_EPOCHS)
+    theirs = json.loads(peer.output)
 
     case = f"MNIST to an error of {WANTED} (ours {result['squared_error']['model']:.2f})"
+    name = f"Keras (to {theirs['error']:.2f})"
     trainer = result["seconds"]["Trainer"]
-    yield Row(f"{case}, training", "s", trainer, {"Keras": sum(epochs) + rest})
-    whole = {"Keras": peer.seconds + rest}
+    yield Row(f"{case}, training", "s", trainer, {name: sum(theirs["seconds"])})
+    whole = {name: peer.seconds}
     yield Row(f"{case}, whole command", "s", ours.seconds, whole, megabytes=ours.megabytes)
 
 
