@@ -19,6 +19,7 @@ from ..transform.layout import Layout
 from ..transform.rows import restored, restored_future
 from .any_length import AnyLength, with_any_length
 from .raw_inputs import Specs, blank_example, blank_request, parsed, raw_specs, shape_checks, spec
+from .saving import save
 
 Tensors = Mapping[str, Any]
 
@@ -50,7 +51,7 @@ def export(
         for name, function in _of_any_length(autoencoder, heads, to_rows, layout).items():
             signatures[name] = signatures[name]._replace(function=function)
     signatures[names.DESCRIBE] = _describe(manifest)
-    _save(signatures, folder)
+    save({name: _checking(signature) for name, signature in signatures.items()}, folder)
 
     requests = {name: blank_request(signature.takes) for name, signature in signatures.items()}
     requests[names.DEFAULT]["examples"] = np.array([blank_example(layout.dataset)], object)
@@ -59,28 +60,12 @@ def export(
     files.write_json(layout.units, str(folder / UNITS_FILE))
 
 
-def _save(signatures: dict[str, Signature], folder: Path) -> None:
-    """Keras's `ExportArchive` would trace each signature twice.
-
-    Given the Keras model itself, TensorFlow saves one that loads and then fails when called.
-    """
-    root: Any = tf.__internal__.tracking.AutoTrackable()
-    functions = {}
-    for name, signature in signatures.items():
-        function: Any = tf.function(_checking(signature), [signature.takes], autograph=False)
-        functions[name] = function.get_concrete_function()
-        setattr(root, name, functions[name])
-    root.variables = list({id(v): v for f in functions.values() for v in f.variables}.values())
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(root, str(folder), functions, options)
-
-
-def _checking(signature: Signature) -> Callable[[Tensors], Tensors]:
+def _checking(signature: Signature) -> Any:
     def checked(inputs: Tensors) -> Tensors:
         with tf.control_dependencies(shape_checks(inputs, signature.takes)):
             return signature.function(inputs)
 
-    return checked
+    return tf.function(checked, [signature.takes], autograph=False)
 
 
 class _Network:

@@ -48,6 +48,7 @@ class Neighbours(Fitted):
         chosen = ops.top_k(closeness, self.count + 1)[1]
         # A training row is not its own neighbour.
         is_held = ops.min(squares(self._gaps(x, chosen)), axis=1) < SAME_ROW
+        # Gathering again is quicker than choosing between two slices of the gaps.
         others = ops.where(is_held[:, None], chosen[:, 1:], chosen[:, :-1])
         return self._gaps(x, others), ops.mean(ops.take(self.tolls, others), axis=1)
 

@@ -111,16 +111,15 @@ def conform(presets, folder, **body):
 def _serves_in_a_session(model, rows, expected, folder):
     import tensorflow as tf
 
+    from diabolo.components.trainer.saving import save
+
     def serve(x, seeds):
         code = model.encode(x)
         given = {"code": code, "decoded": model.decode(code), "rebuilt": model.reconstruct(x)}
         return given | ({"sample": model.sample(seeds)} if model.can_sample else {})
 
     specs = [tf.TensorSpec((None, model.width), name="x"), tf.TensorSpec([None], tf.int64, "seeds")]
-    archive = keras.export.ExportArchive()
-    archive.track(model)
-    archive.add_endpoint("serving_default", tf.function(serve, specs, autograph=False))
-    archive.write_out(str(folder), verbose=False)
+    save({"serving_default": tf.function(serve, specs, autograph=False)}, folder)
     with tf.compat.v1.Session(graph=tf.Graph()) as session:
         graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
         signature = graph.signature_def["serving_default"]
