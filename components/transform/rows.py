@@ -48,8 +48,8 @@ def flattened(parts: Mapping[str, Any], layout: Layout) -> Any:
 def restored(x: Any, layout: Layout, length: Any = None) -> dict[str, Any]:
     """Flat rows in the user's own units: one tensor per feature, named as the inputs are."""
     dataset = layout.dataset
-    raw = _restored_numbers(x, layout)
-    for feature in dataset.of_kind("category", "id", "image", "sequence", "text"):
+    raw = _restored_numbers(x, layout) | _restored_categories(x, layout)
+    for feature in dataset.of_kind("id", "image", "sequence", "text"):
         raw[feature.tensor] = _restored_block(x[:, layout.spans[feature.tensor]], feature, layout)
     for sequence in dataset.of_kind("sequence"):
         most = sequence.shape[0]
@@ -71,6 +71,27 @@ def _restored_numbers(x: Any, layout: Layout) -> dict[str, Any]:
     return raw
 
 
+def _restored_categories(x: Any, layout: Layout) -> dict[str, Any]:
+    """All columns at once, since the time to trace, save and load grows with the ops.
+
+    The slot for the rare has no name to give, so the likeliest known value stands.
+    """
+    tensors = [feature.tensor for feature in layout.dataset.of_kind("category")]
+    if not tensors:
+        return {}
+    known = [layout.units.vocabularies[tensor] or ("",) for tensor in tensors]
+    owners = np.repeat(np.arange(len(known)), [len(values) for values in known])
+    places = [
+        layout.spans[t].start + np.arange(len(v)) for t, v in zip(tensors, known, strict=True)
+    ]
+    shares = tf.transpose(tf.gather(x, np.concatenate(places), axis=1))
+    is_beaten = shares < tf.gather(tf.math.unsorted_segment_max(shares, owners, len(known)), owners)
+    candidates = tf.where(is_beaten, len(owners), tf.range(len(owners))[:, None])
+    firsts = tf.math.unsorted_segment_min(candidates, owners, len(known))
+    names = tf.gather([value for values in known for value in values], firsts)
+    return dict(zip(tensors, tf.unstack(names), strict=True))
+
+
 def _restored_block(block: Any, feature: Feature, layout: Layout) -> Any:
     shape = (-1, *feature.shape)
     if feature.kind == "image":
@@ -81,11 +102,8 @@ def _restored_block(block: Any, feature: Feature, layout: Layout) -> Any:
     vocabulary = layout.units.vocabularies[feature.tensor]
     if feature.kind == "text":
         return tokens.likeliest_words(block, vocabulary)
-    if feature.kind == "id":
-        number = tf.clip_by_value(tf.round(block[:, 0] / ID_UNIT), 0, len(vocabulary))
-        return tf.gather(["", *vocabulary], tf.cast(number, tf.int32))
-    # The slot for the rare has no name to give, so the likeliest known value stands.
-    return tf.gather([*vocabulary, ""], tf.argmax(block[:, : max(len(vocabulary), 1)], axis=1))
+    number = tf.clip_by_value(tf.round(block[:, 0] / ID_UNIT), 0, len(vocabulary))
+    return tf.gather(["", *vocabulary], tf.cast(number, tf.int32))
 
 
 def restored_future(steps: Any, layout: Layout) -> dict[str, Any]:
