@@ -40,9 +40,13 @@ def small_table(data, scratch):
     table.columns = table.columns.str.replace(" ", "_")
     yield from beside_stock_tfx("run, breast cancer", table, scratch)
 
-    for title, arguments in {"--help": [], "runs": ["-w", scratch / "workspace"]}.items():
-        seconds = statistics.median(timed(DIABOLO, title, *arguments).seconds for _ in range(5))
-        yield Row(f"diabolo {title}", "s", seconds, {})
+    commands = {
+        "diabolo --help": [DIABOLO, "--help"],
+        "diabolo runs": [DIABOLO, "runs", "-w", scratch / "workspace"],
+        "refusing a bad option": ["sh", "-c", '! "$0" run table.csv --goal=none', DIABOLO],
+    }
+    for title, command in commands.items():
+        yield Row(title, "s", statistics.median(timed(*command).seconds for _ in range(5)), {})
 
 
 def larger_table(data, scratch):

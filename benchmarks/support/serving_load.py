@@ -31,8 +31,8 @@ def serving(workspace):
 
 
 @contextlib.asynccontextmanager
-async def over_grpc(addresses, name, inputs):
-    request = PredictRequest(model_spec={"name": name, "signature_name": "encode"})
+async def over_grpc(addresses, name, inputs, signature="encode"):
+    request = PredictRequest(model_spec={"name": name, "signature_name": signature})
     for key, array in inputs.items():
         write_tensor(request.inputs.add(key=key).value, array, as_content=True)
     message, options = request.SerializeToString(), [("grpc.max_receive_message_length", -1)]
@@ -42,9 +42,9 @@ async def over_grpc(addresses, name, inputs):
 
 
 @contextlib.asynccontextmanager
-async def over_rest(addresses, name, inputs):
+async def over_rest(addresses, name, inputs, signature="encode"):
     columns = {key: array.tolist() for key, array in inputs.items()}
-    body = json.dumps({"signature_name": "encode", "inputs": columns}).encode()
+    body = json.dumps({"signature_name": signature, "inputs": columns}).encode()
     url = f"http://{addresses['rest']}/v1/models/{name}:predict"
     async with aiohttp.ClientSession(raise_for_status=True) as session:
 

@@ -58,17 +58,16 @@ def shallow(x, scratch):
 
 def deep(x, scratch):
     name = f"training {name_of(DEEP)}"
-    ours, limit, products, loop = in_turns(
+    products = products_of_a_step()
+    ours, limit, alone, loop = in_turns(
         our_timer(started(x, PIXELS, **dense(DEEP))),
-        product_rate,
-        products_alone,
+        partial(product_rate, [(SQUARE, SQUARE, SQUARE)]),
+        partial(product_rate, products),
         torch_timer(x[:10_000], DEEP, scratch),
     )
-    # A weight takes part in three products, but the rows themselves need no gradient.
-    weights = 2 * sum(map(math.prod, pairwise(DEEP)))
-    per_row = 2 * (3 * weights - DEEP[0] * DEEP[1])
-    yield row(name, "GFLOP/s", ours * per_row / 1e9, {"NumPy's matrix product": limit / 1e9})
-    yield row(name, "rows/s", ours, {"a step's products alone, in NumPy": products})
+    reached = ours / BATCH * operations(products)
+    for peer, rate in {"large products": limit, "a step's products alone": alone}.items():
+        yield row(name, "GFLOP/s", reached / 1e9, {peer: rate / 1e9})
     yield row(name, "rows/s", ours, {"PyTorch loop": loop})
 
 
@@ -132,27 +131,30 @@ def fit_timer(model, batch, *arrays):
     return partial(timer, math.ceil(SECONDS * timer(10) / batch))
 
 
-def product_rate():
-    """Operations a second in large float32 products, on all cores: the best of a few."""
-    square = np.ones((SQUARE, SQUARE), np.float32)
-    return 2 * SQUARE**3 / least_seconds(lambda: square @ square)
-
-
-def products_alone():
-    """Rows a second, were a step of the deep network nothing but its products."""
-    layers = [
-        [np.ones(shape, np.float32) for shape in ((BATCH, below), (below, above), (BATCH, above))]
-        for below, above in pairwise((*DEEP, *DEEP[-2::-1]))
+def products_of_a_step():
+    """(rows, inner, columns) of each. The first layer's input needs no gradient."""
+    layers = list(pairwise((*DEEP, *DEEP[-2::-1])))
+    return [
+        *((BATCH, below, above) for below, above in layers),
+        *((below, BATCH, above) for below, above in layers),
+        *((BATCH, above, below) for below, above in layers[1:]),
     ]
 
-    def step():
-        for number, (x, weights, slopes) in enumerate(layers):
-            _ = x @ weights, x.T @ slopes, slopes @ weights.T if number else None
 
-    return BATCH / least_seconds(step)
+def operations(products):
+    return 2 * sum(map(math.prod, products))
 
 
-def least_seconds(work):
-    seconds = min(timeit.repeat(work, number=1, repeat=4))
-    time.sleep(0.5)  # BLAS's threads spin for a while after their work.
-    return seconds
+def product_rate(products):
+    """Float32 operations a second on all cores, in the faster of NumPy and the backend.
+
+    Either may be built, or set, to use only some of a processor's instructions.
+    """
+
+    def least_seconds(ones):
+        pairs = [(ones((m, k), "float32"), ones((k, n), "float32")) for m, k, n in products]
+        seconds = min(timeit.repeat(lambda: [a @ b for a, b in pairs], number=1, repeat=4))
+        time.sleep(0.5)  # BLAS's threads spin for a while after their work.
+        return seconds
+
+    return operations(products) / min(map(least_seconds, (np.ones, ops.ones)))

@@ -1,0 +1,56 @@
+"""Each goal on the census table: its run, and then what it is for, through each interface."""
+
+import numpy as np
+import pandas as pd
+
+from diabolo.serving import Client, load
+from diabolo.serving.local import LocalVersion
+from diabolo.serving.pinned import seed_batches
+
+from ..support.harness import DIABOLO, Row, timed
+from ..support.serving_load import calling, over_grpc, over_rest, serving
+from .inference import BATCH_ROWS, batches
+from .whole_runs import run
+
+USES = {
+    "encode": "encode",
+    "visualize": "encode",
+    "hash": "hash",
+    "detect": "score",
+    "denoise": "reconstruct",
+    "generate": "sample",
+}
+"""The name of a command, a method and a signature alike."""
+COPIES = 10
+
+
+def goals(data, scratch):
+    table = pd.read_csv(data / "tables/adult.data.gz", header=None).add_prefix("column_")
+    table.to_csv(once := scratch / "once.csv", index=False)
+    pd.concat([table] * COPIES).to_csv(copies := scratch / "copies.csv", index=False)
+    rows = COPIES * len(table)
+    for goal, use in USES.items():
+        done = run(once, scratch, "--goal", goal, "--name", goal, "--force")
+        yield Row(f"run, {goal}", "s", done.seconds, {}, megabytes=done.megabytes)
+        given = f"-n{rows}" if use == "sample" else copies
+        done = timed(DIABOLO, use, given, "-o", scratch / "out.csv", "-w", scratch, "--name", goal)
+        yield Row(f"diabolo {use}, {rows:,} rows", "s", done.seconds, {}, megabytes=done.megabytes)
+
+    with serving(scratch) as addresses:
+        for goal, use in USES.items():
+            version = LocalVersion(scratch / "serving" / goal / "1")
+            source = seed_batches(BATCH_ROWS, 0) if use == "sample" else version.batches(once)
+            tensors = next(iter(source)).take(np.arange(BATCH_ROWS)).tensors
+            given = BATCH_ROWS if use == "sample" else table[:BATCH_ROWS]
+            with load(scratch, goal) as local, Client(addresses["grpc"], goal) as client:
+                connections = {
+                    "the bare SavedModel": calling(version.saved_model.predict, use, tensors),
+                    "load": calling(getattr(local, use), given),
+                    "Client": calling(getattr(client, use), given),
+                    "gRPC": over_grpc(addresses, goal, tensors, use),
+                    "REST": over_rest(addresses, goal, tensors, use),
+                }
+                yield from batches(f"{goal}'s {use}", connections)
+
+
+CASES = [goals]
