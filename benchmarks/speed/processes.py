@@ -1,8 +1,11 @@
 """The data steps on a large CSV file, in two processes and in one."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
+
+import numpy as np
 
 from diabolo.components.start_up import own_the_process
 from diabolo.pipeline.local import prepared, tfx_loaded
@@ -12,18 +15,26 @@ from diabolo.schemas.config import RunConfig
 from ..support.harness import Row, timed
 
 ROWS = 5_000_000
+ROUNDS = 3
 
 
 def processes(data, scratch):
     from .inference import write_table  # Here, so that the timed processes load none of it.
 
     write_table(table := scratch / "table.csv", ROWS)
-    one, two = (timed(sys.executable, "-m", __name__, table, scratch / n, n) for n in "12")
-    steps = [sum(json.loads(done.output).values()) for done in (one, two)]
-    peer = f"one process, in {one.megabytes:,.0f} MB,"
+    rounds = [[measured(table, scratch / "run", n) for n in (1, 2)] for _ in range(ROUNDS)]
+    (one, whole_one, memory_one), (two, whole_two, memory_two) = np.median(rounds, axis=0)
+    peer = f"one process, in {memory_one:,.0f} MB,"
     title = f"data steps, {ROWS:,} rows, two processes"
-    yield Row(title, "s", steps[1], {peer: steps[0]}, megabytes=two.megabytes)
-    yield Row(f"{title}, with start-up and the check", "s", two.seconds, {peer: one.seconds})
+    yield Row(title, "s", two, {peer: one}, megabytes=memory_two)
+    yield Row(f"{title}, with start-up and the check", "s", whole_two, {peer: whole_one})
+
+
+def measured(table, workspace, count):
+    """The steps' seconds, the whole process's, and its peak memory."""
+    done = timed(sys.executable, "-m", __name__, table, workspace, count)
+    shutil.rmtree(workspace)
+    return sum(json.loads(done.output).values()), done.seconds, done.megabytes
 
 
 def data_steps(table, workspace, count):
