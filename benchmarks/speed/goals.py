@@ -30,11 +30,14 @@ def goals(data, scratch):
     pd.concat([table] * COPIES).to_csv(copies := scratch / "copies.csv", index=False)
     rows = COPIES * len(table)
     for goal, use in USES.items():
-        done = run(once, scratch, "--goal", goal, "--name", goal, "--force")
+        # In a workspace of its own, so that it finds no step cached.
+        pushing = "--push-to", scratch / "serving", "--name", goal, "--force"
+        done = run(once, scratch / goal, "--goal", goal, *pushing)
         yield Row(f"run, {goal}", "s", done.seconds, {}, megabytes=done.megabytes)
         given = f"-n{rows}" if use == "sample" else copies
         done = timed(DIABOLO, use, given, "-o", scratch / "out.csv", "-w", scratch, "--name", goal)
-        yield Row(f"diabolo {use}, {rows:,} rows", "s", done.seconds, {}, megabytes=done.megabytes)
+        title = f"{goal}'s {use}, the command, {rows:,} rows"
+        yield Row(title, "s", done.seconds, {}, megabytes=done.megabytes)
 
     with serving(scratch) as addresses:
         for goal, use in USES.items():

@@ -72,7 +72,7 @@ def _restored_numbers(x: Any, layout: Layout) -> dict[str, Any]:
 
 
 def _restored_categories(x: Any, layout: Layout) -> dict[str, Any]:
-    """All columns at once, since the time to trace, save and load grows with the ops.
+    """All columns at once. An argmax for each runs faster, but is slow to trace, save and load.
 
     The slot for the rare has no name to give, so the likeliest known value stands.
     """
