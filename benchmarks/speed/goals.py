@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from diabolo.serving import Client, load
 from diabolo.serving.local import LocalVersion
 from diabolo.serving.pinned import seed_batches
 
 from ..support.harness import DIABOLO, Row, timed
-from ..support.serving_load import calling, over_grpc, over_rest, serving
+from ..support.serving_load import serving
 from .inference import BATCH_ROWS, batches
 from .whole_runs import run
 
@@ -45,15 +44,7 @@ def goals(data, scratch):
             source = seed_batches(BATCH_ROWS, 0) if use == "sample" else version.batches(once)
             tensors = next(iter(source)).take(np.arange(BATCH_ROWS)).tensors
             given = BATCH_ROWS if use == "sample" else table[:BATCH_ROWS]
-            with load(scratch, goal) as local, Client(addresses["grpc"], goal) as client:
-                connections = {
-                    "the bare SavedModel": calling(version.saved_model.predict, use, tensors),
-                    "load": calling(getattr(local, use), given),
-                    "Client": calling(getattr(client, use), given),
-                    "gRPC": over_grpc(addresses, goal, tensors, use),
-                    "REST": over_rest(addresses, goal, tensors, use),
-                }
-                yield from batches(f"{goal}'s {use}", connections)
+            yield from batches(f"{goal}'s {use}", scratch, addresses, version, use, tensors, given)
 
 
 CASES = [goals]

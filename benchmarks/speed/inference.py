@@ -102,15 +102,7 @@ def interfaces(data, scratch):
             batch = next(iter(version.batches(path)))
             yield from single_rows(name, batch.take(np.arange(1)).tensors, ours, plain)
             many = batch.take(np.arange(BATCH_ROWS) % len(batch)).tensors
-            with load(scratch, name) as local, Client(ours["grpc"], name) as client:
-                connections = {
-                    "the bare SavedModel": calling(version.saved_model.predict, "encode", many),
-                    "load": calling(local.encode, many),
-                    "Client": calling(client.encode, many),
-                    "gRPC": over_grpc(ours, name, many),
-                    "REST": over_rest(ours, name, many),
-                }
-                yield from batches(name, connections)
+            yield from batches(name, scratch, ours, version, "encode", many, many)
 
 
 def single_rows(name, row, ours, plain):
@@ -122,14 +114,23 @@ def single_rows(name, row, ours, plain):
             yield Row(title, "rows/s", rate, peers, more_is_better=True)
 
 
-def batches(name, connections):
-    """The first connection is the others' peer."""
-    (peer, bound), *rates = (
-        (way, BATCH_ROWS * calls_a_second(connection, 1, SECONDS_A_LOAD))
-        for way, connection in connections.items()
-    )
+def batches(case, workspace, addresses, version, signature, tensors, given):
+    """Through each interface, beside the bare model. `given` is what Python's method takes."""
+    name = version.name
+    with load(workspace, name) as local, Client(addresses["grpc"], name) as client:
+        connections = {
+            "the bare SavedModel": calling(version.saved_model.predict, signature, tensors),
+            "load": calling(getattr(local, signature), given),
+            "Client": calling(getattr(client, signature), given),
+            "gRPC": over_grpc(addresses, name, tensors, signature),
+            "REST": over_rest(addresses, name, tensors, signature),
+        }
+        (peer, bound), *rates = (
+            (way, BATCH_ROWS * calls_a_second(connection, 1, SECONDS_A_LOAD))
+            for way, connection in connections.items()
+        )
     for way, rate in rates:
-        title = f"{name}, {way}, {BATCH_ROWS:,} rows a call"
+        title = f"{case}, {way}, {BATCH_ROWS:,} rows a call"
         yield Row(title, "rows/s", rate, {peer: bound}, more_is_better=True)
 
 
