@@ -61,8 +61,8 @@ def declare(command: Command, parameters: list[inspect.Parameter]) -> None:
 
 def _inputs(config: RunConfig, config_file: Path | None) -> Iterator[Path]:
     """The files with rows, not an earlier output beside them. They may be on a cluster alone."""
+    from ..readers.inputs import first_hints
     from ..readers.sources import whole
-    from ..readers.training import first_hints
 
     yield from filter(None, [config_file])
     for data in filter(None, [config.data, config.test]):

@@ -7,7 +7,7 @@ from ..schemas.data_options import DataOptions
 from ..schemas.dataset import SHARED, Dataset, Feature
 from ..schemas.errors import InputError
 from ..schemas.reading import Reading
-from . import limits, series, splits, training
+from . import inputs, limits, series, splits
 from .alignment import aligned
 from .describing.features import Table, table_features
 from .describing.filling import with_filled_splits
@@ -93,7 +93,7 @@ def _whole_rows(first: Frame, options: DataOptions) -> Table:
 
 
 def _check_test_files(dataset: Dataset, options: DataOptions) -> None:
-    hints = training.hints(options, dataset)
-    test = aligned(frames(training.whole_inputs(options)[1], hints), dataset)
+    hints = inputs.hints(options, dataset)
+    test = aligned(frames(inputs.whole_inputs(options)[1], hints), dataset)
     if not sum(map(len, series.examples(test, dataset))):
         raise InputError(f"{options.test} has no rows. Give --test a file with rows of data.")

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..schemas.data_options import DataOptions
 from ..schemas.errors import InputError
 from ..schemas.locations import in_store, is_file, store_of
-from . import images, sources, training
+from . import images, inputs, sources
 from .cells import texts
 from .files import blaming
 from .formats import arrays
@@ -24,7 +24,7 @@ _IMAGE_NAME = rf"(?i)({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})\s*$"
 def digest(options: DataOptions) -> str:
     """Of the files' contents, and of their names inside DATA, which may be labels."""
     total = hashlib.sha256()
-    for piece in training.whole_inputs(options):
+    for piece in inputs.whole_inputs(options):
         total.update(b"test" if piece.test else b"data")
         for path in piece.paths:
             name = path.relative_to(piece.root).as_posix()
@@ -32,7 +32,7 @@ def digest(options: DataOptions) -> str:
             if labels := arrays.label_file(path):
                 total.update(_of_file(labels))
         if not piece.collection:
-            for path in _named_images(piece, training.first_hints(options)):
+            for path in _named_images(piece, inputs.first_hints(options)):
                 total.update(_of_file(path) if is_file(path) else b"absent")
     return total.hexdigest()
 

@@ -8,9 +8,8 @@ import numpy as np
 from ..schemas.data_options import DataOptions
 from ..schemas.dataset import Dataset
 from . import series, sources, splits
-from .alignment import aligned, hints_for
 from .batch import Batch
-from .frame import Frame, Hints
+from .inputs import aligned_frames, hints, whole_inputs
 from .sources import Piece
 
 
@@ -35,23 +34,3 @@ def read_piece(piece: Piece, options: DataOptions, dataset: Dataset) -> Iterator
 
 def unsplit(piece: Piece, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
     return series.examples(aligned_frames(piece, options, dataset), dataset, not piece.test)
-
-
-def aligned_frames(piece: Piece, options: DataOptions, dataset: Dataset) -> Iterator[Frame]:
-    return aligned(sources.frames(piece, hints(options, dataset)), dataset, lenient=True)
-
-
-def whole_inputs(options: DataOptions) -> list[Piece]:
-    """The data, and then the test data if there is any."""
-    known = first_hints(options)
-    test = [sources.whole(options.test, known, test=True)] if options.test else []
-    return [sources.whole(options.data, known), *test]
-
-
-def first_hints(options: DataOptions) -> Hints:
-    named = (options.label, options.id, options.sequence, options.order_by, options.group)
-    return Hints(options.kind, options.encoding, options.header, tuple(filter(None, named)))
-
-
-def hints(options: DataOptions, dataset: Dataset) -> Hints:
-    return replace(hints_for(dataset), kind=options.kind, header=options.header, keep_gaps=False)

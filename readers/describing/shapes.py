@@ -6,14 +6,15 @@ import numpy as np
 
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import Dataset
-from .. import assembly, images, limits, series, training
+from .. import assembly, images, limits, series
 from ..frame import Frame
+from ..inputs import aligned_frames, whole_inputs
 
 
 def measured(dataset: Dataset, options: DataOptions) -> Dataset:
     def inputs() -> Iterator[Iterator[Frame]]:
-        for piece in training.whole_inputs(options):
-            yield training.aligned_frames(piece, options, dataset)
+        for piece in whole_inputs(options):
+            yield aligned_frames(piece, options, dataset)
 
     features, white = [], None
     for feature in dataset.features:

@@ -11,8 +11,8 @@ from .. import limits, sources, splits, values
 from ..ahead import ahead
 from ..alignment import lacking
 from ..frame import Frame, Role
+from ..inputs import first_hints
 from ..names import find_column, match, suggest
-from ..training import first_hints
 from .profiles import Profile
 
 SAMPLE_CELLS = 20_000_000
