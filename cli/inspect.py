@@ -33,6 +33,8 @@ def _show(found: Inspection) -> None:
     )
     results.print(plain("; ".join(f"{key}: {value}" for key, value in found.read_as.items())))
     results.print("; ".join(f"{split}: {count:,}" for split, count in found.splits.items()))
+    if found.split_note:
+        results.print(plain(f"Split: {found.split_note}."))
     if found.label:
         counts = [f"{label} {count:,}" for label, count in found.labels.items()]
         shown = counts if len(counts) <= MOST_LABELS else [*counts[:MOST_LABELS], "..."]

@@ -19,9 +19,11 @@ class Batch:
     labels: np.ndarray | None = None
     """An object array of `str`, with "" for missing."""
     splits: np.ndarray | None = None
-    """Each row's index into `SPLITS`, when reading to train."""
+    """Each row's index into `SPLITS`, or -1 if it is unused, when reading to train."""
     groups: np.ndarray | None = None
     """The value of `--group`, which decides the split in place of the features."""
+    clusters: np.ndarray | None = None
+    """A number that rows share where they are not independent, for the gate to resample by."""
 
     def __len__(self) -> int:
         return len(next(iter(self.tensors.values())))
@@ -44,4 +46,5 @@ def _combined(batches: Sequence[Batch], combine: Callable[[list], np.ndarray]) -
         optional([batch.labels for batch in batches]),
         optional([batch.splits for batch in batches]),
         optional([batch.groups for batch in batches]),
+        optional([batch.clusters for batch in batches]),
     )

@@ -11,6 +11,7 @@ from . import series, training, values
 from .batch import Batch
 from .describing.filling import TooFewRowsError, with_filled_splits
 from .description import outline
+from .inputs import aligned_frames, whole_inputs
 
 MOST_LABELS = 50
 MOST_VALUES = 100_000
@@ -25,10 +26,10 @@ def inspect(options: DataOptions) -> Inspection:
         problem = str(error)
     tallies = {name: Tally(dataset) for name, tensor in dataset.tensors.items() if tensor.features}
     rows, sizes, labels = 0, np.zeros(len(SPLITS), int), Counter()
-    for piece in training.whole_inputs(options):
+    for piece in training.pieces(options, dataset):
         for batch in training.read_piece(piece, options, dataset):
-            sizes += np.bincount(np.asarray(batch.splits), minlength=len(SPLITS))
-            if not piece.test:
+            sizes += [np.count_nonzero(batch.splits == split) for split in range(len(SPLITS))]
+            if not piece.files.test:
                 rows += len(batch)
                 if batch.labels is not None and len(labels) < MOST_VALUES:
                     labels.update(batch.labels[batch.labels != ""].tolist())
@@ -41,6 +42,7 @@ def inspect(options: DataOptions) -> Inspection:
         features=tuple(tallies[feature.tensor].summary(feature) for feature in dataset.features),
         skipped=dataset.skipped,
         splits=dict(zip(SPLITS, sizes.tolist(), strict=True)),
+        split_note=str(dataset.split),
         label=dataset.label,
         labels=dict(sorted(labels.items(), key=lambda item: (-item[1], item[0]))[:MOST_LABELS]),
         read_as=found.first.read_as,
@@ -109,7 +111,7 @@ def _cells(batch: Batch, name: str, dataset: Dataset) -> np.ndarray:
 
 def _recounted(options: DataOptions, dataset: Dataset) -> tuple[int, Tally]:
     """Windows overlap and some are dropped between splits, so the table itself is counted."""
-    frames = training.aligned_frames(training.whole_inputs(options)[0], options, dataset)
+    frames = aligned_frames(whole_inputs(options)[0], options, dataset)
     table, tally = series.gather(frames, dataset), Tally(dataset)
     tally.add(table.steps.tensors[SHARED])
     spare = np.diff(table.bounds) - dataset.features[0].shape[0]

@@ -12,7 +12,7 @@ from .batch import Batch
 from .frame import Frame
 from .names import fold, quote
 
-TRAIN, VALIDATION, TEST = range(3)
+UNUSED, TRAIN, VALIDATION, TEST = range(-1, 3)
 
 Cuts = tuple[float, float]
 
@@ -57,11 +57,12 @@ def filling_cuts(places: np.ndarray, cuts: Cuts) -> Cuts:
     return edges[len(places) - test - validation], edges[len(places) - test]
 
 
-def assign(batch: Batch, dataset: Dataset) -> np.ndarray:
-    by_hash = np.searchsorted(dataset.reading.cuts, places(batch, dataset), "right")
+def assign(batch: Batch, places: np.ndarray, cuts: Cuts) -> np.ndarray:
+    """A row whose place is NaN is unused. A split that a column gives wins over the place."""
+    by_place = np.where(np.isnan(places), UNUSED, np.searchsorted(cuts, places, "right"))
     if batch.splits is not None:
-        by_hash = np.where(batch.splits == TRAIN, by_hash, batch.splits)
-    return by_hash.astype(np.int8)
+        by_place = np.where(batch.splits == TRAIN, by_place, batch.splits)
+    return by_place.astype(np.int8)
 
 
 def places(batch: Batch, dataset: Dataset) -> np.ndarray:
@@ -74,15 +75,19 @@ def places(batch: Batch, dataset: Dataset) -> np.ndarray:
             salted = cells.reshape(len(batch), -1) + _mix(salts.astype(np.uint64))
             total += _mix(salted).sum(axis=1)
     if batch.groups is not None:
-        by_group = values.mapped(batch.groups, _text_hash, np.uint64)
-        total = np.where(batch.groups == "", total, by_group)
+        total = np.where(batch.groups == "", total, text_hashes(batch.groups))
     return (_mix(total) >> np.uint64(11)) / 2**53
+
+
+def text_hashes(cells: np.ndarray) -> np.ndarray:
+    """uint64, below 2**32. They are the same in any letter case, and 0 for a missing cell."""
+    return values.mapped(cells, _text_hash, np.uint64)
 
 
 def _cell_hashes(batch: Batch, name: str, per_cell: bool) -> np.ndarray:
     cells = batch.tensors[name]
     if cells.dtype == object:
-        return values.mapped(cells, _text_hash if per_cell else zlib.crc32, np.uint64)
+        return text_hashes(cells) if per_cell else values.mapped(cells, zlib.crc32, np.uint64)
     if cells.dtype.kind == "f":
         cells = cells + cells.dtype.type(0)  # Minus zero becomes zero.
     if per_cell:

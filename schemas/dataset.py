@@ -46,6 +46,8 @@ class Feature(Schema):
     """The columns that a sequence's channels came from, if it came from a table."""
     any_length: bool = False
     """The model takes a sequence with more steps than `shape` says."""
+    ignored: bool = False
+    """The model does not look at it. It is in the signatures for an earlier version's clients."""
 
     @property
     def dtype(self) -> Dtype:
@@ -69,6 +71,31 @@ class RawTensor(Schema):
     """Empty for the lengths of sequences."""
 
 
+class Split(Schema):
+    """What the data showed of its rows, where a hash of each one would have let them leak."""
+
+    in_time: bool = False
+    """They follow one another, so the latest are held out."""
+    date: str | None = None
+    """The column that orders them, if the file's own order does not."""
+    within: str | None = None
+    """The class that they are sorted by. Each class is split by itself."""
+    in_runs: bool = False
+    """They jump from one kind to the next, as unnamed classes do. Each run is split by itself."""
+    near_copies: bool = False
+    """Many are near copies of others, and share a split with them."""
+
+    def __str__(self) -> str:
+        parts = []
+        if self.in_time:
+            order = f"by {self.date!r}" if self.date else "as they stand"
+            each = f" of each {self.within!r}" if self.within else " of each run" * self.in_runs
+            parts.append(f"the rows are in time order ({order}), so the last{each} are the test")
+        if self.near_copies:
+            parts.append("many rows are near copies of others, and share a split with them")
+        return "; ".join(parts)
+
+
 class Dataset(Schema):
     features: tuple[Feature, ...]
     """The model's inputs, in the order of their columns. At most one is a sequence."""
@@ -78,6 +105,9 @@ class Dataset(Schema):
     missing: tuple[str, ...] = ()
     """The user's own spellings of a missing cell. The model applies them, not the reader."""
     reading: Reading = Reading()
+    split: Split = Split()
+    named: tuple[str, ...] = ()
+    """The columns whose kind, or whose leaving out, was the user's choice and not a default."""
 
     @cached_property
     def tensors(self) -> dict[str, RawTensor]:
@@ -105,14 +135,13 @@ class Dataset(Schema):
         )
 
     def updated(self, features: tuple[Feature, ...] = (), **reading: Any) -> "Dataset":
+        """With other features, or with some fields of `reading` changed."""
+        changed = self.reading.model_copy(update=reading)
+        return self.replaced(features=features or self.features, reading=changed)
+
+    def replaced(self, **fields: Any) -> "Dataset":
         """Unlike `model_copy`, this does not carry the cached tensors over."""
-        return Dataset(
-            features=features or self.features,
-            skipped=self.skipped,
-            label=self.label,
-            missing=self.missing,
-            reading=self.reading.model_copy(update=reading),
-        )
+        return Dataset(**{name: getattr(self, name) for name in Dataset.model_fields} | fields)
 
     def of_kind(self, *kinds: Kind) -> list[Feature]:
         return [feature for feature in self.features if feature.kind in kinds]

@@ -26,6 +26,8 @@ class Inspection(Schema):
     features: tuple[FeatureSummary, ...]
     skipped: tuple[Skipped, ...]
     splits: dict[str, int]
+    split_note: str = ""
+    """Why the rows are not simply split by a hash, if they are not."""
     label: str | None
     labels: dict[str, int]
     """The count of each of the commonest labels."""

@@ -1,13 +1,14 @@
-"""Making sure that every split gets rows, however few there are."""
+"""Choosing the splits: so that rows cannot leak, and each split gets some however few there are."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from ...schemas.data_options import DataOptions
-from ...schemas.dataset import SPLITS, Dataset
+from ...schemas.dataset import SPLITS, Dataset, Split
 from ...schemas.errors import InputError
-from .. import splits, training
+from .. import dependence, splits, training
+from ..inputs import whole_inputs
 
 FEWEST_ROWS = 5
 PLENTY = 2000
@@ -20,7 +21,24 @@ class TooFewRowsError(InputError):
 
 def with_filled_splits(dataset: Dataset, options: DataOptions) -> Dataset:
     reading = dataset.reading
-    whole = replace(training.whole_inputs(options)[0], peek=True)
+    is_by_hand = options.test or reading.split_column or reading.group or reading.window
+    sample = training.sample(options, dataset)
+    dataset = dataset.replaced(
+        split=Split() if is_by_hand else dependence.find_split(sample, dataset)
+    )
+    if dataset.split.in_time:
+        return dataset
+    if dataset.split.near_copies:
+        places = np.hstack(
+            [np.asarray(piece.places) for piece in training.pieces(options, dataset)]
+        )
+        return dataset.updated(cuts=splits.filling_cuts(np.unique(places), reading.cuts))
+    return _with_filled_hash(dataset, options)
+
+
+def _with_filled_hash(dataset: Dataset, options: DataOptions) -> Dataset:
+    reading = dataset.reading
+    whole = replace(whole_inputs(options)[0], peek=True)
     batches = training.unsplit(whole, options, dataset)
     needed = [SPLITS[index] for index in np.flatnonzero(np.diff([0, *reading.cuts, 1]))]
     if reading.window and not reading.group:
