@@ -25,6 +25,10 @@ def surprises(anomalies_uri: str, dataset: Dataset) -> dict[str, str]:
     """By column, what the test rows hold that the training rows did not."""
     path = f"{files.split_folder(anomalies_uri, 'test')}/SchemaDiff.pb"
     found = anomalies_pb2.Anomalies.FromString(files.read_bytes(path)).anomaly_info
-    names = {feature.tensor: feature.name for feature in dataset.of_kind("category")}
+    names = {
+        feature.tensor: feature.name
+        for feature in dataset.of_kind("category")
+        if not feature.ignored
+    }
     names[LABEL] = dataset.label or "label"
     return {name: found[tensor].description for tensor, name in names.items() if tensor in found}

@@ -1,5 +1,7 @@
 """What the Transform step learned from the training rows."""
 
+from pydantic import Field
+
 from .base import Schema
 
 UNITS_FILE = "assets.extra/units.json"
@@ -12,6 +14,18 @@ class Scaling(Schema):
     spread: tuple[float, ...]
 
 
+class DateUnits(Schema):
+    """What a model sees of a date. All figures are in seconds."""
+
+    earliest: float
+    latest: float
+    """The span that the training rows cover."""
+    periods: tuple[float, ...]
+    """The cycles that fit in that span twice."""
+    since: str | None
+    """The row's first date, if the model also sees the time since that one."""
+
+
 class Units(Schema):
     numbers: Scaling
     sequence: Scaling
@@ -19,3 +33,5 @@ class Units(Schema):
     """By tensor: a category's values or a text's words, the commonest first."""
     word_weights: dict[str, tuple[float, ...]]
     """By tensor: each word's inverse document frequency."""
+    dates: dict[str, DateUnits] = Field(default_factory=dict)
+    """By column. Models before format 3 have none: they see a date's position and every cycle."""

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.dataset import Feature
+from ...schemas.units import DateUnits
+from ..transform.dates import DAY, WEEK, YEAR
 from ..transform.layout import Layout
 from .drawing import moment
 from .drift import scalings
@@ -27,17 +29,29 @@ def columns(layout: Layout, x: np.ndarray) -> list[Column]:
     listed = []
     for feature in layout.dataset.features[:MOST_LISTED]:
         owners = [layout.error_names.index(name) for name in feature.channels or (feature.name,)]
-        missing = float(np.isnan(x[:, np.isin(groups, owners)]).all(axis=1).mean())
-        if feature.kind == "number":
+        cells = x[:, np.isin(groups, owners)]
+        missing = float(np.isnan(cells).all(axis=1).mean()) if cells.size else 0
+        if feature.ignored:
+            detail = "accepted, and ignored"
+        elif feature.date:
+            detail = _date_detail(layout.units.dates[feature.name])
+        elif feature.kind == "number":
             center, spread = scaled[feature.name][0]
             detail = f"centre {figure(center)}, spread {figure(spread)}"
-            detail = f"around {moment(center)}" if feature.date else detail
         else:
             detail = _detail(feature, layout)
         listed.append(
             Column(feature.name, "date" if feature.date else feature.kind, detail, missing)
         )
     return listed
+
+
+def _date_detail(units: DateUnits) -> str:
+    names = {DAY: "the time of day", WEEK: "the weekday", YEAR: "the season"}
+    seen = [names[period] for period in units.periods]
+    seen += [f"the time since {units.since}"] if units.since else []
+    span = f"{moment(units.earliest)} to {moment(units.latest)}"
+    return f"{span}; the model sees {', '.join(seen) or 'none of it'}"
 
 
 def _detail(feature: Feature, layout: Layout) -> str:

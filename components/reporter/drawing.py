@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from PIL import Image
 
-from ...schemas.dataset import Dataset, Feature
+from ...schemas.dataset import Feature
 from ..transform.conform import with_channels
+from ..transform.dates import DAY, WEEK, YEAR
 from ..transform.layout import NUMBERS, Layout
-from ..transform.numbers import DAY
 from ..transform.rows import restored
 from .page import figure
 
@@ -48,7 +48,7 @@ def draw(x: np.ndarray, layout: Layout, strings: np.ndarray | None = None) -> li
         numbers = x[:, layout.spans[NUMBERS], None]
         columns[f"{numbers.shape[1]:,} scaled numbers"] = list(map(_lines, numbers))
         valued = dataset.of_kind("text", "category")
-    if valued:
+    if valued := [feature for feature in valued if not feature.ignored]:
         raw = {name: np.asarray(values) for name, values in restored(x, layout).items()}
         if strings is not None:
             tensors = (feature.tensor for feature in dataset.of_kind("category", "text"))
@@ -56,7 +56,10 @@ def draw(x: np.ndarray, layout: Layout, strings: np.ndarray | None = None) -> li
         for feature in sorted(valued, key=lambda f: f.kind != "text")[:MOST_VALUE_COLUMNS]:
             values = raw[feature.tensor]
             values = values if feature.position is None else values[:, feature.position]
-            columns[feature.name] = [_value(value, feature, dataset) for value in values]
+            if feature.date:
+                columns[feature.name] = _dates(raw, feature, layout)
+            else:
+                columns[feature.name] = [_value(value, feature) for value in values]
     return [{name: cells[row] for name, cells in columns.items()} for row in range(len(x))]
 
 
@@ -84,13 +87,13 @@ def filter_pictures(filters: np.ndarray, layout: Layout) -> list[Cell]:
     ]
 
 
-def moment(seconds: float, whole_days: bool = True) -> str:
-    step = DAY if whole_days else 60
+def moment(seconds: float, form: str = "%Y-%m-%d") -> str:
+    step = 60 if "%M" in form else DAY
     try:
         when = datetime(1970, 1, 1) + timedelta(seconds=step * round(seconds / step))
     except (OverflowError, ValueError):
         return MISSING
-    return f"{when:%Y-%m-%d}" if whole_days else f"{when:%Y-%m-%d %H:%M}"
+    return when.strftime(form) or MISSING
 
 
 def _lines(steps: np.ndarray) -> Cell:
@@ -105,12 +108,20 @@ def _points(across: np.ndarray, heights: Sequence[float]) -> str:
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, heights, strict=True) if y == y)
 
 
-def _value(value: bytes | float, feature: Feature, dataset: Dataset) -> Cell:
+def _value(value: bytes | float, feature: Feature) -> Cell:
     if isinstance(value, bytes):
         kind = "words" if feature.kind == "text" else "value"
         return Cell(kind, value.decode(errors="ignore") or MISSING)
-    if feature.date:
-        return Cell(
-            "value", moment(float(value), dataset.reading.spelling(feature.name).whole_days)
-        )
     return Cell("value", figure(value))
+
+
+def _dates(raw: dict[str, np.ndarray], feature: Feature, layout: Layout) -> list[Cell]:
+    """As much of them as a row holds: the days since the first date, or else the cycles."""
+    units, seconds = layout.units.dates[feature.name], raw[feature.tensor]
+    if units.since:
+        first = next(f for f in layout.dataset.features if f.name == units.since)
+        spans = (seconds - raw[first.tensor]) / DAY
+        return [Cell("value", f"{days:+.3g} days" if days == days else MISSING) for days in spans]
+    forms = {YEAR: "%b", WEEK: "%a", DAY: "%H:%M"}
+    form = " ".join(form for period, form in forms.items() if period in units.periods)
+    return [Cell("value", moment(float(value), form)) for value in seconds]

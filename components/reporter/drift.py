@@ -16,7 +16,6 @@ from ...schemas.units import UNITS_FILE, Scaling, Units
 from ...serving.versions import read_manifest
 from .. import files
 from ..transform.layout import Layout
-from .drawing import moment
 from .page import figure
 
 MEAN_FILE = "assets.extra/mean.npy"
@@ -65,7 +64,7 @@ def drift(old: Profile, new: Profile) -> list[Drift]:
             change = float(np.sqrt(np.mean(np.square(new.part(feature) - old.part(earlier)))))
             words = f"the mean picture changed by {change:.1%} of the range"
             found.append(Drift(change / NOTABLE_SHARE, feature.name, words))
-        elif earlier:
+        elif earlier and not feature.ignored:
             found.append(_tokens(_shares(old, earlier), _shares(new, feature), feature))
     return sorted(found, reverse=True)
 
@@ -87,18 +86,15 @@ def scalings(layout: Layout) -> dict[str, list[tuple[float, float]]]:
 def _scaled(old: Layout, new: Layout) -> Iterator[Drift]:
     before, dates = scalings(old), {f.name for f in new.dataset.features if f.date}
     for name, values in scalings(new).items():
-        if len(before.get(name, ())) == len(values):
+        if name not in dates and len(before.get(name, ())) == len(values):
             pairs = zip(before[name], values, strict=True)
-            yield max(_moved(name, *was, *now, name in dates) for was, now in pairs)
+            yield max(_moved(name, *was, *now) for was, now in pairs)
 
 
-def _moved(
-    name: str, old_center: float, old_spread: float, center: float, spread: float, date: bool
-) -> Drift:
+def _moved(name: str, old_center: float, old_spread: float, center: float, spread: float) -> Drift:
     shift, stretch = (center - old_center) / old_spread, spread / old_spread
-    spelt = moment if date else figure
     words = (
-        f"centre {spelt(old_center)} to {spelt(center)} ({shift:+.2f} spreads), "
+        f"centre {figure(old_center)} to {figure(center)} ({shift:+.2f} spreads), "
         f"spread \N{MULTIPLICATION SIGN} {stretch:.2f}"
     )
     return Drift(max(abs(shift), abs(np.log(stretch))) / NOTABLE_SHIFT, name, words)

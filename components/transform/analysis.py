@@ -15,6 +15,8 @@ import tensorflow as tf
 from ...schemas.dataset import MOST_WORDS, Dataset
 from ...schemas.units import Units
 from . import tokens
+from .dates import date_units
+from .layout import date_columns, scaled_columns
 from .numbers import Spread
 from .preprocessing import observe
 
@@ -23,6 +25,7 @@ from .preprocessing import observe
 class Seen:
     rows: int
     numbers: Spread
+    dates: Spread
     channels: Spread
     counts: list[Counter[bytes]]
     """For each category, then each text."""
@@ -34,13 +37,14 @@ class Seen:
         for texts in tf.unstack(found.texts, axis=1):
             words, rows = tokens.words(texts)
             counts.append(tokens.counted_once_a_row(words.numpy(), rows.numpy()))
-        numbers, steps = found.numbers.numpy(), found.steps.numpy()
-        return cls(len(numbers), Spread.of(numbers), Spread.of(steps), counts)
+        numbers, dates, steps = (Spread.of(part.numpy()) for part in found[:3])
+        return cls(len(found.numbers), numbers, dates, steps, counts)
 
     def __add__(self, other: "Seen") -> "Seen":
         return Seen(
             self.rows + other.rows,
             self.numbers + other.numbers,
+            self.dates + other.dates,
             self.channels + other.channels,
             list(map(tokens.merged, self.counts, other.counts)),
         )
@@ -56,8 +60,10 @@ def units_of(seen: Seen, dataset: Dataset) -> Units:
     def weight(documents: int) -> float:
         return 1 + math.log((1 + seen.rows) / (1 + documents))
 
+    dates = date_units(seen.dates, list(date_columns(dataset)), dataset)
     return Units(
-        numbers=seen.numbers.scaling(),
+        numbers=seen.numbers.scaling(scaled_columns(dataset, dates)),
+        dates=dates,
         sequence=seen.channels.scaling(),
         vocabularies={name: tuple(map(bytes.decode, kept[name])) for name in kept},
         word_weights={name: tuple(weight(counts[name][w]) for w in kept[name]) for name in texts},

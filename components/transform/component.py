@@ -15,7 +15,9 @@ from tfx.types import artifact_utils
 from tfx.types.standard_artifacts import Examples, TransformGraph
 
 from ...models.rows import Chunk
+from ...readers.names import listing
 from ...schemas.dataset import SPLITS, Dataset
+from ...schemas.errors import InputError
 from ...schemas.locations import location, uploaded
 from ...schemas.units import Units
 from .. import files, raw_examples, transformed_examples
@@ -24,7 +26,6 @@ from ..dsl import BeamPipeline, Input, Output, component
 from ..raw_examples import Contents
 from .analysis import Seen, units_of
 from .layout import Layout
-from .learned import arrays
 from .preprocessing import preprocess
 from .rows import row_function
 
@@ -73,17 +74,29 @@ def _write_graph(seen: Seen, dataset: Dataset, uri: str) -> str:
     units = units_of(seen, dataset)
     files.write_json(dataset, f"{uri}/dataset.json")
     files.write_json(units, f"{uri}/units.json")
-    learned = arrays(units, dataset)
+    layout = Layout(dataset, units)
+    _refuse_blank(layout)
 
     @tf.autograph.experimental.do_not_convert
     def preprocessing(raw: Any) -> dict[str, Any]:
-        return preprocess(raw, dataset, learned)
+        return preprocess(raw, layout)
 
     tensors = raw_examples.stored_tensors(dataset).items()
     specs = {name: tf.TensorSpec((None, *tensor.shape), tensor.dtype) for name, tensor in tensors}
     with uploaded(location(uri)) as folder:
         analyze_in_place(preprocessing, False, None, specs, str(folder))
     return uri
+
+
+def _refuse_blank(layout: Layout) -> None:
+    """A model of nothing would make no error, and so pass the gate."""
+    known = layout.units.vocabularies
+    if not any(known.get(block.name, True) for block in layout.blocks):
+        names = listing(feature.name for feature in layout.dataset.features)
+        raise InputError(
+            f"There is nothing to learn from {names}: no value or word occurs twice in the "
+            "training rows, and no date covers a day, week or year twice. Add other columns."
+        )
 
 
 class _WriteRows(beam.DoFn):

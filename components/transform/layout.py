@@ -1,6 +1,7 @@
 """Which feature each column of a transformed row belongs to."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,15 +10,18 @@ import numpy as np
 
 from ...schemas.blocks import Block, spans
 from ...schemas.dataset import Dataset, Feature
-from ...schemas.units import Units
+from ...schemas.units import DateUnits, Units
 from .conform import with_channels
-from .numbers import VALUES_PER_CYCLIC_DATE
+from .dates import PERIODS, VALUES_PER_DATE
 
 NUMBERS = "__numbers"
 CATEGORIES = "__categories"
 
 Column = tuple[str, str | int | None]
-"""A feature's name, and a token or a place within the feature. None is the slot for the rare."""
+"""A feature's name, and a token or a place within the feature. None is the slot for the rare.
+
+A date's places are 0 for its position, and then those of `dates.cycles`. Its span has a token.
+"""
 
 
 class NumberGroup(NamedTuple):
@@ -41,14 +45,27 @@ def number_groups(dataset: Dataset) -> list[NumberGroup]:
     return [NumberGroup(*key, names) for key, names in groups.items()]
 
 
-def _number_values(dataset: Dataset) -> list[tuple[Feature, int]]:
+def number_values(dataset: Dataset) -> list[tuple[Feature, int]]:
+    """Each raw number of a row, as its feature and its place there."""
     names = [name for group in number_groups(dataset) for name in group.tensors]
     features = [feature for name in names for feature in dataset.tensors[name].features]
     return [(feature, i) for feature in features for i in range(math.prod(feature.shape))]
 
 
-def date_columns(dataset: Dataset) -> list[int]:
-    return [column for column, (f, _) in enumerate(_number_values(dataset)) if f.date]
+def date_columns(dataset: Dataset) -> dict[str, int]:
+    """By name, where each date that the model looks at is among the raw numbers."""
+    values = enumerate(number_values(dataset))
+    places = {feature.name: column for column, (feature, _) in values if feature.date}
+    return {f.name: places[f.name] for f in dataset.features if f.date and not f.ignored}
+
+
+def scaled_columns(dataset: Dataset, dates: Mapping[str, DateUnits]) -> list[int]:
+    """The raw numbers that have a column of their own in a row."""
+    return [
+        column
+        for column, (feature, _) in enumerate(number_values(dataset))
+        if not feature.ignored and (feature.name not in dates or dates[feature.name].since)
+    ]
 
 
 @dataclass(frozen=True)
@@ -85,6 +102,23 @@ class Layout:
         return columns
 
     @cached_property
+    def scaled_columns(self) -> list[int]:
+        """Among the raw numbers, those that a row starts with."""
+        return scaled_columns(self.dataset, self.units.dates)
+
+    @cached_property
+    def cycle_columns(self) -> list[int]:
+        """Among the values of `dates.cycles`, those that follow them."""
+        dates = self.units.dates
+        kept = [dates[n].periods if n in dates else PERIODS for n in date_columns(self.dataset)]
+        return np.flatnonzero([p in periods for periods in kept for p in PERIODS * 2]).tolist()
+
+    def cycle(self, date: str, period: float) -> list[int]:
+        """The columns of a cycle's sine and cosine."""
+        place = 1 + PERIODS.index(period)
+        return [self.columns.index((date, at)) for at in (place, place + len(PERIODS))]
+
+    @cached_property
     def error_names(self) -> tuple[str, ...]:
         """What an error can be laid at: each feature, or each of a sequence's own columns."""
         return tuple(name for f in self.dataset.features for name in f.channels or (f.name,))
@@ -112,7 +146,13 @@ class Layout:
         return Block(name=name, kind="category", shape=(tokens + 1,))
 
     def _number_columns(self) -> list[Column]:
-        """Each number, and then the cycles of each date."""
-        values = _number_values(self.dataset)
-        cycles = [(f, 1 + i) for f, _ in values if f.date for i in range(VALUES_PER_CYCLIC_DATE)]
-        return [(feature.name, place) for feature, place in values + cycles]
+        """Each number or span, and then the cycles of each date."""
+        values, dates = number_values(self.dataset), self.units.dates
+        scaled = [values[column] for column in self.scaled_columns]
+        columns: list[Column] = [
+            (f.name, f"since {dates[f.name].since}" if f.name in dates else place)
+            for f, place in scaled
+        ]
+        names = list(date_columns(self.dataset))
+        places = (divmod(column, VALUES_PER_DATE) for column in self.cycle_columns)
+        return columns + [(names[date], 1 + place) for date, place in places]

@@ -21,10 +21,6 @@ NORMAL_5_TO_95 = 3.29
 SAMPLE_CELLS = 2_000_000
 SAMPLE_ROWS = (500, 100_000)
 
-DAY = 86_400.0
-CYCLES = (DAY, 7 * DAY, 365.2425 * DAY)
-VALUES_PER_CYCLIC_DATE = 2 * len(CYCLES)
-
 
 def cleaned(values: Any, missing: Sequence[str]) -> Any:
     """As float64, with NaN for infinities and sentinels."""
@@ -59,13 +55,6 @@ def unscaled(x: Any, scaling: Scaling) -> Any:
     return tf.where(tf.abs(values) > largest, tf.sign(values) * largest, values)
 
 
-def cycles(seconds: Any) -> Any:
-    """[n, dates] to [n, 6 * dates]: the time of day, of week and of year, each on a circle."""
-    angles = seconds[..., None] * (2 * np.pi / np.array(CYCLES))
-    points = tf.cast(tf.concat([tf.sin(angles), tf.cos(angles)], -1), tf.float32)
-    return tf.reshape(points, (-1, seconds.shape[1] * VALUES_PER_CYCLIC_DATE))
-
-
 @dataclass(frozen=True)
 class Spread:
     """Exact moments of each column, and a bounded uniform sample of the rows. Mergeable."""
@@ -97,18 +86,20 @@ class Spread:
             *_lowest(sample, np.concatenate([self.tickets, other.tickets])),
         )
 
-    def scaling(self) -> Scaling:
+    def scaling(self, columns: list[int] | slice = slice(None)) -> Scaling:
         deviation = np.sqrt(self.squares / np.maximum(self.count, 1))
-        low, median, high = self._quantiles(0.05, 0.5, 0.95)
+        low, median, high = self.quantiles(0.05, 0.5, 0.95)
         bulk = (high - low) / NORMAL_5_TO_95
         heavy = (bulk > 0) & (deviation > HEAVY_TAIL * bulk)
         spread = np.where(heavy, bulk, deviation)
         # A constant column keeps a spread, so that a change in it still shows.
         size = np.abs(self.mean)
         spread = np.where(spread > 1e-14 * size, spread, np.where(size > 0, size.clip(max=1), 1))
-        return Scaling(center=np.where(heavy, median, self.mean).tolist(), spread=spread.tolist())
+        center = np.where(heavy, median, self.mean)
+        return Scaling(center=center[columns].tolist(), spread=spread[columns].tolist())
 
-    def _quantiles(self, *levels: float) -> np.ndarray:
+    def quantiles(self, *levels: float) -> np.ndarray:
+        """[levels, columns], of the sample."""
         # `np.nanquantile` runs Python once per column. Sorting puts NaN last.
         last = np.maximum(np.sum(~np.isnan(self.sample), axis=0) - 1, 0)
         ranks = np.round(np.outer(levels, last)).astype(int)

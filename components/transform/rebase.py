@@ -9,11 +9,14 @@ import pandas as pd
 from ...schemas.blocks import ID_UNIT
 from ...schemas.units import Scaling
 from . import numbers
-from .layout import Layout
+from .layout import NUMBERS, Layout
 
 
 def rebased(x: np.ndarray, source: Layout, target: Layout) -> np.ndarray:
-    """A value or word that only one side knows goes to the slot for the rare, or is dropped."""
+    """A value or word that only one side knows goes to the slot for the rare, or is dropped.
+
+    A number that only `target` has, such as a cycle that it alone covers, is missing.
+    """
     if source == target:
         return x
     values = x.astype(np.float64)
@@ -21,7 +24,9 @@ def rebased(x: np.ndarray, source: Layout, target: Layout) -> np.ndarray:
         values[:, span] = _by_channel(numbers.unscaled, values[:, span], scaling)
     index = {column: i for i, column in enumerate(source.columns)}
     places = np.array([index.get(column, -1) for column in target.columns])
-    moved = np.where(places >= 0, values[:, places], 0)
+    unknown = np.zeros(target.width)
+    unknown[target.spans.get(NUMBERS, slice(0))] = np.nan
+    moved = np.where(places >= 0, values[:, places], unknown)
     for span, scaling in _scaled_spans(target):
         moved[:, span] = _by_channel(_scaled, moved[:, span], scaling)
     for category in target.dataset.of_kind("category"):

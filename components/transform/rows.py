@@ -12,7 +12,7 @@ from ...schemas.blocks import ID_UNIT
 from ...schemas.dataset import LENGTH, Feature
 from ...schemas.locations import downloaded, location
 from ..raw_examples import stored_tensors
-from . import numbers, tokens
+from . import dates, numbers, tokens
 from .conform import masked_after
 from .layout import CATEGORIES, NUMBERS, Layout, number_groups
 
@@ -37,7 +37,9 @@ def flattened(parts: Mapping[str, Any], layout: Layout) -> Any:
         slots = tf.gather(parts[CATEGORIES], np.repeat(np.arange(len(widths)), widths), axis=1)
         meanings = np.concatenate([[*range(width - 1), tokens.OTHER] for width in widths])
         one_hot = tf.cast(tf.equal(slots, meanings), tf.float32)
-        pieces.append(tf.where(tf.equal(slots, tokens.MISSING), math.nan, one_hot))
+        # A category with no known value has only the slot for the rare, which tells nothing.
+        is_blank = tf.equal(slots, tokens.MISSING) | np.repeat(np.equal(widths, 1), widths)
+        pieces.append(tf.where(is_blank, math.nan, one_hot))
     if layout.dataset.of_kind("id"):
         pieces.append(ID_UNIT * tf.cast(tf.maximum(parts[CATEGORIES] + 1, 0), tf.float32))
     others = [block for block in layout.blocks if block.kind in ("image", "sequence", "text")]
@@ -45,17 +47,46 @@ def flattened(parts: Mapping[str, Any], layout: Layout) -> Any:
     return tf.ensure_shape(tf.concat(pieces, 1), (None, layout.width))
 
 
-def restored(x: Any, layout: Layout, length: Any = None) -> dict[str, Any]:
-    """Flat rows in the user's own units: one tensor per feature, named as the inputs are."""
-    dataset = layout.dataset
+def restored(
+    x: Any, layout: Layout, given: Mapping[str, Any] | None = None, share: Any = 0.5
+) -> dict[str, Any]:
+    """Flat rows in the user's own units: one tensor per feature, named as the inputs are.
+
+    What a row does not hold comes from the raw tensors `given`: a sequence's length, an id, an
+    ignored input and a first date. Without them, that date lies `share` through the training span.
+    """
+    dataset, given = layout.dataset, given or {}
     raw = _restored_numbers(x, layout) | _restored_categories(x, layout)
     for feature in dataset.of_kind("id", "image", "sequence", "text"):
         raw[feature.tensor] = _restored_block(x[:, layout.spans[feature.tensor]], feature, layout)
     for sequence in dataset.of_kind("sequence"):
         most = sequence.shape[0]
-        raw[LENGTH] = tf.fill(tf.shape(x)[:1], np.int64(most)) if length is None else length
+        raw[LENGTH] = given.get(LENGTH, tf.fill(tf.shape(x)[:1], np.int64(most)))
         raw[sequence.tensor] = masked_after(raw[sequence.tensor], raw[LENGTH], most)
-    return raw
+    for name in raw.keys() & given.keys():
+        echoed = [f.ignored or f.kind == "id" for f in dataset.tensors[name].features]
+        if any(echoed):
+            raw[name] = tf.where(np.squeeze(echoed), given[name], raw[name])
+    return raw | _restored_dates(x, raw, layout, given, share)
+
+
+def _restored_dates(
+    x: Any, raw: Mapping[str, Any], layout: Layout, given: Mapping[str, Any], share: Any
+) -> dict[str, Any]:
+    """`raw` has the spans in the dates' places."""
+    tensors = {feature.name: feature.tensor for feature in layout.dataset.features}
+    found: dict[str, Any] = {}
+    for name, units in layout.units.dates.items():
+        tensor = tensors[name]
+        if units.since:
+            seconds = found[tensors[units.since]] + raw[tensor]
+            found[tensor] = tf.where(tf.math.is_nan(seconds), given.get(tensor, seconds), seconds)
+        elif tensor in given:
+            found[tensor] = tf.identity(given[tensor])
+        else:
+            points = {p: tuple(x[:, c] for c in layout.cycle(name, p)) for p in units.periods}
+            found[tensor] = dates.placed(share * tf.ones(tf.shape(x)[:1]), points, units)
+    return found
 
 
 def _restored_numbers(x: Any, layout: Layout) -> dict[str, Any]:
@@ -63,7 +94,13 @@ def _restored_numbers(x: Any, layout: Layout) -> dict[str, Any]:
     widths = [group.width for group in groups]
     if not groups:
         return {}
-    values = numbers.unscaled(x[:, : sum(widths)], layout.units.numbers)
+    kept = layout.scaled_columns
+    values = numbers.unscaled(x[:, : len(kept)], layout.units.numbers)
+    if len(kept) < sum(widths):
+        sources = np.full(sum(widths), len(kept))
+        sources[kept] = range(len(kept))
+        values = tf.pad(values, [(0, 0), (0, 1)], constant_values=math.nan)
+        values = tf.gather(values, sources, axis=1)
     raw = {}
     for group, columns in zip(groups, tf.split(values, widths, 1), strict=True):
         stacked = tf.reshape(tf.cast(columns, group.dtype), (-1, len(group.tensors), *group.shape))
