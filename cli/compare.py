@@ -65,7 +65,7 @@ def _show(standings: "Standings") -> None:
     for field, title in ({"code_size": "code"} | columns).items():
         table.add_column(SHORT_TITLES.get(field, title), justify="right", overflow="fold")
     for entry in standings.entries:
-        figures = [entry.spelt(field) for field in ("code_size", *columns)]
+        figures = [standings.spelt(entry, field) for field in ("code_size", *columns)]
         table.add_row(entry.method, *figures, style="bold" if entry == standings.winner else None)
     results.print("", table, "", sep="\n")
     for note in dict.fromkeys(f"{e.method}: {e.note}" for e in standings.entries if e.note):

@@ -68,7 +68,7 @@ def lineage(
         ("Model", f"{_model(run)}, digest {run.model_digest:.{DIGEST_SHOWN}}"),
     ]
     if verdict := run.verdict:
-        lines += [("Gate", f"{verdict.measure}: {rival}") for rival in verdict.comparisons]
+        lines += verdict.lines()
     print_titled([*lines, ("Report", run.report or "none")])
 
 

@@ -20,7 +20,7 @@ def run(config: RunConfig, as_json: Json = False) -> None:
         return
     from ..pipeline import run_config
     from .progress import RunProgress
-    from .summary import print_refusal, print_summary
+    from .summary import print_summary, print_warnings
 
     progress = RunProgress()
     try:
@@ -33,7 +33,7 @@ def run(config: RunConfig, as_json: Json = False) -> None:
         print_json(result.model_dump(mode="json"))
     else:
         print_summary(result, config)
-    print_refusal(result)
+    print_warnings(result)
     if result.version is None:
         raise typer.Exit(RefusedError.exit_status)
 

@@ -35,6 +35,7 @@ PUSH = _panel(
     None,
     (str, "--name", "NAME", "The served model's name (model)."),
     (bool, "--force", "", "Push a model that the gate refused."),
+    (bool, "--fresh", "", "Keep nothing of the served version: inputs, sizes or codes."),
     (str, "--push-to", "PLACE", "A folder, s3:// or gs:// address for the versions."),
     (str, "--pipeline-root", "PLACE", "A folder, s3:// or gs:// address for the artifacts."),
 )

@@ -16,22 +16,26 @@ NEXT_COMMANDS = {"hash": "hash", "detect": "score", "denoise": "reconstruct"}
 def print_summary(result: RunResult, config: RunConfig) -> None:
     model, verdict, error = result.model, result.verdict, result.squared_error
     rows = ", ".join(f"{count:,} {split}" for split, count in result.rows.items())
+    is_merit = any(comparison.higher_is_better for comparison in verdict.comparisons)
     lines = [
         ("Rows", rows),
+        ("Split", str(result.split)),
         *(("Skipped", f"{column.name}: {column.why}") for column in result.skipped),
+        ("Ignored", result.ignored and f"{', '.join(result.ignored)}: still accepted, but unused"),
         (
             "Model",
-            f"{', '.join(model.presets)}; a code of {model.code_size}, "
-            f"a hash of {model.bits} bits; {model.epochs} epochs",
+            f"{','.join(model.presets)}; a code of {model.code_size}, "
+            f"a hash of {model.bits} bits; {model.epochs} epoch{'s' * (model.epochs != 1)}",
         ),
-        *([("Tuning", str(model.tuning))] if model.tuning else []),
+        ("", verdict.baseline_note(model)),
+        ("Tuning", model.tuning and model.tuning.outcome(is_merit)),
         (
             "Error",
             f"{_figure(error.model)} per test row; "
             f"PCA with {model.pca_components} components has {_figure(error.pca)}",
         ),
         *(("", f"{name.replace('_', ' ')}: {value:.4g}") for name, value in model.findings.items()),
-        *(("Gate", f"{verdict.measure}: {comparison}") for comparison in verdict.comparisons),
+        *verdict.lines(),
         ("Verdict", _verdict(result)),
     ]
     lines.append(("Report", str(result.report)))
@@ -42,10 +46,14 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
         if not config.push_to:
             lines.append(("Next", _next_command(config, read_manifest(folder).dataset)))
     results.print()
-    print_titled(lines)
+    print_titled(line for line in lines if line[1])
 
 
-def print_refusal(result: RunResult) -> None:
+def print_warnings(result: RunResult) -> None:
+    """What must not be missed, even under `--json`."""
+    movement = result.verdict.movement
+    if result.pushed and movement and movement.is_large:
+        messages.print(f"Warning: {movement}", style="bold yellow")
     for refusal in result.verdict.refusals:
         messages.print(f"The gate refused the model. {refusal}", style="red")
     if result.version is None:

@@ -19,7 +19,7 @@ from .beam_steps import spread
 from .description import described
 from .dsl import BeamPipeline, Output, Text, component
 from .protos import example_gen_pb2
-from .raw_examples import LABEL, Contents
+from .raw_examples import CLUSTER, LABEL, Contents
 from .transform.conform import conformed
 
 MOST_CLASSES = 10_000
@@ -35,22 +35,24 @@ def ExampleGen(
     digest: Text,
     workspace: Text,
     files_digest: Text,
+    served: Text,
     beam_pipeline: BeamPipeline = None,
 ) -> None:
     """`digest`, of the data and the code, is part of TFX's cache key.
 
     So is `workspace`, or a copied one would lean on artifacts that lie in the original.
     `files_digest` is what the files were when the run began.
+    `served` is the folder of a version whose inputs and reading rules are to be kept, or "".
     """
     data_options = DataOptions.model_validate_json(options)
     refusal = f"{examples.uri}/refusal.txt"
     try:
-        dataset = described(options, digest)
-        pieces = list(enumerate(readers.pieces(data_options, dataset)))
+        rules, dataset = described(options, digest, served)
+        pieces = list(enumerate(readers.pieces(rules, dataset)))
         with beam_pipeline:
             _ = (
                 spread(beam_pipeline, "Pieces", pieces)
-                | beam.FlatMap(_write_or_refuse, data_options, dataset, examples.uri, refusal)
+                | beam.FlatMap(_write_or_refuse, rules, dataset, examples.uri, refusal)
                 | beam.CombineGlobally(_total)
                 | beam.Map(_contents, dataset)
                 | beam.Map(files.write_json, Contents.path(examples.uri))
@@ -70,7 +72,7 @@ def ExampleGen(
 
 
 def _write_or_refuse(
-    numbered: tuple[int, readers.Piece],
+    numbered: tuple[int, readers.TrainingPiece],
     options: DataOptions,
     dataset: Dataset,
     uri: str,
@@ -85,11 +87,11 @@ def _write_or_refuse(
 
 
 def _write_piece(
-    number: int, piece: readers.Piece, options: DataOptions, dataset: Dataset, uri: str
+    number: int, piece: readers.TrainingPiece, options: DataOptions, dataset: Dataset, uri: str
 ) -> Iterator[Tally]:
     for part, batch in enumerate(readers.read_piece(piece, options, dataset)):
         labels = np.full(len(batch), "", object) if batch.labels is None else batch.labels
-        columns = {**conformed(batch.tensors, dataset), LABEL: labels}
+        columns = {**conformed(batch.tensors, dataset), LABEL: labels, CLUSTER: batch.clusters}
         for index, split in enumerate(SPLITS):
             chosen = batch.splits == index
             if dataset.reading.normal is not None and split != "test":

@@ -17,7 +17,7 @@ from . import files
 from .dsl import Input, Number, Output, Text, component
 from .evaluator.component import read_verdict
 from .publishing import newest_version, publish
-from .trainer.component import serving_folder
+from .trainer.packaging import serving_folder
 
 
 @component

@@ -19,6 +19,8 @@ from . import files
 LABEL = "__label"
 """No tensor's name has two underscores in a row."""
 
+CLUSTER = "__cluster"
+"""Rows that share its value are not independent."""
 CELLS_PER_SLICE = 4_000_000
 
 
@@ -88,6 +90,10 @@ def read_slices(
         }
         shaped = {name: values[name].reshape(-1, *tensors[name].shape) for name in tensors}
         yield shaped, values[LABEL]
+
+
+def read_clusters(path: str) -> np.ndarray:
+    return read_shard(path, [CLUSTER])[CLUSTER].combine_chunks().flatten().to_numpy()
 
 
 def class_numbers(labels: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:

@@ -16,6 +16,7 @@ from .autoencoder import Autoencoder
 from .baselines import Pca, fit_pca
 from .bodies import BODIES
 from .defaults import recipe_and_code_size
+from .predecessor import Predecessor, can_be_aligned
 from .registry import load_plugins
 from .rows import Chunk, Rows
 from .start import Start
@@ -41,16 +42,25 @@ def build_for(
 
 
 def build(
-    options: ModelOptions, blocks: Sequence[Block], training: Rows, pca: Pca
+    options: ModelOptions,
+    blocks: Sequence[Block],
+    training: Rows,
+    pca: Pca,
+    predecessor: Predecessor | None = None,
+    sample: Chunk | None = None,
 ) -> tuple[Autoencoder, Start]:
+    """An untrained model. `sample` holds the rows to start it from, if not the usual ones."""
     load_plugins(options.plugins)
-    sample = training.sample(int(np.clip(SAMPLE_CELLS // len(pca.mean), 256, 2048)))
+    sample = sample or training.sample(int(np.clip(SAMPLE_CELLS // len(pca.mean), 256, 2048)))
     recipe, code_size = recipe_and_code_size(options, blocks, sample, training.count, pca)
     _refuse_misfits(recipe, blocks, sample, code_size)
+    if predecessor is None:  # A served code keeps its size, even if the rows have become narrower.
+        _refuse_copying(recipe, sample.x.shape[1], code_size)
 
     keras.utils.set_random_seed(options.seed)
     model = Autoencoder(blocks, recipe, code_size, options.seed)
-    start = Start(pca, sample, max(code_size // 4, 1) if recipe.is_sparse else code_size)
+    old_codes = predecessor.codes(sample.x) if predecessor and not can_be_aligned(recipe) else None
+    start = Start(pca, sample, max(code_size // 4, 1) if recipe.is_sparse else code_size, old_codes)
     model.start(start)
     weigh_penalties(model, start)
     return model, start
@@ -77,12 +87,6 @@ def _refuse_misfits(recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code
                 f"The longest sequence has {block.shape[0]} steps, too few to learn to predict "
                 f"{body.future} from. Lower body.future, or use a longer --window."
             )
-    if code_size >= width and recipe.is_unconstrained and BODIES[body.kind].can_copy:
-        smaller = f"Set --code-size below {width}, or add" if width > 1 else "Add"
-        raise InputError(
-            f"A code of {code_size} numbers could simply copy a row of {width}. {smaller} a preset "
-            "that stops it: sparse, denoising or contractive."
-        )
     sizes = [width, *(body.hidden or ()), code_size]
     if (weights := sum(map(math.prod, pairwise(sizes)))) > MOST_PARAMETERS:
         raise InputError(
@@ -92,3 +96,12 @@ def _refuse_misfits(recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code
     laplacian = recipe.penalties.get("laplacian")
     if getattr(laplacian, "graph", None) == "labels" and sample.labels.max() < 1:
         raise InputError("penalties.laplacian.graph=labels needs two classes. Name --label.")
+
+
+def _refuse_copying(recipe: Recipe, width: int, code_size: int) -> None:
+    if code_size >= width and recipe.is_unconstrained and BODIES[recipe.body.kind].can_copy:
+        smaller = f"Set --code-size below {width}, or add" if width > 1 else "Add"
+        raise InputError(
+            f"A code of {code_size} numbers could simply copy a row of {width}. {smaller} a preset "
+            "that stops it: sparse, denoising or contractive."
+        )

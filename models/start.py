@@ -19,6 +19,8 @@ class Start:
     sample: Chunk
     active_units: int
     """How many of the code's numbers a row is expected to use."""
+    old_codes: np.ndarray | None = None
+    """The sample's, if the code is to be trained to match a served version's."""
 
     @property
     def variance(self) -> float:

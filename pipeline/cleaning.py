@@ -23,7 +23,7 @@ INTERMEDIATE = {
     "Transform": ["transform_graph", "transformed"],
     "Baseline": ["pca"],
     "Trainer": ["model"],
-    "Evaluator": ["exhibit"],
+    "Evaluator": ["exhibit", "model"],
 }
 """By component, the outputs that go. Verdicts, reports and TensorBoard logs stay."""
 

@@ -31,6 +31,7 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         digest=given.data_digest,
         files_digest=given.files_digest,
         workspace=given.workspace,
+        served=given.read_as,
     )
     examples = example_gen.outputs["examples"]
     statistics, schema, validator = data_checks(examples)
@@ -49,18 +50,21 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         options=given.model_options,
         checkpoints=given.checkpoints,
         code_digest=given.code_digest,
+        predecessor=given.predecessor,
+        predecessor_digest=given.predecessor_digest,
     )
     evaluator = Evaluator(
+        **learnt_from,
         examples=examples,
-        transformed=transformed,
-        pca=pca,
-        model=trainer.outputs["model"],
+        trained=trainer.outputs["model"],
         options=given.model_options,
+        code_digest=given.code_digest,
         served=given.served,
         served_digest=given.served_digest,
+        anew=given.anew,
     )
     pusher = Pusher(
-        model=trainer.outputs["model"],
+        model=evaluator.outputs["model"],
         blessing=evaluator.outputs["blessing"],
         base=given.base,
         recipe=given.recipe,
@@ -71,7 +75,7 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         examples=examples,
         anomalies=validator.outputs["anomalies"],
         pca=pca,
-        model=trainer.outputs["model"],
+        model=evaluator.outputs["model"],
         model_run=trainer.outputs["model_run"],
         blessing=evaluator.outputs["blessing"],
         exhibit=evaluator.outputs["exhibit"],

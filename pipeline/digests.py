@@ -25,7 +25,7 @@ class Digests:
     code: str
     """Of the code that trains, the user's own plugins included."""
     recipe: str
-    """Of everything that decides the model."""
+    """Of everything that decides the model, but for the version that it follows."""
 
     @classmethod
     def of(cls, config: RunConfig) -> "Digests":
@@ -36,7 +36,8 @@ class Digests:
         data = _digest([files, own_code, *libraries])
         code = _digest([own_code, _source_digest(config.plugins)])
         roles = data_options.model_dump_json(exclude={"data", "test"})
-        recipe = _digest([data, code, roles, config.only(ModelOptions).model_dump_json()])
+        model_options = config.only(ModelOptions).model_dump_json()
+        recipe = _digest([data, code, roles, model_options, str(config.fresh)])
         return cls(files, data, code, recipe)
 
 

@@ -84,7 +84,8 @@ def _run(workspace: Workspace, context: Any, steps: dict[str, Step]) -> Run:
     def output(component: str, channel: str) -> Any:
         return steps[component].outputs.get(channel) if component in steps else None
 
-    model, push = output("Trainer", "model"), output("Pusher", "pushed_model")
+    model = output("Evaluator", "model") or output("Trainer", "model")
+    push = output("Pusher", "pushed_model")
     verdict, summary = _value(output("Evaluator", "blessing"), "verdict"), _value(model, "summary")
     verdict = Verdict.model_validate_json(verdict) if verdict else None
     base, digest = given("Pusher", "base"), _value(model, "digest")

@@ -14,10 +14,9 @@ from ..components.start_up import lean_imports, rare_collections
 from ..schemas.beam import local_processes
 from ..schemas.config import RunConfig, load_config
 from ..schemas.data_options import DataOptions
-from ..schemas.dataset import Dataset
 from ..schemas.devices import Cluster
 from ..schemas.errors import InputError
-from ..schemas.workspace import Workspace
+from ..schemas.workspace import Workspace, versions
 from . import repeats
 from .chatter import logged_to
 from .digests import Digests
@@ -27,6 +26,7 @@ from .in_memory import as_file
 from .locking import locked, writing_to
 from .orphans import set_aside
 from .result import RunResult
+from .retraining import Retraining
 from .served import check_same_features
 from .watcher import Watcher, step
 
@@ -50,14 +50,15 @@ def run(data: Any, **options: Any) -> RunResult:
 
 def run_config(config: RunConfig, watcher: Watcher | None = None) -> RunResult:
     watcher = watcher or Watcher()
-    with prepared(config, watcher) as (config, dataset, digests, run_id, log_file):
+    with prepared(config, watcher) as (config, digests, run_id, log_file):
         if result := repeats.repeated(config, digests, run_id, log_file):
             for component in result.cached:
                 watcher.started(component)
                 watcher.finished(component, 0, cached=True)
             return result
+        dataset = Retraining.of(config, digests).dataset
         if not config.force:
-            check_same_features(config.model_base, dataset)
+            check_same_features(config.model_base, dataset, config.fresh)
         with tfx_loaded(config, watcher):
             from .runner import run_pipeline
 
@@ -68,7 +69,6 @@ def run_config(config: RunConfig, watcher: Watcher | None = None) -> RunResult:
 
 class Prepared(NamedTuple):
     config: RunConfig
-    dataset: Dataset
     digests: Digests
     run_id: str
     log_file: Path
@@ -91,7 +91,12 @@ def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
             _settle_devices(config)
     with step("Checking the data", watcher):
         digests = Digests.of(config)
-        dataset = described(config.only(DataOptions).model_dump_json(), digests.data)
+        try:
+            described(config.only(DataOptions).model_dump_json(), digests.data)
+        except InputError:
+            # Else the served version's rules may settle it, once no other run can replace that.
+            if config.fresh or not versions(config.model_base):
+                raise
     with locked(workspace, watcher):
         run_id = datetime.now().strftime("%Y%m%d-%H%M%S-%f")
         log_file = workspace.logs / f"{run_id}.log"
@@ -100,7 +105,7 @@ def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
                 logging.enter_context(logged_to(log_file))
             with explained(log_file):
                 set_aside(workspace, run_id)
-                yield Prepared(config, dataset, digests, run_id, log_file)
+                yield Prepared(config, digests, run_id, log_file)
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ from ..schemas.model_options import ModelOptions
 from ..schemas.workspace import Workspace
 from ..serving.versions import read_manifest
 from .digests import Digests
-from .served import version_to_beat
+from .retraining import Retraining
 
 LEAST_COMPONENTS = 256
 """Of PCA: enough for any hash and most codes, so that trying another size repeats no data step."""
@@ -33,7 +33,7 @@ class Parameters:
     recipe: str
     components: int
     workspace: str
-    """With the pipeline root, if that is elsewhere: it only tells caches apart."""
+    """With the pipeline root and the digest of `read_as`, if any: it only tells caches apart."""
     checkpoints: str
     base: str
     newest: int
@@ -41,6 +41,13 @@ class Parameters:
     served: str
     """The folder of the version to beat, or ""."""
     served_digest: str
+    read_as: str
+    """The same folder, if its reading rules change how the data is read."""
+    predecessor: str
+    """The same folder, if the model is to keep its codes."""
+    predecessor_digest: str
+    anew: str
+    """Why it is not to keep them."""
     force: int
 
     @classmethod
@@ -48,11 +55,15 @@ class Parameters:
         workspace = Workspace(config.workspace)
         base = config.model_base
         newest = newest_version(base)
-        served = version_to_beat(base, digests.recipe)
+        data_options = config.only(DataOptions).model_dump_json()
+        config, _, served, is_read_as_served, anew = Retraining.of(config, digests)
+        folder, served_digest = (str(served), read_manifest(served).digest) if served else ("", "")
+        predecessor_digest = "" if anew else served_digest
         model_options = config.only(ModelOptions).model_dump_json()
+        cache_keys = workspace.root, config.pipeline_root or "", served_digest * is_read_as_served
         return cls(
             config=config.model_dump_json(indent=2),
-            data_options=config.only(DataOptions).model_dump_json(),
+            data_options=data_options,
             model_options=model_options,
             tuner_config=json.dumps({"options": model_options, "code_digest": digests.code}),
             files_digest=digests.files,
@@ -60,11 +71,15 @@ class Parameters:
             code_digest=digests.code,
             recipe=digests.recipe,
             components=max(LEAST_COMPONENTS, config.code_size or 0),
-            workspace=f"{workspace.root} {config.pipeline_root or ''}".strip(),
-            checkpoints=str(workspace.checkpoints / digests.recipe),
+            workspace=" ".join(filter(None, map(str, cache_keys))),
+            checkpoints=str(workspace.checkpoints / (digests.recipe + predecessor_digest[:16])),
             base=str(base),
             newest=newest,
-            served=str(served or ""),
-            served_digest=read_manifest(served).digest if served else "",
+            served=folder,
+            served_digest=served_digest,
+            read_as=folder * is_read_as_served,
+            predecessor="" if anew else folder,
+            predecessor_digest=predecessor_digest,
+            anew=anew,
             force=int(config.force),
         )

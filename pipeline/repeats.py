@@ -36,7 +36,7 @@ def repeated(config: RunConfig, digests: Digests, run_id: str, log: Path) -> Run
         return None
     last = max(same, key=lambda run: run.id)
     result = RunResult.model_validate_json(last.custom_properties["result"].string_value)
-    model = steps_of(workspace, last.name)["Trainer"].outputs["model"]
+    model = steps_of(workspace, last.name)["Evaluator"].outputs["model"]
     digest = model.custom_properties["digest"].string_value
     kept = model.state == model.LIVE and result.report.exists()
     if not (kept and is_served(config.model_base, result.version, digest)):

@@ -4,7 +4,7 @@ import html
 from pathlib import Path
 
 from ..schemas.base import Schema
-from ..schemas.dataset import Skipped
+from ..schemas.dataset import Skipped, Split
 from ..schemas.model_summary import ModelSummary
 from ..schemas.verdict import SquaredError, Verdict
 
@@ -22,7 +22,11 @@ class RunResult(Schema):
     model: ModelSummary
     rows: dict[str, int]
     """By split."""
+    split: Split
+    """What the data showed of its rows, beyond what a hash keeps apart."""
     skipped: tuple[Skipped, ...]
+    ignored: tuple[str, ...]
+    """Inputs that stay in the signatures for the served version's clients, but count for nothing."""
     report: Path
     log: Path
     seconds: dict[str, float]

@@ -18,7 +18,7 @@ from ..components import files
 from ..components.evaluator.component import read_verdict
 from ..components.raw_examples import Contents
 from ..components.reporter.component import REPORT_FILE
-from ..components.trainer.component import serving_folder
+from ..components.trainer.packaging import serving_folder
 from ..schemas.config import RunConfig
 from ..schemas.locations import location
 from ..schemas.workspace import Workspace
@@ -122,9 +122,11 @@ def _result(
         pushed=bool(push["pushed"].int_value),
         squared_error=verdict.squared_error,
         verdict=verdict,
-        model=read_manifest(serving_folder(steps["Trainer"].outputs["model"].uri)).model,
+        model=read_manifest(serving_folder(steps["Evaluator"].outputs["model"].uri)).model,
         rows=contents.rows,
+        split=contents.dataset.split,
         skipped=contents.dataset.skipped,
+        ignored=tuple(feature.name for feature in contents.dataset.features if feature.ignored),
         report=report,
         log=log_file,
         seconds=seconds,

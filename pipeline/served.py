@@ -35,8 +35,15 @@ def _recipe_of(folder: Path) -> str | None:
         return None
 
 
-def check_same_features(base: Path, dataset: Dataset) -> None:
-    """Clients of the served version must be able to call the next one."""
+def has_same_inputs(served: Dataset, dataset: Dataset) -> bool:
+    return _inputs(served) == _inputs(dataset)
+
+
+def check_same_features(base: Path, dataset: Dataset, fresh: bool = False) -> None:
+    """Clients of the served version must be able to call the next one.
+
+    With `fresh` the same columns may be read in another way, but they must be the same.
+    """
     served = list(settled_versions(base).values())
     if not served:
         return
@@ -45,7 +52,12 @@ def check_same_features(base: Path, dataset: Dataset) -> None:
             f"The served version, {served[-1]}, is damaged: {fault}. No model can be held against "
             "it. Use --force to replace it, or go back with `diabolo rollback`."
         )
-    old, new = _inputs(read_manifest(served[-1]).dataset), _inputs(dataset)
+    before = read_manifest(served[-1]).dataset
+    old, new = _inputs(before), _inputs(dataset)
+    if fresh:
+        gone = {*dataset.reading.columns, *(f.name for f in before.features if f.ignored)}
+        old = {name: () for name in old if name in new or name not in gone}
+        new = {name: () for name in new if name in old or name not in before.reading.columns}
     differences = {
         "adds": [name for name in new if name not in old],
         "lacks": [name for name in old if name not in new],

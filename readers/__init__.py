@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from .description import describe as describe
     from .digests import check_unchanged as check_unchanged
     from .digests import digest as digest
+    from .inheriting import describe_as as describe_as
+    from .inheriting import named_columns as named_columns
     from .inspection import inspect as inspect
     from .memory import convert as convert
     from .restoring import restore as restore
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from .scoring import scoring_pieces as scoring_pieces
     from .sources import Piece as Piece
     from .sources import input_files as input_files
+    from .training import TrainingPiece as TrainingPiece
     from .training import pieces as pieces
     from .training import read_piece as read_piece
     from .writing import Result as Result
@@ -31,6 +34,8 @@ _MODULES = {
     "describe": "description",
     "check_unchanged": "digests",
     "digest": "digests",
+    "describe_as": "inheriting",
+    "named_columns": "inheriting",
     "inspect": "inspection",
     "convert": "memory",
     "restore": "restoring",
@@ -39,6 +44,7 @@ _MODULES = {
     "scoring_pieces": "scoring",
     "Piece": "sources",
     "input_files": "sources",
+    "TrainingPiece": "training",
     "pieces": "training",
     "read_piece": "training",
     "Result": "writing",

@@ -33,6 +33,8 @@ class RunConfig(ModelOptions, DataOptions):
     """The served model's name."""
     force: bool = False
     """Push a model that the gate refused, and record that."""
+    fresh: bool = False
+    """Train anew, without keeping the served version's inputs, reading rules, sizes and codes."""
     push_to: Annotated[str, AfterValidator(_checked_place)] | None = None
     """A folder, or an s3:// or gs:// address, that gets the versions in the workspace's place."""
     pipeline_root: Annotated[str, AfterValidator(_checked_place)] | None = None

@@ -9,7 +9,7 @@ from .model_options import Goal
 from .model_summary import ModelSummary
 from .usual import Usual
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST_FILE = "assets.extra/manifest.json"
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 
@@ -17,7 +17,7 @@ WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 class Manifest(Schema):
     format_version: int = FORMAT_VERSION
     digest: str
-    """Of the weights and the transform: models with one digest give the same answers."""
+    """Of all that decides an answer: models with one digest give the same ones."""
     goal: Goal
     dataset: Dataset
     model: ModelSummary

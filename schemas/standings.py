@@ -1,6 +1,7 @@
 """What `diabolo compare` found."""
 
 from pathlib import Path
+from typing import Any
 
 from .base import Schema
 
@@ -30,15 +31,13 @@ class Entry(Schema):
     """It is an autoencoder, and did not lose to PCA by the gate's rule."""
     note: str = ""
 
-    def spelt(self, field: str) -> str:
-        value = getattr(self, field)
-        return "" if value is None else format(value, FORMATS.get(field, ","))
-
 
 class Standings(Schema):
     data: str
     measure: str
     """The title of the goal's measure, which picks the winner."""
+    higher_is_better: bool = False
+    """It is a figure of merit, and each entry's `goal_loss` is one minus it."""
     test_rows: int
     entries: tuple[Entry, ...]
     """The best by that measure first."""
@@ -46,6 +45,16 @@ class Standings(Schema):
     command: str | None
     """The one that would ship the winner."""
     page: Path
+
+    def figure(self, entry: Entry, field: str) -> Any:
+        """As its column's title names it, or None."""
+        value = getattr(entry, field)
+        is_shortfall = field == "goal_loss" and self.higher_is_better and value is not None
+        return 1 - value if is_shortfall else value
+
+    def spelt(self, entry: Entry, field: str) -> str:
+        value = self.figure(entry, field)
+        return "" if value is None else format(value, FORMATS.get(field, ","))
 
     @property
     def columns(self) -> dict[str, str]:

@@ -20,10 +20,15 @@ class Tuning(Schema):
     trials: tuple[Trial, ...]
     """The best first. One that diverged or collapsed is left out."""
 
-    def __str__(self) -> str:
+    def outcome(self, higher_is_better: bool = False) -> str:
+        """With `higher_is_better`, the figures shown are one minus the trials' losses."""
+
+        def figure(trial: Trial) -> str:
+            return f"{1 - trial.validation if higher_is_better else trial.validation:.4g}"
+
         best, count = self.trials[0], f"the best of {len(self.trials)}"
         if not self.chosen:
-            return f"the untuned model was {count}, at {best.validation:.4g} on the validation rows"
+            return f"the untuned model was {count}, at {figure(best)} on the validation rows"
         changes = ", ".join(f"{name}={value}" for name, value in self.chosen.items())
-        untuned = "".join(f"; untuned {t.validation:.4g}" for t in self.trials if t.number == 0)
-        return f"{changes} was {count}, at {best.validation:.4g} on the validation rows{untuned}"
+        untuned = "".join(f"; untuned {figure(t)}" for t in self.trials if t.number == 0)
+        return f"{changes} was {count}, at {figure(best)} on the validation rows{untuned}"

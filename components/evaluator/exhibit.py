@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
-from ...models.measures.reconstruction import NOISES
+from ...models.measures import Sample
+from ...models.measures.reconstruction import NOISES, noisy
 from ...schemas.dataset import Dataset
 from .. import files, raw_examples
 
@@ -80,9 +81,9 @@ def write_exhibit(contest: "Contest", shards: list[str], strangest: list[Place],
         parts.append(_strangest(contest, sorted(strangest, reverse=True)[:SHOWN]))
     elif goal == "denoise":
         corrupt = NOISES[contest.manifest.model.measure.removesuffix("_denoising")]
-        noisy = corrupt(sampled.x, np.random.default_rng(0))
-        noisy = np.where(np.isnan(sampled.x), np.nan, noisy)[:SHOWN]
-        parts.append(Denoised(noisy, model.answer(noisy)["reconstruction"]))
+        rows = Sample(sampled.x, sampled.labels, model.layout.blocks, contest.options)
+        shown = noisy(corrupt, rows)[:SHOWN]
+        parts.append(Denoised(shown, model.answer(shown)["reconstruction"]))
     elif goal == "generate":
         parts.append(Generated(model.sample(np.arange(2 * SHOWN))))
     for part in parts:

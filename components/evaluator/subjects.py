@@ -56,7 +56,14 @@ class InOtherUnits:
     def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
         own = self.exported.layout
         answer = self.exported.answer(rebased(x, self.layout, own))
-        return answer | {"reconstruction": rebased(answer["reconstruction"], own, self.layout)}
+        return answer | {"reconstruction": self._from_own(answer["reconstruction"])}
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
-        return rebased(self.exported.sample(seeds), self.exported.layout, self.layout)
+        return self._from_own(self.exported.sample(seeds))
+
+    def _from_own(self, x: np.ndarray) -> np.ndarray:
+        """A number that the model does not have is given its mean."""
+        own = set(self.exported.layout.columns)
+        is_known = [column in own for column in self.layout.columns]
+        moved = rebased(x, self.exported.layout, self.layout)
+        return np.where(is_known, moved, np.nan_to_num(moved))

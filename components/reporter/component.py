@@ -22,7 +22,7 @@ from ..dsl import Input, Output, Text, component
 from ..evaluator.component import read_verdict
 from ..evaluator.exhibit import Denoised, Generated, Sampled, Strangest, read_exhibit
 from ..raw_examples import Contents
-from ..trainer.component import serving_folder
+from ..trainer.packaging import serving_folder
 from . import galleries, training_charts
 from .columns import columns
 from .drawing import filter_pictures

@@ -18,7 +18,8 @@ def render(template: str, **facts: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"figure": figure, "count": "{:,}".format, "json": _json}
+    filters = {"figure": figure, "count": "{:,}".format, "json": _json, "sentence": _sentence}
+    environment.filters |= filters
     return environment.get_template(template).render(plotly=_plotly(), **facts).encode()
 
 
@@ -27,6 +28,10 @@ def figure(value: float | None) -> str:
     if value is None or value != value:
         return "\N{EN DASH}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def _sentence(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:].rstrip('.')}."
 
 
 def _json(value: Any) -> str:

@@ -11,7 +11,7 @@ from .page import render
 
 MOST_MAPS, POINTS_PER_MAP = 18, 500
 CHARTED = {
-    "goal_loss": "Lower is better.",
+    "goal_loss": "The measure that picks the winner.",
     "squared_error": "Per test row. Lower is better.",
     "trustworthiness": "1 if the neighbours of every code are the neighbours of its row.",
     "accuracy": "Of a vote among the five nearest training codes.",
@@ -29,7 +29,7 @@ def standings_page(
         for entry, code in drawn[:MOST_MAPS]
     ]
     bars = [
-        (title, _bars(standings.entries, field, title), CHARTED[field])
+        (title, _bars(standings, field, title), CHARTED[field])
         for field, title in standings.columns.items()
         if field in CHARTED
     ]
@@ -41,9 +41,9 @@ def _name(entry: Entry) -> str:
     return f"{entry.method}, {entry.code_size}"
 
 
-def _bars(entries: Sequence[Entry], field: str, title: str) -> Chart:
-    entries = [entry for entry in entries if getattr(entry, field) is not None]
-    values = [getattr(entry, field) for entry in entries]
+def _bars(standings: Standings, field: str, title: str) -> Chart:
+    entries = [entry for entry in standings.entries if getattr(entry, field) is not None]
+    values = [standings.figure(entry, field) for entry in entries]
     chart = charts.bars(list(map(_name, entries)), {title: values}, title)
     chart["data"][0]["marker"]["color"] = [GREY if entry.classical else BLUE for entry in entries]
     return chart

@@ -60,7 +60,8 @@ class AnyLength:
         fits = (count <= SEQUENCE_STEPS) & (cells <= MOST_DECODED_CELLS)
         with tf.control_dependencies([tf.Assert(fits, [message])]):
             lengths, count = tf.cast(length, tf.int32), tf.cast(count, tf.int32)
-        return self._raw(self._unfolded(inputs["code"], lengths, count), length)
+        code = self.heads.own_code(inputs["code"])
+        return self._raw(self._unfolded(code, lengths, count), length)
 
     def score(self, raw: Tensors) -> Tensors:
         """That of the strangest window, where the windows are as long as a flat row.

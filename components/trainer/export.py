@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from ...models.noise import Noise
 from ...schemas import signatures as names
 from ...schemas.dataset import LENGTH
 from ...schemas.manifest import MANIFEST_FILE, Manifest
@@ -23,6 +24,8 @@ from .saving import save
 
 Tensors = Mapping[str, Any]
 
+DATE_DRAWS = -2
+"""The fork of a seed's noise that places its dates. The model's own forks count from 0."""
 MOST_DESCRIPTIONS = 64
 """Each row of a `describe` request is answered with the whole manifest."""
 
@@ -76,11 +79,17 @@ class _Network:
             rows = tf.TensorSpec((None, layout.width), tf.float32)
             return tf.function(lambda x: function(x), [rows], autograph=False)
 
-        self.autoencoder = autoencoder
-        self.encode = traced(autoencoder.encode)
+        self.autoencoder, self.own_code = autoencoder, heads.own_code
+        self.encode = traced(lambda x: heads.served_code(autoencoder.encode(x)))
         self.reconstruct = traced(autoencoder.reconstruct)
         self.hash = traced(heads.hash)
-        self.score = traced(heads.score)
+        self.score = traced(lambda x: _for_all_features(heads.score(x), len(layout.error_names)))
+
+
+def _for_all_features(answer: Tensors, count: int) -> Tensors:
+    """The last features may have no column in a row, as a date with no cycle has none."""
+    errors = answer["feature_error"]
+    return {**answer, "feature_error": tf.pad(errors, [(0, 0), (0, count - errors.shape[1])])}
 
 
 def _raw_signatures(
@@ -92,10 +101,7 @@ def _raw_signatures(
         return to_rows(conformed(raw, dataset))
 
     def reconstruct(raw: Tensors) -> Tensors:
-        length = raw[LENGTH] if dataset.of_kind("sequence") else None
-        # An id that the model does not know still names its row.
-        ids = {feature.tensor: raw[feature.tensor] for feature in dataset.of_kind("id")}
-        return restored(network.reconstruct(rows(raw)), layout, length) | ids
+        return restored(network.reconstruct(rows(raw)), layout, raw)
 
     def from_examples(inputs: Tensors) -> Tensors:
         x = rows(parsed(inputs["examples"], dataset))
@@ -132,7 +138,8 @@ def _generating_signatures(
 
     def decode(inputs: Tensors) -> Tensors:
         length = inputs.get(LENGTH)
-        return restored(autoencoder.decode(inputs["code"], length), layout, length)
+        x = autoencoder.decode(network.own_code(inputs["code"]), length)
+        return restored(x, layout, None if length is None else {LENGTH: length})
 
     signatures = {names.DECODE: Signature(takes, decode)}
     if autoencoder.can_sample:
@@ -140,7 +147,12 @@ def _generating_signatures(
         sample = tf.function(
             lambda seed: autoencoder.sample(seed), list(seeds.values()), autograph=False
         )
-        signatures[names.SAMPLE] = Signature(seeds, lambda i: restored(sample(i["seed"]), layout))
+
+        def draw(inputs: Tensors) -> Tensors:
+            share = Noise.of_seeds(inputs["seed"]).fork(DATE_DRAWS).uniform(1)[:, 0]
+            return restored(sample(inputs["seed"]), layout, share=share)
+
+        signatures[names.SAMPLE] = Signature(seeds, draw)
         signatures[names.SAMPLE_TRANSFORMED] = Signature(seeds, lambda i: {"x": sample(i["seed"])})
     return signatures
 
@@ -156,10 +168,11 @@ def _of_any_length(
     def from_examples(inputs: Tensors) -> Tensors:
         raw = parsed(inputs["examples"], layout.dataset)
         code = encode(raw)
-        return {"code": code, "hash": heads.hasher(code), "score": score(raw)["score"]}
+        served = heads.served_code(code)
+        return {"code": served, "hash": heads.hasher(code), "score": score(raw)["score"]}
 
     return {
-        names.ENCODE: lambda raw: {"code": encode(raw)},
+        names.ENCODE: lambda raw: {"code": heads.served_code(encode(raw))},
         names.HASH: lambda raw: {"hash": heads.hasher(encode(raw))},
         names.SCORE: lambda raw: score(raw),
         names.RECONSTRUCT: folding.reconstruct,

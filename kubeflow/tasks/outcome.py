@@ -13,8 +13,8 @@ def outcome(arguments: list[str]) -> None:
         inputs[key]["artifacts"][0] for key in ("blessing", "pushed_model", "report")
     )
     verdict = Verdict.model_validate_json(blessing["metadata"]["verdict"])
-    for comparison in verdict.comparisons:
-        print(f"Gate     {verdict.measure}: {comparison}")
+    for title, line in verdict.lines():
+        print(f"{title:9}{line}")
     print(f"Report   {report['uri']}")
     if "pushed_version" not in push["metadata"]:
         raise RefusedError(

@@ -7,11 +7,10 @@ cached, so the digests and the version to beat are those of this very run.
 import json
 from dataclasses import asdict
 
-from ... import readers
 from ...pipeline.digests import Digests
 from ...pipeline.parameters import Parameters
+from ...pipeline.retraining import Retraining
 from ...pipeline.served import check_same_features
-from ...schemas.data_options import DataOptions
 from ..executor_io import run_task, write_output
 from ..run_parameters import Fixed, config_of
 from ..text import escaped_json, literal
@@ -23,9 +22,9 @@ def prepare(arguments: list[str]) -> None:
     config = config_of(values["data"], values["settings"])
     Fixed.model_validate_json(values["fixed"]).check(config)
     digests = Digests.of(config)
-    dataset = readers.describe(config.only(DataOptions))
+    dataset = Retraining.of(config, digests).dataset
     if not config.force:
-        check_same_features(config.model_base, dataset)
+        check_same_features(config.model_base, dataset, config.fresh)
     found = asdict(Parameters.of(config, digests))
     write_output(given, {"parameterValues": {key: _inert(value) for key, value in found.items()}})
 

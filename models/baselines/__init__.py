@@ -1,8 +1,18 @@
 """The classical methods that a model is held against, in NumPy."""
 
 from .fitting import Pass, fit_pca, passes
-from .itq import Hyperplanes, fit_itq
+from .itq import ITQ_ROWS, Hyperplanes, fit_itq, fit_planes
 from .pca import Pca
 from .subject import pca_subject
 
-__all__ = ["Hyperplanes", "Pass", "Pca", "fit_itq", "fit_pca", "passes", "pca_subject"]
+__all__ = [
+    "ITQ_ROWS",
+    "Hyperplanes",
+    "Pass",
+    "Pca",
+    "fit_itq",
+    "fit_pca",
+    "fit_planes",
+    "passes",
+    "pca_subject",
+]

@@ -7,7 +7,7 @@ from ..backends import Tensor
 from ..noise import Noise
 from ..penalties import Penalty
 from ..start import Start
-from ..tensors import Part
+from ..tensors import Part, squares
 
 
 class Code(Part):
@@ -37,6 +37,10 @@ class Code(Part):
         """The code that the decoder is trained on."""
         return self.settle(raw)
 
+    def mismatch(self, raw: Tensor, old_code: Tensor, variance: float) -> Tensor:
+        """[rows]: about 1 for an unrelated code. `variance` is the old codes' total."""
+        return squares(self.settle(raw) - old_code) / variance
+
     def standardised(self, code: Tensor) -> Tensor:
         return code
 
@@ -49,7 +53,14 @@ class Code(Part):
 
 
 def mixed_components(start: Start, size: int) -> np.ndarray:
-    """A random frame in the leading components, so that each unit starts with a like share."""
+    """A frame in the leading components, so that each unit starts with a like share.
+
+    It is random, or else the one that comes nearest to the old codes.
+    """
     count = min(size, len(start.pca.components), max(start.pca.rank, 1))
     frame = np.linalg.qr(np.random.default_rng(0).standard_normal((size, count), np.float32))[0]
+    if start.old_codes is not None:
+        scores = start.pca.first(count).encode(start.sample.x)
+        left, _, right = np.linalg.svd(start.old_codes.T @ scores, full_matrices=False)
+        frame = left @ right
     return start.pca.components[:count].T @ frame.T

@@ -5,11 +5,11 @@ from keras import ops
 
 from ...schemas.recipe import Recipe
 from ..backends import Tensor
-from ..baselines import fit_itq
+from ..baselines import fit_itq, fit_planes
 from ..penalties import Penalty
 from ..start import Start
 from ..step import Step
-from ..tensors import binary
+from ..tensors import TINY, binary
 from .base import Code
 
 
@@ -30,14 +30,22 @@ class Binary(Code):
         return {"balance": Balance(self.settings, recipe)}
 
     def start(self, start: Start) -> np.ndarray:
-        """ITQ, which is also the gate's rival."""
+        """ITQ, which is also the gate's rival, or the planes that come nearest to the old bits."""
         pca = start.pca.first(self.size)
-        normals = fit_itq(pca.encode(start.sample.x), self.size).normals
+        points = pca.encode(start.sample.x)
+        if start.old_codes is None:
+            normals = fit_itq(points, self.size).normals
+        else:
+            normals = fit_planes(points, start.old_codes).normals
+            normals /= np.linalg.norm(normals, axis=0).clip(TINY)
         # The decoder starts as the transpose, so random planes must have a rotation's scale.
         return pca.components.T @ normals * (len(normals) ** 0.5 / np.linalg.norm(normals))
 
     def settle(self, raw: Tensor) -> Tensor:
         return binary(raw)
+
+    def mismatch(self, raw: Tensor, old_code: Tensor, variance: float) -> Tensor:
+        return ops.mean(ops.binary_crossentropy(old_code, 2 * raw, from_logits=True), axis=1)
 
     def standardised(self, code: Tensor) -> Tensor:
         return 2 * code - 1

@@ -46,7 +46,8 @@ class Evidence(Fitted):
 
     | sign   | is                                                                             |
     | ------ | ------------------------------------------------------------------------------ |
-    | misfit | the reconstruction error                                                       |
+    | error  | the reconstruction error                                                       |
+    | misfit | the same, with each column measured by its usual error                         |
     | near   | the length of the nearest gaps                                                 |
     | wide   | the length of all the gaps                                                     |
     | rare   | the nearest gaps, whitened by those of the training rows                       |
@@ -79,7 +80,9 @@ class Evidence(Fitted):
         plain, across = ops.square(offset), ops.square(self.by_data(offset))
         rare = ops.square(self.by_gaps(gaps[:, :NEAREST]))
         along = ops.square(ops.matmul(offset, ops.transpose(self.main_directions)))
+        errors = ops.square(rows.residual)
         return {
+            "error": Sign(_root_sum(errors), errors),
             "misfit": self._misfit(rows),
             "near": Sign(ops.mean(lengths[:, :NEAREST], axis=1), plain),
             "wide": Sign(ops.mean(lengths, axis=1) + toll, plain),

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from ..baselines import Hyperplanes, fit_itq
+from ..baselines import Hyperplanes, fit_itq, fit_planes
 from .fitted import Fitted
 
 
@@ -17,16 +17,22 @@ class Hasher(Fitted):
         place_values[bit, bit // 8] = 2 ** (bit % 8)
         self.centre = self.keep(planes.centre)
         self.normals = self.keep(planes.normals)
+        self.offsets = self.keep(np.broadcast_to(planes.offsets, len(bit)))
         self.place_values = self.keep(place_values)
 
     def call(self, code: Any) -> Any:
         """The same bytes as `Hyperplanes.hash`."""
-        bits = ops.greater(ops.matmul(code - self.centre, self.normals), 0)
+        bits = ops.greater(ops.matmul(code - self.centre, self.normals), -self.offsets.value)
         return ops.cast(ops.matmul(ops.cast(bits, "float32"), self.place_values), "uint8")
 
 
-def fit_hasher(codes: np.ndarray, bits: int, seed: int) -> Hasher:
-    """A binary code is its own hash. Any other is cut by ITQ."""
+def fit_hasher(
+    codes: np.ndarray, bits: int, seed: int, old_hashes: np.ndarray | None = None
+) -> Hasher:
+    """A binary code is its own hash. Any other is cut by ITQ, or so as to keep `old_hashes`."""
     if codes.shape[1] == bits and np.isin(codes.round(4), (-1, 0, 1)).all():
         return Hasher(Hyperplanes(np.full(bits, 0.5), np.eye(bits)))
+    if old_hashes is not None:
+        old_bits = np.unpackbits(old_hashes, axis=1, count=bits, bitorder="little")
+        return Hasher(fit_planes(codes, old_bits))
     return Hasher(fit_itq(codes, bits, seed))

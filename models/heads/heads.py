@@ -11,7 +11,9 @@ from ...schemas.blocks import Block
 from ...schemas.model_options import ModelOptions
 from ...schemas.model_summary import ModelSummary
 from ..autoencoder import Autoencoder
+from ..predecessor import Predecessor, can_be_aligned
 from ..rows import Rows
+from .alignment import Alignment
 from .evidence import Rebuilt
 from .fitted import Fitted, in_batches
 from .hasher import Hasher, fit_hasher
@@ -24,13 +26,27 @@ FARTHEST = 1e6
 
 
 class Heads(Fitted):
-    """Both methods take transformed rows, and answer each row whatever the rest of its batch."""
+    """Its methods take transformed rows, and answer each row whatever the rest of its batch."""
 
-    def __init__(self, autoencoder: Autoencoder, hasher: Hasher, scorer: Scorer) -> None:
+    def __init__(
+        self,
+        autoencoder: Autoencoder,
+        hasher: Hasher,
+        scorer: Scorer,
+        alignment: Alignment | None = None,
+    ) -> None:
         super().__init__()
         self.autoencoder = autoencoder
         self.hasher = hasher
         self.scorer = scorer
+        self.alignment = alignment
+
+    def served_code(self, code: Any) -> Any:
+        """The code that users get for one of the autoencoder's."""
+        return code if self.alignment is None else self.alignment(code)
+
+    def own_code(self, served: Any) -> Any:
+        return served if self.alignment is None else self.alignment.undo(served)
 
     def hash(self, x: Any) -> Any:
         """uint8 [n, ceil(bits / 8)]."""
@@ -52,14 +68,24 @@ def fit_heads(
     groups: np.ndarray,
     training: Rows,
     validation: Rows,
+    predecessor: Predecessor | None = None,
+    by_error: bool = False,
 ) -> Heads:
-    """`groups` gives the number of the feature that each column of a row belongs to."""
+    """`groups` gives the number of the feature that each column of a row belongs to.
+
+    With `by_error`, rows are ranked by their squared error alone, as the gate's PCA ranks them.
+    """
     most = min(8192 if options.goal == "detect" else 4096, max(MOST_CELLS // len(groups), 256))
     x, held_out = training.sample(most).x, validation.sample(most).x
-    hasher = fit_hasher(in_batches(autoencoder.encode, x), summary.bits, options.seed)
+    codes, alignment, old_hashes = in_batches(autoencoder.encode, x), None, None
+    if predecessor is not None:
+        old = predecessor.subject.answer(x)
+        alignment = Alignment(codes, old["code"]) if can_be_aligned(autoencoder.recipe) else None
+        old_hashes = old["hash"] if predecessor.bits == summary.bits else None
+    hasher = fit_hasher(codes, summary.bits, options.seed, old_hashes)
     rebuild = partial(in_batches, partial(_rebuild, autoencoder))
-    scorer = fit_scorer(rebuild(x), rebuild(held_out), blocks, groups, options)
-    return Heads(autoencoder, hasher, scorer)
+    scorer = fit_scorer(rebuild(x), rebuild(held_out), blocks, groups, options, by_error)
+    return Heads(autoencoder, hasher, scorer, alignment)
 
 
 def _rebuild(autoencoder: Autoencoder, x: Any) -> Rebuilt:

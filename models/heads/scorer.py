@@ -75,6 +75,7 @@ def fit_scorer(
     blocks: Sequence[Block],
     groups: np.ndarray,
     options: ModelOptions,
+    by_error: bool = False,
 ) -> Scorer:
     reference = training.complete
     if options.goal != "detect":
@@ -85,6 +86,7 @@ def fit_scorer(
     evidence = Evidence(neighbours, training)
     kind = _kind_of_reference(blocks, options)
     votes = VOTES[kind] | (ENSEMBLE_VOTES if training.member_errors.shape[1] else {})
+    votes = {"error": 1.0} if by_error else votes
 
     def sizes_of(*batch: Any) -> Any:
         rows = Rebuilt(*batch)

@@ -28,25 +28,45 @@ MEASURES = {
             f"squared error after {noise.replace('_', '-')} noise",
             partial(reconstruction.denoising_error, corrupt),
             10_000,
+            basis=reconstruction.noise_basis,
         )
         for noise, corrupt in reconstruction.NOISES.items()
     },
     "retrieval": Measure(
-        "1 - mean average precision", retrieval.missed_matches, PAIRED_ROWS, shortfall=True
+        "mean average precision",
+        retrieval.missed_matches,
+        PAIRED_ROWS,
+        shortfall=True,
+        baseline="ITQ",
+        basis=retrieval.basis,
     ),
-    "detection": Measure("1 - ROC-AUC", detection.missed_anomalies, 5000, shortfall=True),
+    "detection": Measure(
+        "ROC-AUC",
+        detection.missed_anomalies,
+        5000,
+        shortfall=True,
+        baseline="PCA's error",
+        basis=detection.basis,
+    ),
     "separation": Measure(
-        "1 - ROC-AUC of the reconstruction error", detection.overlap, 5000, shortfall=True
+        "ROC-AUC of the reconstruction error",
+        detection.overlap,
+        5000,
+        shortfall=True,
+        basis=detection.overlap_basis,
     ),
     "sample_distance": Measure(
-        "distance between samples and real rows", generation.sample_distance, PAIRED_ROWS
+        "distance between samples and real rows",
+        generation.sample_distance,
+        PAIRED_ROWS,
+        baseline="probabilistic PCA",
     ),
     "stress": Measure("stress of the codes' distances", geometry.stress, PAIRED_ROWS),
     "lost_neighbours": Measure(
-        "share of neighbours lost", geometry.lost_neighbours, PAIRED_ROWS, shortfall=True
+        "share of neighbours kept", geometry.lost_neighbours, PAIRED_ROWS, shortfall=True
     ),
     "mixed_classes": Measure(
-        "share of neighbours in another class", geometry.mixed_classes, PAIRED_ROWS, shortfall=True
+        "share of neighbours in the same class", geometry.mixed_classes, PAIRED_ROWS, shortfall=True
     ),
     "similarity_error": Measure(
         "squared error of similarities", geometry.similarity_error, PAIRED_ROWS

@@ -38,7 +38,11 @@ class Measure:
     most_rows: int | None
     """How many rows it can use. None means all, in as many calls as need be."""
     shortfall: bool = False
-    """The mean loss is one minus a figure of merit, such as ROC-AUC."""
+    """The mean loss is one minus a figure of merit, such as ROC-AUC, which the title names."""
+    baseline: str = "PCA"
+    """What PCA's side of the gate really is, for this measure."""
+    basis: Callable[[Sample], str] = lambda sample: ""
+    """Says what the figure rests on, where that depends on the rows or the settings."""
 
     def __call__(self, subject: Subject, sample: Sample) -> np.ndarray:
         """Non-negative losses, lower for a better subject, and in the same order for all subjects.

@@ -13,12 +13,25 @@ CHANGED_SHARE = 0.3
 EXAGGERATION = 3
 """Standard deviations."""
 MOST_ROWS_FOR_COVARIANCE = 256
+MADE_UP = (
+    "the anomalies are made up from the test rows, as no label marks real ones. "
+    "Real ones may be easier or harder to find"
+)
+
+
+def basis(sample: Sample) -> str:
+    count = np.count_nonzero(sample.labels == 1)
+    return f"the anomalies are {count:,} labelled test rows" if _is_labelled(sample) else MADE_UP
+
+
+def overlap_basis(sample: Sample) -> str:
+    return "" if _has_other_classes(sample) else MADE_UP
 
 
 def missed_anomalies(subject: Subject, sample: Sample) -> np.ndarray:
     """On the labels when they are 0 (normal) and 1, else on made-up anomalies."""
     scores = subject.answer(sample.x)["score"]
-    if set(np.unique(sample.labels)) - {-1} == {0, 1}:
+    if _is_labelled(sample):
         return _outranked(scores[sample.labels == 1], scores[sample.labels == 0])
     tries = max(FEWEST_MADE_UP // len(scores), 1)
     repeated = sample._replace(x=np.tile(sample.x, (tries, 1)))
@@ -36,7 +49,7 @@ def overlap(subject: Subject, sample: Sample) -> np.ndarray:
         return squared_errors(x, subject.answer(x)["reconstruction"])
 
     positive, negative = sample.labels == 0, sample.labels > 0
-    if positive.any() and negative.any():
+    if _has_other_classes(sample):
         return _outranked(errors(sample.x[negative]), errors(sample.x[positive]))
     return _outranked(errors(made_up_anomalies(sample)), errors(sample.x))
 
@@ -68,6 +81,14 @@ def exaggerated(sample: Sample) -> np.ndarray:
     directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-20)
     spreads = (directions @ some.T).std(axis=1, keepdims=True)
     return sample.x + EXAGGERATION * spreads * directions
+
+
+def _is_labelled(sample: Sample) -> bool:
+    return set(np.unique(sample.labels)) - {-1} == {0, 1}
+
+
+def _has_other_classes(sample: Sample) -> bool:
+    return bool((sample.labels == 0).any() and (sample.labels > 0).any())
 
 
 def _is_continuous(sample: Sample) -> np.ndarray:

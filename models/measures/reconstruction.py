@@ -7,9 +7,7 @@ import numpy as np
 from .base import Sample, Subject, if_finite
 from .distances import filled
 
-Noise = Callable[[np.ndarray, np.random.Generator], np.ndarray]
-
-NOISE_LEVEL = 0.3
+Noise = Callable[[np.ndarray, float, np.random.Generator], np.ndarray]
 
 
 def residuals(x: np.ndarray, reconstruction: np.ndarray) -> np.ndarray:
@@ -37,23 +35,35 @@ def robust_error(subject: Subject, sample: Sample) -> np.ndarray:
 
 
 def denoising_error(corrupt: Noise, subject: Subject, sample: Sample) -> np.ndarray:
-    x = sample.x
-    noisy = np.where(np.isnan(x), x, corrupt(x, np.random.default_rng(0))).astype(np.float32)
-    return squared_errors(x, subject.answer(noisy)["reconstruction"])
+    return squared_errors(sample.x, subject.answer(noisy(corrupt, sample))["reconstruction"])
 
 
-def _gaussian(x: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    return x + NOISE_LEVEL * random.standard_normal(x.shape, np.float32)
+def noisy(corrupt: Noise, sample: Sample) -> np.ndarray:
+    """The rows with as much noise as the settings say, the same each time."""
+    corrupted = corrupt(sample.x, _level(sample), np.random.default_rng(0))
+    return np.where(np.isnan(sample.x), sample.x, corrupted).astype(np.float32)
 
 
-def _masking(x: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    return np.where(random.random(x.shape, np.float32) < NOISE_LEVEL, 0, x)
+def noise_basis(sample: Sample) -> str:
+    return f"the noise has level {_level(sample):g}"
 
 
-def _salt_and_pepper(x: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _level(sample: Sample) -> float:
+    return sample.options.recipe().corruption.level
+
+
+def _gaussian(x: np.ndarray, level: float, random: np.random.Generator) -> np.ndarray:
+    return x + level * random.standard_normal(x.shape, np.float32)
+
+
+def _masking(x: np.ndarray, level: float, random: np.random.Generator) -> np.ndarray:
+    return np.where(random.random(x.shape, np.float32) < level, 0, x)
+
+
+def _salt_and_pepper(x: np.ndarray, level: float, random: np.random.Generator) -> np.ndarray:
     draws, complete = random.random(x.shape, np.float32), filled(x)
-    extremes = np.where(draws < NOISE_LEVEL / 2, complete.min(axis=0), complete.max(axis=0))
-    return np.where(draws < NOISE_LEVEL, extremes, x)
+    extremes = np.where(draws < level / 2, complete.min(axis=0), complete.max(axis=0))
+    return np.where(draws < level, extremes, x)
 
 
 NOISES: dict[str, Noise] = {

@@ -16,12 +16,15 @@ LEAST_WALK = 8
 
 def missed_matches(subject: Subject, sample: Sample) -> np.ndarray:
     """One minus average precision, with each row that has a match as a query against the rest."""
-    matches = _same_label(sample.labels)
-    if not matches.any() or np.ptp(sample.labels) == 0:
-        matches = _same_neighbourhood(sample.x)
+    matches = _same_label(sample.labels) if _is_labelled(sample) else _same_neighbourhood(sample.x)
     if not matches.any():
         return np.zeros(len(matches))
     return 1 - average_precisions(subject.answer(sample.x)["hash"], matches)
+
+
+def basis(sample: Sample) -> str:
+    kind = "with its label" if _is_labelled(sample) else "of its cluster, as there are no labels"
+    return f"a row's matches are the test rows {kind}"
 
 
 def average_precisions(hashes: np.ndarray, matches: np.ndarray) -> np.ndarray:
@@ -38,6 +41,10 @@ def average_precisions(hashes: np.ndarray, matches: np.ndarray) -> np.ndarray:
     precisions = hits.cumsum(axis=1) / np.maximum(found.cumsum(axis=1), 1)
     queries = matches.any(axis=1)
     return (hits * precisions)[queries].sum(axis=1) / hits[queries].sum(axis=1)
+
+
+def _is_labelled(sample: Sample) -> bool:
+    return bool(np.ptp(sample.labels) and _same_label(sample.labels).any())
 
 
 def _same_label(labels: np.ndarray) -> np.ndarray:

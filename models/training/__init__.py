@@ -1,5 +1,5 @@
 """Training: a plan, a compiled loop, and the checkpoint that validates best."""
 
-from .trainer import Progress, Trained, train
+from .trainer import Progress, Trained, train, untrained
 
-__all__ = ["Progress", "Trained", "train"]
+__all__ = ["Progress", "Trained", "train", "untrained"]

@@ -22,14 +22,16 @@ FEW_QUERIES = 300
 class Choice:
     """It is made before the first step, so that it can measure the start."""
 
-    def __init__(self, model: Autoencoder, options: ModelOptions, validation: Rows) -> None:
+    def __init__(
+        self, model: Autoencoder, options: ModelOptions, validation: Rows, may_keep_start: bool
+    ) -> None:
         self.losses = _judge(model, options, validation)
         self._hashes = "neighbours" in model.penalties
         self._may_stop = options.epochs is None and not self._hashes
         self._settled = 0 if _wants_only_a_low_error(model) else SETTLED
         # An untrained model is PCA, which lacks whatever a special code, loss or penalty is for.
         start_will_do = model.starts_fitted and (self._hashes or not self._settled)
-        self.at_start = self.losses() if start_will_do else None
+        self.at_start = self.losses() if start_will_do and may_keep_start else None
 
     def keeps(self, losses: np.ndarray, fraction: float, best: float) -> bool:
         if self._hashes:

@@ -1,7 +1,7 @@
 """Batches, as row numbers into the one chunk that lies on the device."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,10 +46,17 @@ class Feed:
     """
 
     def __init__(
-        self, rows: Rows, batch_size: int, graphs: Sequence[Graph], pca: Pca, seed: int
+        self,
+        rows: Rows,
+        batch_size: int,
+        graphs: Sequence[Graph],
+        pca: Pca,
+        seed: int,
+        targets: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
+        """`targets` gives further columns to put after each row."""
         self._rows, self._batch_size, self._graphs = rows, batch_size, graphs
-        self._pca, self._seed = pca, seed
+        self._pca, self._seed, self._targets = pca, seed, targets
         self._chunk, self._visit, self._capacity = -1, -1, 0
         self.position = (0, 0)
         """The visit, and the step within it."""
@@ -88,6 +95,8 @@ class Feed:
         self._chunk, self._count = number, len(chunk.x)
         self._partners = [Partners(graph, chunk, self._pca) for graph in self._graphs]
         x, labels = chunk
+        if self._targets:
+            x = np.hstack([x, self._targets(x)])
         if len(self._rows.loaders) > 1:
             # A new shape would mean compiling again.
             if len(x) > self._capacity:

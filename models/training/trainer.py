@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +17,11 @@ from ..autoencoder import Autoencoder
 from ..baselines import Pca
 from ..building import build, weigh_penalties
 from ..devices import devices_for
-from ..rows import Rows
+from ..predecessor import Predecessor
+from ..rows import Chunk, Rows
 from ..start import Start
 from .choice import Choice
+from .distillation import Distilled
 from .feed import Feed
 from .plan import XLA_STEPS, Plan
 from .pretraining import layers_to_pretrain
@@ -53,27 +56,31 @@ def train(
     pca: Pca,
     checkpoints: Path | None = None,
     on_progress: Callable[[Progress], None] | None = None,
+    predecessor: Predecessor | None = None,
 ) -> Trained:
     """Keeps the weights that validate best. It resumes from the folder `checkpoints`."""
     began = time.monotonic()
     devices = devices_for(options.device, options.precision)
-    model, start = build(options, blocks, training, pca)
+    model, start = build(options, blocks, training, pca, predecessor)
     plan = Plan.of(options, model, training.count, devices)
-    feed = Feed(training, plan.batch_size, model.graphs, pca, options.seed)
+    new_feed = partial(Feed, training, plan.batch_size, model.graphs, pca, options.seed)
+    feed = plain_feed = new_feed()
     scale = pca.total_variance * max(model.likeness.per_squared_error(start), 1) + model.width
     objective = Shifted(model, plan.shift) if plan.shift else model
+    if predecessor and start.old_codes is not None:
+        objective, feed = Distilled(objective, model, start), new_feed(predecessor.codes)
     run = Run(objective, plan, feed, options.time_budget, scale)
     if validation.count < 2:
         validation = training
     model.refining_steps = 0  # At each check it would cost more than the training does.
-    choice = Choice(model, options, validation)
+    choice = Choice(model, options, validation, may_keep_start=start.old_codes is None)
     key = _key(options, training, pca)
     record = Record.resume(checkpoints, key, run) if checkpoints else None
     if record is None:
         record = Record()
         if choice.at_start is not None:
             record.keep_as_best(float(choice.at_start.mean()), model.variables)
-        _pretrain(model, start, run, scale)
+        _pretrain(model, start, run, plain_feed, scale)
     earlier = record.seconds
 
     while run.fraction < 1 and not choice.has_stalled(record, run.fraction):
@@ -102,10 +109,28 @@ def train(
     fit_prior(model, training, validation)
     model.calibrate(start.sample.x)
     epochs = math.ceil(record.history[-1]["epoch"])
-    return Trained(model, summarise(model, options, start, validation, epochs), record.history)
+    summary = summarise(model, options, start, validation, epochs)
+    summary = summary.model_copy(update={"is_baseline": record.best_check == 0})
+    return Trained(model, summary, record.history)
 
 
-def _pretrain(model: Autoencoder, start: Start, run: Run, scale: float) -> None:
+def untrained(
+    options: ModelOptions,
+    blocks: Sequence[Block],
+    sample: Chunk,
+    validation: Rows,
+    pca: Pca,
+    predecessor: Predecessor | None = None,
+) -> Trained:
+    """The gate's baseline as an autoencoder. `sample` holds the rows that its ITQ is fitted on."""
+    options, training = options.model_copy(update={"model": ("linear",)}), Rows.of(*sample)
+    model, start = build(options, blocks, training, pca, predecessor, sample)
+    model.calibrate(sample.x)
+    summary = summarise(model, options, start, validation, epochs=0)
+    return Trained(model, summary.model_copy(update={"is_baseline": True}), [])
+
+
+def _pretrain(model: Autoencoder, start: Start, run: Run, feed: Feed, scale: float) -> None:
     layers = list(layers_to_pretrain(model))
     if not layers:
         return
@@ -113,7 +138,7 @@ def _pretrain(model: Autoencoder, start: Start, run: Run, scale: float) -> None:
     plan = replace(run.plan, steps=steps, xla=run.plan.xla and steps >= XLA_STEPS / 2)
     seconds = (run.deadline - time.monotonic()) * PRETRAINING / (1 + PRETRAINING) / len(layers)
     for layer in layers:
-        Run(layer, plan, run.feed, seconds, scale).until(1)
+        Run(layer, plan, feed, seconds, scale).until(1)
         layer.unroll()
     model.steps.assign(0)
     weigh_penalties(model, start)

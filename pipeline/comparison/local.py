@@ -32,6 +32,7 @@ def compare(
         for contender in (config, *configs.values()):
             resized(contender, size)
     widest = resized(config, max(code_sizes)) if code_sizes else config
+    widest = widest.model_copy(update={"fresh": True})  # Nothing is pushed, so nothing is kept.
     with prepared(widest, watcher) as run, tfx_loaded(config, watcher):
         from .tournament import tournament
 

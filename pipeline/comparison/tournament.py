@@ -55,6 +55,7 @@ def tournament(
     standings = Standings(
         data=run.config.data,
         measure=arena.measure.title,
+        higher_is_better=arena.measure.shortfall,
         test_rows=len(arena.test.x),
         entries=tuple(result.entry for result in results),
         winner=best,

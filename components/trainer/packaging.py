@@ -1,0 +1,136 @@
+"""From a trained autoencoder to a Model artifact: its heads, manifest and SavedModel."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from ...models import Autoencoder
+from ...models.baselines import Pca
+from ...models.heads import Heads, fit_heads
+from ...models.predecessor import Predecessor
+from ...models.rows import Rows
+from ...schemas.locations import location, uploaded
+from ...schemas.manifest import Manifest
+from ...schemas.model_options import ModelOptions
+from ...schemas.model_summary import ModelSummary
+from ...serving.versions import read_manifest
+from ..baseline import read_pca
+from ..evaluator.subjects import Exported, InOtherUnits
+from ..reporter.drift import write_mean
+from ..transform.component import read_layout
+from ..transform.layout import Layout
+from ..transform.rows import row_function
+from ..transformed_examples import read_rows
+from .export import export
+from .usual import usual_rows
+
+SERVING_FOLDER = "Format-Serving"
+"""Where TFX's own components look for a Model artifact's SavedModel."""
+KERAS_FILE = "autoencoder.keras"
+ONLY_FOR_TRAINING = {
+    *("optimizer", "learning_rate", "schedule", "batch_size", "epochs", "shift", "time_budget"),
+    *("tune", "seed", "device", "precision", "model", "code_size", "bits"),
+}
+"""Settings that reach an answer only through the weights and the manifest. Any other may count."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What a model is made from. Each part is read when it is first needed."""
+
+    transformed_uri: str
+    graph_uri: str
+    pca_uri: str
+    predecessor_folder: str
+    """The version whose codes the model is to keep, or ""."""
+    code_digest: str
+
+    @cached_property
+    def layout(self) -> Layout:
+        return read_layout(self.graph_uri)
+
+    @cached_property
+    def training(self) -> Rows:
+        return read_rows(self.transformed_uri, "train", self.layout.width)
+
+    @cached_property
+    def validation(self) -> Rows:
+        return read_rows(self.transformed_uri, "validation", self.layout.width)
+
+    @cached_property
+    def pca(self) -> Pca:
+        return read_pca(self.pca_uri)
+
+    @cached_property
+    def predecessor(self) -> Predecessor | None:
+        if not self.predecessor_folder:
+            return None
+        folder = location(self.predecessor_folder)
+        subject = InOtherUnits(Exported(folder), self.layout)
+        return Predecessor(subject, read_manifest(folder).model.bits)
+
+
+def write_model(
+    autoencoder: Autoencoder,
+    summary: ModelSummary,
+    options: ModelOptions,
+    sources: Sources,
+    uri: str,
+    by_error: bool = False,
+) -> None:
+    """`by_error` is as `fit_heads` takes it."""
+    layout, splits = sources.layout, (sources.training, sources.validation)
+    heads = fit_heads(
+        autoencoder,
+        summary,
+        options,
+        layout.blocks,
+        layout.error_groups,
+        *splits,
+        sources.predecessor,
+        by_error,
+    )
+    manifest = Manifest(
+        digest="",
+        goal=options.goal,
+        dataset=layout.dataset,
+        model=summary,
+        error_names=layout.error_names,
+        usual=usual_rows(sources.training, layout),
+    )
+    manifest = manifest.model_copy(update={"digest": _digest(heads, manifest, options, sources)})
+    to_rows = row_function(sources.graph_uri, layout)
+    with uploaded(location(uri)) as folder:
+        export(autoencoder, heads, to_rows, layout, manifest, folder / SERVING_FOLDER)
+        write_mean(sources.pca.mean, folder / SERVING_FOLDER)
+        autoencoder.save(folder / KERAS_FILE)
+
+
+def record_properties(model: Any) -> None:
+    """Gives a written Model artifact what the history shows of it."""
+    manifest = read_manifest(serving_folder(model.uri))
+    software = (f"{name} {metadata.version(name)}" for name in ("diabolo", "tfx", "keras"))
+    model.set_string_custom_property("software", ", ".join(software))
+    model.set_string_custom_property("digest", manifest.digest)
+    model.set_string_custom_property("summary", manifest.model.model_dump_json())
+
+
+def serving_folder(model_uri: str) -> Path:
+    return location(model_uri) / SERVING_FOLDER
+
+
+def _digest(heads: Heads, manifest: Manifest, options: ModelOptions, sources: Sources) -> str:
+    parts = [
+        manifest.model_dump_json(exclude={"model": {"tuning"}}),
+        sources.layout.units.model_dump_json(),
+        heads.autoencoder.recipe.model_dump_json(exclude={"presets"}),
+        options.model_dump_json(exclude=ONLY_FOR_TRAINING),
+        sources.code_digest,
+    ]
+    digest = hashlib.sha256("\0".join(parts).encode())
+    for weights in heads.get_weights():
+        digest.update(weights.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,79 @@
+"""What a run keeps of the version that is served under its name. Loads no TensorFlow."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..components.description import described
+from ..schemas.config import RunConfig
+from ..schemas.data_options import DataOptions
+from ..schemas.dataset import Dataset
+from ..schemas.errors import InputError
+from ..schemas.manifest import Manifest
+from ..schemas.model_summary import PLAIN_PRESETS, form_of
+from ..schemas.recipe import Recipe
+from ..serving.versions import read_manifest
+from .digests import Digests
+from .served import has_same_inputs, version_to_beat
+
+
+class Retraining(NamedTuple):
+    config: RunConfig
+    """With the reading rules and sizes that are kept."""
+    dataset: Dataset
+    served: Path | None = None
+    """The version to beat."""
+    is_read_as_served: bool = False
+    """Its rules change how the data is read. Otherwise the data steps' cache still holds."""
+    anew: str = ""
+    """Why its codes are not kept, if they are not."""
+
+    @classmethod
+    def of(cls, config: RunConfig, digests: Digests) -> "Retraining":
+        options = config.only(DataOptions).model_dump_json()
+        served = version_to_beat(config.model_base, digests.recipe)
+        if served is None or config.fresh:
+            anew = "--fresh was given" if served else ""
+            return cls(config, described(options, digests.data).dataset, served, anew=anew)
+        manifest, plain = read_manifest(served), None
+        kept = described(options, digests.data, str(served))
+        with suppress(InputError):
+            plain = described(options, digests.data)
+        is_read_as_served = plain is None or plain.dataset != kept.dataset
+        if is_read_as_served:
+            config = RunConfig.model_validate(config.model_dump() | kept.options.model_dump())
+        if not has_same_inputs(manifest.dataset, kept.dataset):
+            return cls(config, kept.dataset, served, is_read_as_served, "it has other features")
+        config = _with_sizes(config, manifest)
+        return cls(config, kept.dataset, served, is_read_as_served, _why_anew(config, manifest))
+
+
+def _with_sizes(config: RunConfig, served: Manifest) -> RunConfig:
+    """Another goal or another kind of code needs sizes of its own."""
+    recipe, old = config.recipe(), served.model
+    if config.goal != served.goal or form_of(recipe) != _form(served):
+        return config
+    if recipe.code.kind == "binary":
+        return config.model_copy(update={"bits": config.bits or config.code_size or old.bits})
+    sizes = {"code_size": config.code_size or old.code_size, "bits": config.bits or old.bits}
+    return config.model_copy(update=sizes)
+
+
+def _why_anew(config: RunConfig, served: Manifest) -> str:
+    recipe = config.recipe()
+    if config.goal != served.goal:
+        return f"the goal was {served.goal}"
+    # Before format 3, the default model went by these names too.
+    unnamed = PLAIN_PRESETS | ({"basic", "deep"} if not served.model.form else set())
+    if (
+        form_of(recipe) != _form(served)
+        or {*recipe.presets} - unnamed != {*served.model.presets} - unnamed
+    ):
+        return "it is another model"
+    size = config.bits if recipe.code.kind == "binary" else config.code_size
+    return "" if size == served.model.code_size else "its code has another size"
+
+
+def _form(served: Manifest) -> str:
+    named = [name for name in served.model.presets if name not in PLAIN_PRESETS]
+    return served.model.form or form_of(Recipe.of(named, {}))
