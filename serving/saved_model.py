@@ -56,9 +56,9 @@ class Signature:
         try:
             outputs = self._callable(*[inputs[name] for name in self.input_dtypes])
         except tf.errors.OpError as error:
-            # The lines after the cause list the graph's nodes and the code that traced them.
-            cause = re.split(r"\n\s*\[\[", error.message)[0].strip()
-            raise ServingError(_STATUS_CODES[error.error_code], cause) from None
+            raise ServingError(_STATUS_CODES[error.error_code], _cause(error.message)) from None
+        except UnicodeDecodeError as error:  # TensorFlow's message quotes bytes that are not text.
+            raise invalid(_cause(error.object.decode(errors="replace"))) from None
         return {
             name: np.asarray(output, object if isinstance(output, bytes) else None)
             for name, output in zip(self.output_names, outputs, strict=True)
@@ -133,6 +133,11 @@ class SavedModel:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _cause(message: str) -> str:
+    """The lines after the cause list the graph's nodes and the code that traced them."""
+    return re.split(r"\n\s*\[\[", message)[0].strip()
 
 
 def _session_config() -> Any:

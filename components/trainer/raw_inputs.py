@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from ...schemas.dataset import LENGTH, Dataset, RawTensor
+from ...schemas.dataset import Dataset, RawTensor
 
 Specs = dict[str, tf.TensorSpec]
 
-ABSENT = np.iinfo(np.int64).min
 ROWS, ANY, END = -1, -2, -3
 WORDS = {ROWS: "rows", ANY: "any"}
 
@@ -62,43 +61,6 @@ def shape_checks(inputs: Mapping[str, Any], specs: Specs) -> list[Any]:
     owners = np.repeat(np.arange(len(names)), [len(shape) for shape in dims])
     complaint = tf.gather(complaints, tf.gather(owners, tf.argmin(tf.cast(fits, tf.int32))))
     return [tf.raw_ops.Assert(condition=tf.reduce_all(fits), data=[complaint])]
-
-
-def parsed(examples: Any, dataset: Dataset) -> dict[str, Any]:
-    """Serialized `tf.Example`s, keyed by tensor name, as raw tensors. An absent key is missing.
-
-    An image from a file is its bytes, and one from an array is its pixels as int64. A sequence is
-    its steps, one after another. A float64, which `tf.Example` cannot hold, is an int64.
-    """
-    columns = {name: tensor for name, tensor in dataset.tensors.items() if tensor.features}
-    raw: Any = tf.io.parse_example(examples, {name: _feature(t) for name, t in columns.items()})
-    for name, tensor in columns.items():
-        values: Any = raw[name]
-        if tensor.dtype == "float64":
-            raw[name] = tf.where(values == ABSENT, np.float64("nan"), tf.cast(values, tf.float64))
-        elif tensor.dtype == "uint8" and values.dtype == tf.int64:
-            raw[name] = tf.saturate_cast(values, tf.uint8)
-        elif isinstance(values, tf.RaggedTensor):
-            steps = values.to_tensor(math.nan)
-            channels = tensor.shape[1]
-            raw[LENGTH] = values.row_lengths() // channels
-            raw[name] = tf.reshape(
-                steps, (tf.shape(steps)[0], tf.shape(steps)[1] // channels, channels)
-            )
-    return raw
-
-
-def _feature(tensor: RawTensor) -> Any:
-    feature = tensor.features[0]
-    if feature.kind == "sequence":
-        return tf.io.RaggedFeature(tf.float32, row_splits_dtype=tf.int64)
-    if tensor.dtype == "string" or feature.from_files:
-        return tf.io.FixedLenFeature((), tf.string, "")
-    if tensor.dtype == "uint8":
-        return tf.io.FixedLenFeature(tensor.shape, tf.int64)
-    if tensor.dtype == "float64":
-        return tf.io.FixedLenFeature(tensor.shape, tf.int64, np.full(tensor.shape, ABSENT))
-    return tf.io.FixedLenFeature(tensor.shape, tf.float32, np.full(tensor.shape, math.nan))
 
 
 def blank_example(dataset: Dataset) -> bytes:

@@ -11,8 +11,10 @@ from sklearn.decomposition import PCA
 from diabolo import readers
 from diabolo.schemas.data_options import DataOptions
 from diabolo.schemas.manifest import Manifest
+from diabolo.serving import load
 from diabolo.serving.errors import ServingError
 from diabolo.serving.saved_model import SavedModel
+from support.examples import serialized
 from support.runs import SENTINEL
 
 COMPONENTS = (
@@ -106,22 +108,21 @@ def test_an_unseen_category_is_answered_and_its_column_shows_it(model, raw):
 
 
 def test_serialized_examples_get_the_same_answers(model, raw):
-    def serialized(row):
-        example = tf.train.Example()
-        for name, value in row.dropna().items():
-            feature = example.features.feature[name]
-            if isinstance(value, str):
-                feature.bytes_list.value.append(value.encode())
-            elif name == "seen":
-                feature.int64_list.value.append(int(value))
-            else:
-                feature.float_list.value.append(value)
-        return example.SerializeToString()
-
-    examples = np.array([serialized(row) for _, row in pd.DataFrame(raw).iterrows()], object)
+    rows = [row.dropna().to_dict() for _, row in pd.DataFrame(raw).iterrows()]
+    examples = serialized(
+        row | {"seen": int(row["seen"])} if "seen" in row else row for row in rows
+    )
     answer = model.predict("serving_default", {"examples": examples})
     for signature, output in {"encode": "code", "hash": "hash", "score": "score"}.items():
         np.testing.assert_allclose(answer[output], model.predict(signature, raw)[output], atol=1e-5)
+
+
+def test_examples_may_hold_the_files_own_names_and_text(model, table_run):
+    cells = pd.read_csv(table_run.data, dtype=str, keep_default_na=False)[:50]
+    cells["seen"] = [str(pd.Timestamp(day).timestamp()) if day else "" for day in cells["seen"]]
+    answer = model.predict("serving_default", {"examples": serialized(cells.to_dict("records"))})
+    with load(table_run.workspace) as pushed:
+        np.testing.assert_allclose(answer["code"], pushed.encode(table_run.data)[:50], atol=1e-5)
 
 
 def test_describe_gives_the_manifest(model):
