@@ -18,7 +18,8 @@ from ..transform.conform import conformed
 from ..transform.layout import Layout
 from ..transform.rows import restored, restored_future
 from .any_length import AnyLength, with_any_length
-from .raw_inputs import Specs, blank_example, blank_request, parsed, raw_specs, shape_checks, spec
+from .example_parsing import parsed
+from .raw_inputs import Specs, blank_example, blank_request, raw_specs, shape_checks, spec
 from .saving import save
 
 Tensors = Mapping[str, Any]
