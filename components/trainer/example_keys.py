@@ -12,7 +12,7 @@ class Key(NamedTuple):
     tensor: str
     is_own: bool
     """It is a column's own name, and not its tensor's."""
-    count: int
+    size: int
     """How many values it holds, or holds for each step."""
     has_steps: bool = False
     offset: int = 0

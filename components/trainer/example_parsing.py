@@ -47,7 +47,7 @@ class _Given:
             as_numbers = ["decimals" if kind == "bytes" else kind for kind in KINDS]
             groups = tf.gather([*as_numbers, *KINDS], tf.where(takes_bytes, len(KINDS), 0) + kinds)
         lists = lists_of(features, groups, GROUPS)
-        counts, wanted = tf.add_n([counts for _, counts in lists]), self.by_key(lambda k: k.count)
+        counts, wanted = tf.add_n([counts for _, counts in lists]), self.by_key(lambda k: k.size)
         self.has_steps = self.by_key(lambda key: key.has_steps)
         fits = tf.equal(counts % wanted, 0) & (self.has_steps | (counts <= wanted))
         with self.checking(fits, _wrong_count):
@@ -70,7 +70,7 @@ class _Given:
 
 
 def _wrong_count(key: Key) -> str:
-    values = f"{key.count} values" if key.count > 1 else "1 value"
+    values = f"{key.size} values" if key.size > 1 else "1 value"
     return f"must hold {values} for each step." if key.has_steps else f"must hold {values}."
 
 
@@ -157,7 +157,7 @@ def _lengths(given: _Given, dataset: Dataset) -> Any:
     """int64 [rows]. Columns that are packed into a sequence always make all of its steps."""
     [sequence] = dataset.of_kind("sequence")
     packed = given.by_key(lambda key: sequence.shape[0] * (key.tensor == sequence.tensor))
-    steps = tf.where(given.has_steps, given.counts // given.by_key(lambda key: key.count), packed)
+    steps = tf.where(given.has_steps, given.counts // given.by_key(lambda key: key.size), packed)
     lengths = tf.maximum(tf.math.unsorted_segment_max(steps, given.rows, given.size), 0)
     fits = tf.equal(steps, 0) | tf.equal(steps, tf.gather(lengths, given.rows))
     with given.checking(fits, "has fewer steps than another channel. Pad it with NaN."):
