@@ -36,13 +36,15 @@ class Source:
     version: int | None = None
     server: str | None = None
     tls_ca: Path | None = None
+    verified: bool = False
+    """This command has already checked the version's checksums."""
 
     def open(self) -> Model:
         if self.server is None:
             if self.tls_ca:
                 raise InputError("--tls-ca is for a server. Name one with --server HOST:PORT.")
             folder = find_version(Workspace(self.workspace), self.name, self.version)
-            return LocalModel(LocalVersion(folder))
+            return LocalModel(LocalVersion(folder, verified=self.verified))
         try:
             tls = grpc.ssl_channel_credentials(self.tls_ca.read_bytes()) if self.tls_ca else False
         except OSError as error:

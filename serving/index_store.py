@@ -56,8 +56,9 @@ def read_index(workspace: Workspace, name: str) -> tuple[IndexRecord, LocalVersi
         if not len(hashes) == len(codes) == record.rows:
             raise ValueError("its files differ in their count of rows")
     except (OSError, EOFError, ValueError, KeyError, TypeError, RuntimeError) as error:
+        cause = str(error).rstrip(".")
         raise InputError(
-            f"Cannot open the index in {folder}: {error}. Make it again with `diabolo index`."
+            f"Cannot open the index in {folder}: {cause}. Make it again with `diabolo index`."
         ) from error
     keys = {column: table[column].to_numpy() for column in table.column_names}
     return record, model, Batch({"hash": hashes, "code": codes}, keys)

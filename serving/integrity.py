@@ -4,21 +4,34 @@ import hashlib
 import json
 from pathlib import Path
 
+from grpc import StatusCode
+
 from ..schemas.errors import InputError
 from ..schemas.locations import downloaded, reaching
 from ..schemas.manifest import MANIFEST_FILE, Manifest
 from ..schemas.units import UNITS_FILE, Units
-from .errors import ServingError
+from ..schemas.verdict import PUSH_FILE
+from .errors import DamagedModelError, ServingError
 from .versions import read_manifest
 
 CHECKSUMS_FILE = "assets.extra/checksums.json"
 
 
 def write_checksums(folder: Path) -> None:
-    """Of every file so far but the manifest, which is checked by being read."""
-    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    checksums = {name: _checksum(folder / name) for name in sorted(names) if name != MANIFEST_FILE}
+    """Of every file but the record of the push, which a rollback leaves out."""
+    names = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    covered = sorted(names - {CHECKSUMS_FILE, PUSH_FILE})
+    checksums = {name: _checksum(folder / name) for name in covered}
     (folder / CHECKSUMS_FILE).write_text(json.dumps(checksums, indent=2))
+
+
+def verify_checksums(folder: Path) -> None:
+    """Refuses a version on this machine whose files have changed. One without checksums passes."""
+    if fault := _mismatch(folder):
+        raise DamagedModelError(
+            StatusCode.DATA_LOSS,
+            f"The model in {folder} is damaged: {fault}. Restore it from a copy, or use another.",
+        )
 
 
 def serves(version: Path, digest: str) -> bool:
@@ -29,13 +42,11 @@ def serves(version: Path, digest: str) -> bool:
 def damage(version: Path) -> str | None:
     """What is wrong with it, if anything."""
     with reaching(version), downloaded(version) as folder:
+        if fault := _mismatch(folder):
+            return fault
         try:
             Manifest.parse((folder / MANIFEST_FILE).read_bytes())
-            if not (folder / CHECKSUMS_FILE).exists():
-                return _try_out(folder)
-            checksums = dict(json.loads((folder / CHECKSUMS_FILE).read_bytes()))
-            changed = (name for name in checksums if _checksum(folder / name) != checksums[name])
-            return next((f"{name} has changed since it was pushed" for name in changed), None)
+            return None if (folder / CHECKSUMS_FILE).exists() else _try_out(folder)
         except FileNotFoundError as error:
             return f"{Path(error.filename).relative_to(folder)} is missing"
         except ServingError as error:
@@ -46,8 +57,27 @@ def damage(version: Path) -> str | None:
             return "its files in assets.extra cannot be read"
 
 
+def _mismatch(folder: Path) -> str | None:
+    name = CHECKSUMS_FILE
+    try:
+        if not (folder / name).exists():
+            return None
+        for name, checksum in dict(json.loads((folder / CHECKSUMS_FILE).read_bytes())).items():
+            if _checksum(folder / name) != checksum:
+                return f"{name} no longer matches its checksum in {CHECKSUMS_FILE}"
+    except FileNotFoundError:
+        return f"{name} is missing, though {CHECKSUMS_FILE} lists it"
+    except (OSError, ValueError, TypeError):
+        return f"{name} cannot be read"
+    return None
+
+
 def _checksum(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def _try_out(folder: Path) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace
+from .integrity import verify_checksums
 from .limits import RUN_ROWS
 from .model import Model, Outcome
 from .pinned import Version
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
 class LocalVersion(Version):
     """Loads TensorFlow at the first request, so that bad input is refused without the wait."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, verified: bool = False) -> None:
+        """`verified` says that this command has already checked the folder's checksums."""
+        if not verified:
+            verify_checksums(folder)
         super().__init__(folder.parent.name, int(folder.name), read_manifest(folder), RUN_ROWS)
         self.folder = folder
 

@@ -27,7 +27,7 @@ def write_shards(
     _check_replaceable(output)
     with source.open() as model:
         number, manifest = model.on_one_version(lambda version: (version.number, version.manifest))
-    pinned = replace(source, workspace=source.workspace.absolute(), version=number)
+    pinned = replace(source, workspace=source.workspace.absolute(), version=number, verified=True)
     pieces = list(enumerate(readers.scoring_pieces(data, manifest.dataset)))
 
     with tempfile.TemporaryDirectory(dir=output.absolute().parent, prefix=".") as scratch:

@@ -13,6 +13,7 @@ from ...schemas.errors import InputError
 from ...schemas.manifest import MANIFEST_FILE
 from ...schemas.workspace import versions
 from ..errors import DamagedModelError, ServingError
+from ..integrity import verify_checksums
 from ..limits import rows_at_once
 from ..saved_model import SavedModel
 from ..versions import read_manifest
@@ -95,6 +96,7 @@ class ServedModel:
         self.statuses[version] = Status("LOADING")
         files = _files(path)
         try:
+            await asyncio.to_thread(verify_checksums, path)
             rows = _rows_at_once(path)
             model = await asyncio.to_thread(self._open, path)
         except ServingError as error:

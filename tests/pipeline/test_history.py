@@ -20,6 +20,7 @@ from diabolo.schemas.manifest import MANIFEST_FILE
 from diabolo.schemas.verdict import PUSH_FILE, Push
 from diabolo.schemas.workspace import Workspace, versions
 from diabolo.serving import Index, load
+from diabolo.serving.integrity import write_checksums
 from diabolo.serving.versions import find_version, read_manifest
 from support.runs import SENTINEL, contents, diabolo, mixed_table
 
@@ -35,6 +36,7 @@ def push_another(workspace, digest):
     folder = shutil.copytree(base / "1", base / str(max(versions(base)) + 1))
     manifest = read_manifest(folder).model_copy(update={"digest": digest})
     (folder / MANIFEST_FILE).write_text(manifest.model_dump_json())
+    write_checksums(folder)
     (folder / PUSH_FILE).write_text(Push(recipe=digest, forced=False).model_dump_json())
 
 
