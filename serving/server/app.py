@@ -41,7 +41,7 @@ def serve(settings: Settings, on_ready: Callable[[Ready], None]) -> None:
 
 
 async def _serve(settings: Settings, on_ready: Callable[[Ready], None]) -> None:
-    repository = Repository(settings.loading, settings.batching)
+    repository = Repository(settings.loading, settings.batching, settings.models)
     config = settings.models()
     try:
         failures = await repository.configure(config)

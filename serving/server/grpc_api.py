@@ -98,7 +98,7 @@ class GrpcApi:
         return model_status(self._repository, request.model_spec)
 
     async def _reload(self, request: Any) -> Any:
-        if failures := await self._repository.configure(request.config):
+        if failures := await self._repository.reload(request.config):
             raise failures[0]
         return model_management_pb2.ReloadConfigResponse(status={})
 

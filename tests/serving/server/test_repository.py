@@ -1,6 +1,7 @@
 import json
 import shutil
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -11,6 +12,7 @@ from grpc import StatusCode
 from tensorflow_serving.apis.model_management_pb2 import ReloadConfigRequest
 
 from diabolo.schemas.manifest import MANIFEST_FILE, WARMUP_FILE
+from diabolo.serving.integrity import write_checksums
 from diabolo.serving.saved_model import write_warmup
 from support.serving import eventually, push
 
@@ -62,6 +64,13 @@ def cut_manifest(version):
     (version / MANIFEST_FILE).write_text('{"format_version": 1, "dig')
 
 
+def changed_since_pushed(version):
+    (version / MANIFEST_FILE).parent.mkdir()
+    (version / "assets.extra/note").write_text("1")
+    write_checksums(version)
+    (version / "assets.extra/note").write_text("0")
+
+
 def later_format(version):
     (version / MANIFEST_FILE).parent.mkdir()
     (version / MANIFEST_FILE).write_text('{"format_version": 99}')
@@ -69,7 +78,15 @@ def later_format(version):
 
 @pytest.mark.parametrize(
     "damage",
-    [cut_graph, failing_warmup, unreadable_warmup, too_much_warmup, cut_manifest, later_format],
+    [
+        cut_graph,
+        failing_warmup,
+        unreadable_warmup,
+        too_much_warmup,
+        cut_manifest,
+        later_format,
+        changed_since_pushed,
+    ],
 )
 def test_a_broken_version_leaves_the_old_one_until_it_is_mended(server, saved, tmp_path, damage):
     name = damage.__name__
@@ -161,6 +178,8 @@ def test_a_reload_replaces_the_whole_configuration(configured):
     [
         (None, StatusCode.INVALID_ARGUMENT),
         ('name: "a" base_path: "relative"', StatusCode.INVALID_ARGUMENT),
+        ('name: "a" base_path: "file://BASE"', StatusCode.INVALID_ARGUMENT),
+        ('name: "a" base_path: "BASE\\0"', StatusCode.INVALID_ARGUMENT),
         ('name: "a" base_path: "BASE" model_platform: "other"', StatusCode.INVALID_ARGUMENT),
         (
             'name: "a" base_path: "BASE"} config {name: "a" base_path: "BASE"',
@@ -179,3 +198,33 @@ def test_a_bad_reload_changes_nothing(server, config, code):
         reload(server, text.replace("BASE", str(server.bases / "model")))
     assert raised.value.code() == code
     assert server.states("assorted") == {7: "AVAILABLE"}
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["OUT", "OUT/absent", "BASE/../../../../..OUT", "BASE/link", "BASE/..", "BASE/1", "/"],
+)
+@pytest.mark.parametrize("kind", ["server", "configured"])
+def test_a_reload_loads_only_from_where_the_server_was_told(request, saved, tmp_path, kind, path):
+    server = request.getfixturevalue(kind)
+    base = server.bases / "model" if kind == "server" else server.config_file.parent / "toy"
+    push(saved.adders[1], tmp_path, 1)
+    (base / "link").unlink(missing_ok=True)
+    (base / "link").symlink_to(tmp_path)
+    path = path.replace("BASE", str(base)).replace("OUT", str(tmp_path))
+    with pytest.raises(grpc.RpcError) as raised:
+        reload(server, f'model_config_list {{ config {{ name: "a" base_path: "{path}" }} }}')
+    assert raised.value.code() == StatusCode.PERMISSION_DENIED
+    assert (server.states("a"), server.states("model")) == ({}, {1: "AVAILABLE"})
+
+
+def test_a_link_that_a_reload_named_is_not_followed_when_it_changes(configured, saved, tmp_path):
+    original, adder = configured.config_file.read_text(), configured.config_file.parent / "adder"
+    (link := tmp_path / "link").symlink_to(adder)
+    push(saved.adders[1], tmp_path / "other", 9)
+    reload(configured, original.replace(str(adder), str(link)))
+    link.unlink()
+    link.symlink_to(tmp_path / "other")
+    time.sleep(2.5)  # The server looks for versions each second.
+    assert 9 not in configured.states("every")
+    reload(configured, original)
