@@ -4,12 +4,12 @@ import io
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from ..schemas.dataset import MISSING_TOKENS
 from ..schemas.errors import InputError
@@ -81,11 +81,13 @@ def is_image(data: bytes) -> bool:
     return data.startswith((b"\x89PNG", b"\xff\xd8\xff"))
 
 
-def png(pixels: Image.Image | np.ndarray) -> bytes:
+def png(pixels: Image.Image | np.ndarray, texts: Mapping[str, str] | None = None) -> bytes:
     if isinstance(pixels, np.ndarray):
         pixels = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
-    file = io.BytesIO()
-    pixels.save(file, "PNG", compress_level=1)
+    file, chunks = io.BytesIO(), PngImagePlugin.PngInfo()
+    for key, text in (texts or {}).items():
+        chunks.add_text(key, text)
+    pixels.save(file, "PNG", compress_level=1, pnginfo=chunks)
     return file.getvalue()
 
 
