@@ -77,7 +77,7 @@ def search(
             matches = opened.own_matches(k, radius)
         else:
             matches = opened.matches(counted(opened.model.batches(queries)), wanted)
-        count = readers.write_results(output, matches)
+        count = readers.write_results(output, matches, opened.model.origin)
     record = opened.record
     if as_json:
         found = {"output": str(output), "queries": count, "index": record.model_dump()}

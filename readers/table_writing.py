@@ -1,6 +1,6 @@
 """Columns to CSV or Parquet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import IO
 
@@ -17,13 +17,16 @@ _FORMULA = r"^([\s\p{Z}]*[-=+@\x{ff0d}\x{ff1d}\x{ff0b}\x{ff20}]|[\t\r])"
 _NUMBER = r"^[-+]?\d+(\.\d+)?$"
 
 
-def write_table(file: IO[bytes], parts: Iterator[Columns], suffix: str) -> None:
+def write_table(
+    file: IO[bytes], parts: Iterator[Columns], suffix: str, metadata: Mapping[str, str]
+) -> None:
     tables = (_table(columns, suffix == ".csv") for columns in parts)
     first = next(tables, pa.table({}))
     writer_type = pyarrow.csv.CSVWriter if suffix == ".csv" else pyarrow.parquet.ParquetWriter
-    with writer_type(file, first.schema) as writer:
+    schema = first.schema.with_metadata(metadata)
+    with writer_type(file, schema) as writer:
         for table in chain([first], tables):
-            writer.write_table(table.cast(first.schema))
+            writer.write_table(table.cast(schema))
 
 
 def _table(columns: Columns, for_csv: bool) -> pa.Table:

@@ -19,6 +19,9 @@ from .restoring import Columns, as_array, as_columns, keyed
 
 SUFFIXES = (".npy", ".csv", ".parquet")
 
+Metadata = Mapping[str, str]
+"""What Parquet's metadata and PNG's text chunks get. CSV and .npy have no room for it."""
+
 
 @dataclass(frozen=True)
 class Result:
@@ -31,7 +34,7 @@ class Result:
     keys: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
-def write_results(path: Path, results: Iterable[Result]) -> int:
+def write_results(path: Path, results: Iterable[Result], metadata: Metadata | None = None) -> int:
     """The suffix picks the format. Returns the count of the arrays' rows."""
     counts = []
 
@@ -41,11 +44,15 @@ def write_results(path: Path, results: Iterable[Result]) -> int:
             yield result
 
     arrays = (result.array for result in counted())
-    _write(path, arrays, (keyed(result.keys, result.columns) for result in counted()))
+    _write(
+        path, arrays, (keyed(result.keys, result.columns) for result in counted()), metadata or {}
+    )
     return sum(counts)
 
 
-def write_rows(path: Path, batches: Iterable[Batch], dataset: Dataset) -> int:
+def write_rows(
+    path: Path, batches: Iterable[Batch], dataset: Dataset, metadata: Metadata | None = None
+) -> int:
     """Reconstructions or samples, in the input's own form. A folder gets their images."""
     total = 0
 
@@ -56,15 +63,17 @@ def write_rows(path: Path, batches: Iterable[Batch], dataset: Dataset) -> int:
             total += len(batch)
 
     if dataset.of_kind("image") and (path.is_dir() or not path.suffix):
-        _write_images(path, counted(), dataset)
+        _write_images(path, counted(), dataset, metadata or {})
     else:
         arrays = (as_array(batch.tensors, dataset) for _, batch in counted())
         tables = (as_columns(b.tensors, b.keys, dataset, start) for start, b in counted())
-        _write(path, arrays, tables)
+        _write(path, arrays, tables, metadata or {})
     return total
 
 
-def _write(path: Path, arrays: Iterator[np.ndarray], tables: Iterator[Columns]) -> None:
+def _write(
+    path: Path, arrays: Iterator[np.ndarray], tables: Iterator[Columns], metadata: Metadata
+) -> None:
     """Only one of the two is ever started."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES or path.is_dir():
@@ -75,7 +84,7 @@ def _write(path: Path, arrays: Iterator[np.ndarray], tables: Iterator[Columns]) 
         else:
             from .table_writing import write_table
 
-            write_table(file, tables, suffix)
+            write_table(file, tables, suffix, metadata)
 
 
 def _write_npy(file: IO[bytes], arrays: Iterator[np.ndarray]) -> None:
@@ -89,7 +98,9 @@ def _write_npy(file: IO[bytes], arrays: Iterator[np.ndarray]) -> None:
     np.lib.format.write_array_header_1_0(file, {**header, "shape": (rows, *first.shape[1:])})
 
 
-def _write_images(folder: Path, batches: Iterator[tuple[int, Batch]], dataset: Dataset) -> None:
+def _write_images(
+    folder: Path, batches: Iterator[tuple[int, Batch]], dataset: Dataset, metadata: Metadata
+) -> None:
     from .images import png
 
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
@@ -104,7 +115,7 @@ def _write_images(folder: Path, batches: Iterator[tuple[int, Batch]], dataset: D
                 for index, pixels in enumerate(batch.tensors[feature.tensor]):
                     file = _image_path(parent, str(keys[index]), start + index)
                     file.parent.mkdir(parents=True, exist_ok=True)
-                    file.write_bytes(png(pixels))
+                    file.write_bytes(png(pixels, metadata))
 
 
 def _image_path(folder: Path, key: str, row: int) -> Path:

@@ -67,7 +67,7 @@ def write(version: Version, signature: str, batches: Iterable[Batch], output: Pa
             readers.Result(answer.tensors[array], columns(answer.tensors, manifest), answer.keys)
             for answer in answers
         )
-        rows = readers.write_results(output, results)
+        rows = readers.write_results(output, results, version.origin)
     else:
-        rows = readers.write_rows(output, answers, manifest.dataset)
+        rows = readers.write_rows(output, answers, manifest.dataset, version.origin)
     return Written(rows, version.number, manifest.digest)

@@ -31,6 +31,12 @@ class Version(ABC):
         self.manifest = manifest
         self.rows_per_request = rows_at_once(manifest.dataset, most_rows)
 
+    @property
+    def origin(self) -> dict[str, str]:
+        """What a result file records of the version that made it."""
+        facts = {"name": self.name, "version": str(self.number), "digest": self.manifest.digest}
+        return {f"diabolo.{key}": fact for key, fact in facts.items()}
+
     @abstractmethod
     def _predict(self, signature: str, inputs: Tensors) -> Tensors:
         """One request. Several threads may call it at once."""
