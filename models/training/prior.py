@@ -1,6 +1,8 @@
 """After training: a variational code's mixture prior."""
 
 import warnings
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from keras import ops
@@ -8,7 +10,9 @@ from scipy.stats import norm
 
 from ..autoencoder import Autoencoder
 from ..backends import backend
+from ..clusters import SMALLEST_CLUSTER, is_original, spread_of
 from ..codes import Variational
+from ..measures.distances import filled
 from ..rows import Rows
 from .choice import clearly_lower
 
@@ -17,14 +21,14 @@ MOST_ROWS, MOST_HELD_OUT = 20_000, 2000
 LEAST_DRAWS = 2048
 ROWS_AT_ONCE = 128
 ITERATIONS = 15
+MOST_COUNTED = 200
+"""Of a part's rows, to find ten different ones among."""
 
 
 def fit_prior(model: Autoencoder, training: Rows, validation: Rows) -> None:
     """It takes more parts only where they make the validation rows' codes clearly likelier."""
     if not isinstance(model.code, Variational) or (mixture := model.code.mixture) is None:
         return
-    from sklearn.mixture import GaussianMixture  # Most runs are spared the time of importing it.
-
     drawn = backend.compiled(
         lambda x, seeds: model.step(model.batch_of(x), seeds).drawn, model.variables, xla=False
     )
@@ -38,11 +42,34 @@ def fit_prior(model: Autoencoder, training: Rows, validation: Rows) -> None:
     x, others = training.sample(most).x, validation.sample(min(most, MOST_HELD_OUT)).x
     known, held_out = codes(x, max(len(x), LEAST_DRAWS)), codes(others, len(others))
     best = -norm.logpdf(held_out).sum(axis=1)
-    for parts in sorted({1, max(mixture.components // 4, 1), mixture.components}):
+    sizes = sorted({1, max(mixture.components // 4, 1), mixture.components})
+    for fitted in _mixtures(filled(x), known, sizes, model.seed):
+        with np.errstate(divide="ignore"):
+            losses = np.negative(fitted.score_samples(held_out))
+        if clearly_lower(losses, best):
+            used = fitted.weights_ > 0
+            mixture.become(fitted.weights_[used], fitted.means_[used], fitted.covariances_[used])
+            best = losses
+
+
+def _mixtures(x: np.ndarray, codes: np.ndarray, sizes: list[int], seed: int) -> Iterator[Any]:
+    """`codes` are drawn for the rows of `x` in turn. A part of under ten rows gets no weight.
+
+    A row's copies count only towards the weights, or a part's mean could be that row's code.
+    """
+    from sklearn.mixture import GaussianMixture  # Most runs are spared the time of importing it.
+
+    rows, spread = np.arange(len(codes)) % len(x), spread_of(x)
+    different = list({row.tobytes(): number for number, row in enumerate(x)}.values())
+    is_fitted, most = np.isin(rows, different), max(len(different) // SMALLEST_CLUSTER, 1)
+    for size in sorted({min(size, most) for size in sizes}):
+        fitted: Any = GaussianMixture(size, max_iter=ITERATIONS, random_state=seed)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*did not converge")
-            fitted = GaussianMixture(parts, max_iter=ITERATIONS, random_state=model.seed).fit(known)
-        losses = np.negative(fitted.score_samples(held_out))
-        if clearly_lower(losses, best):
-            mixture.become(fitted.weights_, fitted.means_, fitted.covariances_)
-            best = losses
+            parts = fitted.fit_predict(codes[is_fitted])
+        members = (np.unique(rows[is_fitted][parts == part]) for part in range(size))
+        counts = np.array([is_original(x[own[:MOST_COUNTED]], spread).sum() for own in members])
+        shares = fitted.predict_proba(codes).mean(axis=0) * (counts >= SMALLEST_CLUSTER)
+        if shares.any():
+            fitted.weights_ = shares / shares.sum()
+            yield fitted
