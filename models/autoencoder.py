@@ -15,12 +15,13 @@ from .bodies import BODIES, Recursive
 from .codes import CODES
 from .corruptions import CORRUPTIONS
 from .losses import LOSSES
+from .modes import in_mode
 from .noise import Noise
 from .penalties import PENALTIES
 from .penalties.pairs import distances
 from .penalties.prediction import Prediction
 from .refinement import refined
-from .sampling import SAMPLERS
+from .sampling import SAMPLERS, anchors_for
 from .sequences import SequenceBlock
 from .shortcut import Shortcut
 from .start import Start
@@ -158,21 +159,26 @@ class Autoencoder(keras.Model):
         wanted = {penalty.graph for penalty in self.penalties.values()}
         return sorted(Graph(*graph) for graph in wanted if graph is not None)
 
-    def terms(self, batch: Batch) -> Tensor:
+    def terms(self, batch: Batch, training: bool = True) -> Tensor:
         """The weighted terms of the objective, as `term_names` names them."""
-        step = self.step(batch)
-        penalties = [penalty.weight * penalty.value(step) for penalty in self.penalties.values()]
+        step = self.step(batch, training=training)
+        penalties = [p.weight * in_mode(p.value, training)(step) for p in self.penalties.values()]
         return ops.stack([ops.mean(self.likeness.per_row(step)), *penalties])
 
-    def step(self, batch: Batch, seeds: Tensor | None = None) -> Step:
-        """Corrupts, encodes and decodes. Given seeds, it draws by them and does not corrupt."""
+    def step(self, batch: Batch, seeds: Tensor | None = None, training: bool = False) -> Step:
+        """Corrupts, encodes and decodes. Given seeds, it draws by them and does not corrupt.
+
+        `training` is the mode of the body's layers on this one pass. A penalty's further passes are
+        as in serving, so that its rows stay out of a layer's statistics.
+        """
         x, labels = self._for_each_member(batch.x), self._for_each_member(batch.labels)
         partners = {graph: self._for_each_member(rows) for graph, rows in batch.partners.items()}
         noise = Noise.of_step(self.seed, self.steps, x) if seeds is None else Noise.of_seeds(seeds)
         given = self.corruption.corrupt(x, noise) if seeds is None else x
-        raw = self._raw(given, self.body.encode_in_training)
+        raw = self._raw(given, in_mode(self.body.encode_in_training, training))
         drawn, observed = self.code.draw(raw, noise), ops.isfinite(x)
-        outputs = self._rebuilt(self.body.rebuild_in_training, drawn, given)
+        outputs = self._rebuilt(in_mode(self.body.rebuild_in_training, training), drawn, given)
+        serving = partial(in_mode, training=False)
         return Step(
             batch=Batch(x, labels, partners),
             target=ops.where(observed, x, 0.0),
@@ -185,10 +191,10 @@ class Autoencoder(keras.Model):
             noise=noise,
             progress=self.steps / self.planned_steps,
             matrices=[v.value for v in self.body.trainable_variables if v.name.endswith("kernel")],
-            encode=self._code_of,
-            raw_of=lambda rows: self._raw(rows, self.body.encode),
-            decode=lambda code: self.likeness.expected(self._outputs(code, self._lengths(x))),
-            future=self.future,
+            encode=serving(self._code_of),
+            raw_of=serving(lambda rows: self._raw(rows, self.body.encode)),
+            decode=serving(lambda h: self.likeness.expected(self._outputs(h, self._lengths(x)))),
+            future=serving(self.future),
         )
 
     def start(self, start: Start) -> None:
@@ -204,8 +210,7 @@ class Autoencoder(keras.Model):
     def calibrate(self, x: np.ndarray) -> None:
         """After training: takes from some rows what `sample` and `member_errors` need."""
         if self.anchors.shape[0]:
-            codes = np.asarray(self.encode(x[:ANCHORS]))
-            self.anchors.assign(np.resize(codes, self.anchors.shape))
+            self.anchors.assign(anchors_for(x[: 2 * ANCHORS], self.encode, ANCHORS))
             misses = np.asarray(self.reconstruct(x[:ANCHORS])) - x[:ANCHORS]
             self.likeness.residual_spread.assign(np.sqrt(np.nanmean(np.square(misses))))
         if self.body.members > 1:
@@ -232,7 +237,7 @@ class Autoencoder(keras.Model):
         if training:
             self.steps.assign_add(1)
         has_labels = y is not None and len(y.shape) == 1
-        return ops.sum(self.terms(self.batch_of(x, y if has_labels else None)))
+        return ops.sum(self.terms(self.batch_of(x, y if has_labels else None), training))
 
     def batch_of(self, x: Tensor, labels: Tensor | None = None) -> Batch:
         """Rows on their own, where each one's partner can only be its nearest among them."""

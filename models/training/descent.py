@@ -84,8 +84,12 @@ class BySciPy:
 
     def run(self, batches: Batches, rates: np.ndarray) -> np.ndarray:
         self._objective.steps.assign_add(1)
+        # The only whole numbers among the variables are the seeds of layers such as Dropout.
+        seeds = [(variable, variable.numpy()) for variable in self.state if "int" in variable.dtype]
 
         def evaluate(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            for variable, seed in seeds:
+                variable.assign(seed)
             terms, slope = self._compiled(point.astype(np.float32), batches)
             return np.asarray(terms, np.float64), np.asarray(slope, np.float64)
 

@@ -58,9 +58,11 @@ class Replicas:
         terms, assigned, slopes = self._slopes(number, cells, values)
         replica: Any = tf.distribute.get_replica_context()
         # All then hold the same terms, and so leave the loop at the same step.
-        terms, *assigned = replica.all_reduce("mean", [terms, *assigned])
+        # The seeds of layers such as Dropout are whole numbers, and alike on every replica.
+        floats = [value for value in assigned if value.dtype.is_floating]
+        terms, *means = replica.all_reduce("mean", [terms, *floats])
         for place, value in zip(self._outline.assigned, assigned, strict=True):
-            self._copies[place].assign(value)
+            self._copies[place].assign(means.pop(0) if value.dtype.is_floating else value)
         # The optimizer sums the replicas' slopes.
         shares = [slope / replica.num_replicas_in_sync for slope in slopes]
         self._optimizer.apply(shares, self._trained)
