@@ -10,6 +10,8 @@ from ...schemas.blocks import Block
 from ...schemas.errors import InputError
 from ...schemas.slots import BodySettings
 from ..backends import Tensor
+from ..clusters import cluster_means
+from ..measures.distances import filled
 from ..start import Start
 from ..tensors import statistic
 from .base import Body
@@ -45,7 +47,9 @@ class Gated(Body):
     def start(self, start: Start) -> None:
         self.mean.assign(start.pca.mean)
         self.spread.assign(math.sqrt(start.variance))
-        self.example.assign(np.nan_to_num(start.sample.x[:1]))
+        # The filters do not respond to the mean row, so the farthest from it shows the most.
+        means = cluster_means(filled(start.sample.x))
+        self.example.assign(means[[np.square(means - start.pca.mean).sum(axis=1).argmax()]])
 
     def encode(self, x: Tensor, length: Tensor | None) -> Tensor:
         first, second = self._responses(x)
@@ -58,7 +62,7 @@ class Gated(Body):
         return self.mean + self.spread * ops.concatenate(halves, axis=1)
 
     def decode(self, code: Tensor, length: Tensor | None) -> Tensor:
-        """An analogy: one training row's first half, and what the code makes of it."""
+        """An analogy: the first half of a cluster's mean row, and what the code makes of it."""
         x = self.example + ops.zeros_like(code[:, :1])
         second = self.rebuild(code, x, length)[:, self.half :]
         return ops.concatenate([x[:, : self.half], second], axis=1)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import keras
 import numpy as np
-from scipy.cluster.vq import vq
 
 from ...schemas.blocks import Block
 from ...schemas.model_options import ModelOptions
+from ..clusters import MOST_CLUSTERS, cluster_means
 from .fitted import in_batches
 from .neighbours import Neighbours
 from .suspects import WIDE_CIRCLE, radii, suspect_rows
@@ -27,16 +27,12 @@ TOLL = 0.35
 """Of a trusted row's wide circle. Scores then rise smoothly towards the edge of the trusted rows.
 Otherwise they would jump there, and the normal rows just outside would look like anomalies."""
 
-SMALLEST_CLUSTER = 10
-MOST_CLUSTERS = 128
-CLUSTERING_STEPS = 5
-
 
 def fit_neighbours(x: np.ndarray, blocks: Sequence[Block], options: ModelOptions) -> Neighbours:
     """Only a model made to `detect` holds single rows. Any other holds means of ten or more."""
     most = _most_points(x)
     if options.goal != "detect":
-        return Neighbours(keras.layers.Identity(), _cluster_means(x, min(most, MOST_CLUSTERS)), 2)
+        return Neighbours(keras.layers.Identity(), cluster_means(x, min(most, MOST_CLUSTERS)), 2)
     count = max(min(MOST_NEIGHBOUR_CELLS // x.shape[1], MOST_NEIGHBOURS), FEWEST_NEIGHBOURS)
     if options.clean:
         return Neighbours(*_warped(x[:most], blocks), count)
@@ -59,14 +55,3 @@ def _most_points(x: np.ndarray) -> int:
 def _warped(x: np.ndarray, blocks: Sequence[Block]) -> tuple[Warp, np.ndarray]:
     warp = Warp(x, blocks)
     return warp, in_batches(warp, x)
-
-
-def _cluster_means(x: np.ndarray, most: int) -> np.ndarray:
-    """k-means, less the clusters so small that their mean would give a row away."""
-    means = x[: np.clip(len(x) // (2 * SMALLEST_CLUSTER), 1, most)]
-    for _ in range(CLUSTERING_STEPS):
-        members = vq(x, means)[0] == np.arange(len(means))[:, None]
-        sizes = members.sum(axis=1, dtype=x.dtype)
-        large = sizes >= min(SMALLEST_CLUSTER, len(x))
-        means = members[large] @ x / sizes[large, None]
-    return means
