@@ -34,7 +34,7 @@ PIXELS = [Block(name="x", kind="image", shape=(SIDE, SIDE, 1))]
 
 BASIC = {
     "code_size": CODE_SIZE,
-    "body": {"depth": 0},
+    "body": {"depth": 0, "image": "dense"},
     "code": {"activation": "tanh"},
     "loss": "cross_entropy",
     "pretraining": "none",

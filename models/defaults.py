@@ -8,6 +8,7 @@ import numpy as np
 
 from ..schemas.blocks import Block
 from ..schemas.combinations import faults
+from ..schemas.errors import InputError
 from ..schemas.model_options import ModelOptions
 from ..schemas.recipe import Recipe
 from ..schemas.slots import BodySettings, CodeSettings
@@ -26,8 +27,11 @@ def recipe_and_code_size(
     code_size = _code_size(options, recipe, blocks, pca)
     body = {"kind": "projected"} if _suits_projection(recipe) else {}
     recipe = recipe.changed(body=body, code=_prior(options, recipe.code, code_size))
-    recipe = recipe.changed(body=_branches(recipe.body, blocks, rows))
-    return _completed(recipe, blocks, sample, rows, code_size), code_size
+    recipe = recipe.changed(body=_branches(recipe, blocks, rows))
+    recipe = _completed(recipe, blocks, sample, rows, code_size)
+    if idle := options.idle_settings(recipe, is_complete=True):
+        raise InputError(str(idle[0]))
+    return recipe, code_size
 
 
 def _code_size(options: ModelOptions, recipe: Recipe, blocks: Sequence[Block], pca: Pca) -> int:
@@ -81,14 +85,13 @@ def _prior(options: ModelOptions, code: CodeSettings, code_size: int) -> dict[st
     return {"prior": "mixture", "components": 20} | options.code if is_wanted else {}
 
 
-def _branches(body: BodySettings, blocks: Sequence[Block], rows: int) -> dict[str, str]:
-    """A user who shapes the dense layers, and names no branch, gets dense layers alone."""
-    if body.kind != "stack" or body.hidden is not None or body.depth is not None:
+def _branches(recipe: Recipe, blocks: Sequence[Block], rows: int) -> dict[str, str]:
+    if not recipe.lets_data_choose_branches:
         return {}
     chosen = {}
     for kind, branch in BRANCHES.items():
         suited = [branch.suits(block, rows) for block in blocks if block.kind == kind]
-        if suited and all(suited) and getattr(body, kind) is None:
+        if suited and all(suited) and getattr(recipe.body, kind) is None:
             chosen[kind] = branch.kind
     return chosen
 

@@ -9,6 +9,7 @@ from pydantic import (
     PositiveInt,
     TypeAdapter,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 
@@ -16,6 +17,7 @@ from .base import Names, Schema
 from .combinations import faults
 from .devices import Device, Precision
 from .errors import InputError
+from .idle_settings import SHARED_BY_MODELS, Idle, idle_settings
 from .recipe import Pretraining, Recipe
 from .slots import BODY_KINDS, PENALTY_SETTINGS
 
@@ -122,13 +124,18 @@ class ModelOptions(Schema):
                 return self._recipe_of((*self.model, preset))
         return named
 
+    def idle_settings(self, recipe: Recipe, *, is_complete: bool) -> list[Idle]:
+        """`is_complete` says that the data has filled in all that the settings left out."""
+        given = {slot: getattr(self, slot) for slot in ("body", "code", "corruption", "loss")}
+        return list(idle_settings(given, recipe, is_complete=is_complete))
+
     def _recipe_of(self, presets: tuple[str, ...]) -> Recipe:
         slots = {"body", "code", "corruption", "loss", "penalties", "pretraining"}
         given = {slot: value for slot in slots if (value := getattr(self, slot))}
         return Recipe.of(tuple(dict.fromkeys(presets)), given)
 
     @model_validator(mode="after")
-    def _refuse_what_has_no_meaning(self) -> "ModelOptions":
+    def _refuse_what_has_no_meaning(self, info: ValidationInfo) -> "ModelOptions":
         recipe = self.recipe()
         for fault in faults(recipe):
             presets = f"With {','.join(recipe.presets)}: " if recipe.presets else ""
@@ -142,6 +149,9 @@ class ModelOptions(Schema):
             )
         if self.goal == "denoise" and not recipe.is_corrupted:
             raise InputError("The goal denoise needs noise to train on. Leave out corruption.kind.")
+        idle = self.idle_settings(recipe, is_complete=False)
+        if idle and info.context != SHARED_BY_MODELS:
+            raise InputError(str(idle[0]))
         if recipe.code.kind == "binary" and len({self.bits, self.code_size} - {None}) > 1:
             raise InputError("A binary code is its own hash. Give bits or code_size, not both.")
         if recipe.code.kind == "binary" and (self.code_size or 0) > 256:

@@ -16,7 +16,13 @@ def _body(kind: str, **settings: Any) -> dict[str, Any]:
     return {"body": {"kind": kind, "image": "dense", "sequence": "dense", **settings}}
 
 
+DEFAULT = "default"
+"""Sets nothing. It names the model that is chosen from the data and the goal."""
+DENSE_THROUGHOUT = {"basic", "deep", "linear"}
+"""With these, the data chooses no convolutions and no LSTM."""
+
 PRESETS: dict[str, dict[str, Any]] = {
+    DEFAULT: {},
     "basic": {"body": {"depth": 1}},
     "deep": {"body": {"depth": 3}},
     "linear": {

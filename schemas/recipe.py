@@ -8,7 +8,7 @@ from pydantic import Field, SerializeAsAny, ValidationError, field_validator
 
 from .base import Schema
 from .errors import InputError
-from .presets import PRESETS
+from .presets import DENSE_THROUGHOUT, PRESETS
 from .slots import (
     BodySettings,
     CodeSettings,
@@ -58,6 +58,11 @@ class Recipe(Schema):
 
     def changed(self, **settings: Any) -> "Recipe":
         return self.model_validate(_merged(self.model_dump(), settings))
+
+    @property
+    def lets_data_choose_branches(self) -> bool:
+        """Images may get convolutions, and sequences an LSTM, without their being named."""
+        return self.body.kind == "stack" and DENSE_THROUGHOUT.isdisjoint(self.presets)
 
     @property
     def is_sparse(self) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...schemas.model_options import ModelOptions
 from ...schemas.model_summary import ModelSummary
+from ...schemas.presets import DEFAULT, PRESETS
 from ...schemas.recipe import Recipe
 from ..autoencoder import Autoencoder
 from ..likelihood import log_likelihood
@@ -35,7 +36,7 @@ def summarise(
         rows = validation.sample(LIKELIHOOD_ROWS).x
         findings["log_likelihood"] = float(log_likelihood(model, rows).mean())
     return ModelSummary(
-        presets=_presets(recipe),
+        presets=preset_names(recipe),
         code_size=size,
         bits=size if model.is_binary else options.bits or min(max(8 * math.ceil(size / 8), 16), 64),
         measure=gate_measure(options, recipe),
@@ -47,7 +48,14 @@ def summarise(
     )
 
 
-def _presets(recipe: Recipe) -> tuple[str, ...]:
-    """Those named, with the ones nearest to a body that was chosen from the data."""
-    named = tuple(dict.fromkeys([*recipe.body.branches.values(), *recipe.presets]))
-    return named or ("deep" if len(recipe.body.hidden or ()) > 1 else "basic",)
+def preset_names(recipe: Recipe) -> tuple[str, ...]:
+    """Those named, and the branches that were chosen. As `--model`, they give this recipe again."""
+    named = [name for name in recipe.presets if name != DEFAULT]
+    # A branch that the user set against a preset would clash with it as a preset of its own.
+    bodies = [PRESETS[name].get("body", {}) for name in named]
+    branches = [
+        branch
+        for kind, branch in recipe.body.branches.items()
+        if all(body.get(kind, branch) == branch for body in bodies)
+    ]
+    return tuple(dict.fromkeys([*branches, *named])) or (DEFAULT,)

@@ -33,8 +33,7 @@ def search_space(options: ModelOptions, recipe: Recipe, plan: Plan, rows: int) -
         _choice(space, "epochs", epochs, [math.ceil(epochs / 2), 2 * epochs, 3 * epochs])
 
     given, body = options.recipe().body, recipe.body
-    # Naming the dense layers would do away with a branch that was chosen from the data.
-    if body.hidden and given.hidden is None and not body.branches:
+    if body.hidden and given.hidden is None:
         shapes = [[math.ceil(size * factor) for size in body.hidden] for factor in (0.5, 2)]
         if given.depth is None and len(body.activation) == 1:
             shapes.append([body.hidden[0], *body.hidden])

@@ -1,21 +1,35 @@
+from functools import cache
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
+from pydantic import ValidationError
 
 from diabolo.models.baselines import fit_pca
 from diabolo.models.defaults import recipe_and_code_size
 from diabolo.models.rows import Rows
+from diabolo.models.training.summary import preset_names
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.config import load_config
-from diabolo.schemas.model_options import ModelOptions
+from diabolo.schemas.errors import InputError
+from diabolo.schemas.model_options import Goal, ModelOptions
+from diabolo.schemas.presets import PRESETS
+from support.models import DIGITS, MIXED
 
 PICTURE = Block(name="picture", kind="image", shape=(13, 14, 1))
-ROWS = Rows.of(np.random.default_rng(0).random((40, PICTURE.width), np.float32))
+NUMBERS = Block(name="numbers", kind="numbers", shape=(5,))
+SEQUENCE = Block(name="trace", kind="sequence", shape=(6, 2))
 
 
-def recipe_for(options):
-    return recipe_and_code_size(options, [PICTURE], ROWS.sample(40), 40, fit_pca(ROWS, 8))[0]
+@cache
+def data_of(width):
+    rows = Rows.of(np.random.default_rng(0).random((40, width), np.float32))
+    return rows.sample(40), rows.count, fit_pca(rows, 4)
+
+
+def recipe_for(options, blocks=(PICTURE,)):
+    return recipe_and_code_size(options, blocks, *data_of(sum(block.width for block in blocks)))[0]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +39,11 @@ def recipe_for(options):
         ({"model": "sparse,denoising"}, {"image": "conv"}, 16),
         ({"body": {"filters": [8, 64]}}, {"image": "conv"}, None),
         ({"model": "deep"}, {}, None),
-        ({"body": {"hidden": [9]}}, {}, None),
+        ({"model": "basic", "body": {"hidden": [9]}}, {}, None),
+        ({"model": "linear"}, {}, None),
+        ({"model": "conv,deep"}, {"image": "conv"}, 16),
+        ({"body": {"hidden": [9]}}, {"image": "conv"}, 16),
+        ({"body": {"depth": 2}}, {"image": "conv"}, 16),
         ({"body": {"image": "dense"}}, {}, None),
         ({"goal": "hash"}, {}, None),
     ],
@@ -41,3 +59,56 @@ def test_the_long_training_example_has_convolutions_and_refines():
     recipe = recipe_for(load_config(path, [], {"data": "pictures"}).only(ModelOptions))
     assert recipe.body.image == "conv"
     assert recipe.code.refine > 0
+
+
+def recipe_on(blocks, **settings):
+    return recipe_for(ModelOptions(**settings), blocks)
+
+
+def test_sizing_the_dense_layers_keeps_the_lstm():
+    body = recipe_on([SEQUENCE], body={"hidden": [9, 5]}).body
+    assert (body.branches, body.hidden) == ({"sequence": "lstm"}, (9, 5))
+
+
+@pytest.mark.parametrize(
+    ("blocks", "settings", "idle"),
+    [
+        ([NUMBERS], {"body": {"filters": [8]}}, "body.filters"),
+        ([PICTURE], {"body": {"units": 8}}, "body.units"),
+        ([PICTURE], {"goal": "hash", "body": {"blocks": 2}}, "body.blocks"),
+        ([NUMBERS], {"model": "variational", "code": {"components": 3}}, "code.components"),
+    ],
+)
+def test_a_setting_for_a_part_that_the_data_did_not_choose_is_refused(blocks, settings, idle):
+    with pytest.raises(InputError, match=f"{idle} does nothing"):
+        recipe_on(blocks, **settings)
+
+
+@pytest.mark.parametrize("goal", get_args(Goal))
+@pytest.mark.parametrize(
+    "blocks", [[NUMBERS], [PICTURE], [SEQUENCE], [NUMBERS, PICTURE, SEQUENCE], DIGITS, MIXED]
+)
+def test_the_printed_name_gives_the_same_model(blocks, goal):
+    for preset in ["", *PRESETS]:
+        try:
+            ModelOptions(goal=goal, model=preset)
+        except ValidationError:
+            continue
+        recipe = recipe_on(blocks, goal=goal, model=preset)
+        again = recipe_on(blocks, goal=goal, model=",".join(preset_names(recipe)))
+        assert again.changed(presets=()) == recipe.changed(presets=()), preset
+        assert preset_names(again) == preset_names(recipe)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "settings", "names"),
+    [
+        ([NUMBERS], {}, ("default",)),
+        ([NUMBERS], {"model": "default", "goal": "detect"}, ("denoising",)),
+        ([PICTURE], {"model": "default"}, ("conv",)),
+        ([PICTURE], {"goal": "hash"}, ("hashing",)),
+        ([SEQUENCE], {"model": "sparse"}, ("lstm", "sparse")),
+    ],
+)
+def test_default_is_the_name_only_where_there_is_no_other(blocks, settings, names):
+    assert preset_names(recipe_on(blocks, **settings)) == names

@@ -34,7 +34,7 @@ def test_a_bare_weight_keeps_the_rest_of_a_presets_penalty():
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_options_and_recipes_survive_json(preset):
-    options = ModelOptions(model=preset, body={"tied": True})
+    options = ModelOptions(model=preset, body={"tied": preset not in ("tree", "dual")})
     recipe = ModelOptions.model_validate_json(options.model_dump_json()).recipe()
     assert Recipe.model_validate_json(recipe.model_dump_json()) == options.recipe()
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from benchmarks.support.made_up import as_cells, ratings
 from diabolo.schemas.model_options import ModelOptions
-from diabolo.schemas.presets import PRESETS
+from diabolo.schemas.presets import DEFAULT, PRESETS
 from support.models import MIXED, array, mixed_rows, run
 
 X, LABELS = mixed_rows()
@@ -22,7 +22,8 @@ def _combine(pair):
         return False
 
 
-PAIRS = list(filter(_combine, combinations(PRESETS, 2)))
+NAMED = [name for name in PRESETS if name != DEFAULT]
+PAIRS = list(filter(_combine, combinations(NAMED, 2)))
 LARGE_GRAPHS = {"tree", "gated", "recursive", "unfolding", "pixelgan"}
 """Each takes several times as long as the others to trace."""
 VARIATIONS = {
@@ -43,7 +44,7 @@ def distinct_pairs():
 
 def covering_pairs():
     """Few pairs that between them hold every preset without a large graph."""
-    left, chosen = set(PRESETS) - LARGE_GRAPHS, []
+    left, chosen = set(NAMED) - LARGE_GRAPHS, []
     quick = [pair for pair in PAIRS if left.issuperset(pair)]
     while left:
         chosen.append(max(quick, key=lambda pair: len(left.intersection(pair))))
@@ -68,7 +69,12 @@ def tiny(presets):
     """Options that keep a model small, and leave alone all that its presets set."""
     named = ModelOptions(model=presets).recipe().body
     body = {"image": named.image or "dense", "sequence": named.sequence or "dense"}
-    body |= {"filters": [2], "units": 2, "members": 2}
+    if named.image == "conv":
+        body["filters"] = [2]
+    if named.sequence == "lstm" or named.kind == "gated":
+        body["units"] = 2
+    if named.kind == "randnet":
+        body["members"] = 2
     if named.hidden is None:
         body |= {"hidden": [4] * (1 if named.depth is None else named.depth)}
     return {"model": presets, "body": body, "code_size": 4}
@@ -105,10 +111,10 @@ def conform(presets, folder, **body):
             array(model.sample(SEEDS[2:])), expected["sample"][2:], atol=1e-4
         )
     if keras.backend.backend() == "tensorflow":
-        _serves_in_a_session(model, x, expected, folder / "export")
+        serves_in_a_session(model, x, expected, folder / "export")
 
 
-def _serves_in_a_session(model, rows, expected, folder):
+def serves_in_a_session(model, rows, expected, folder):
     import tensorflow as tf
 
     from diabolo.components.trainer.saving import save
