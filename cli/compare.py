@@ -7,6 +7,7 @@ from rich.table import Table
 
 from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
+from ..schemas.idle_settings import SHARED_BY_MODELS
 from .console import print_json, results
 from .options import Json
 from .settings import with_settings
@@ -23,7 +24,7 @@ def _option(name: str, text: str) -> Any:
     return typer.Option(name, metavar="A,B", help=text, rich_help_panel="What to compare")
 
 
-@with_settings(WORKSPACE | SHARED | DATA)
+@with_settings(WORKSPACE | SHARED | DATA, SHARED_BY_MODELS)
 def compare(
     config: RunConfig,
     models: Annotated[

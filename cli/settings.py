@@ -25,14 +25,14 @@ _SOURCES = {
 }
 
 
-def with_settings(options: dict[str, Any]) -> Callable[[Command], Command]:
+def with_settings(options: dict[str, Any], context: Any = None) -> Callable[[Command], Command]:
     """The function's first parameter receives the config. Its others stay options of its own."""
 
     def decorate(function: Command) -> Command:
         @functools.wraps(function)
         def command(config_file: Path | None, assignments: list[str] | None, **given: Any) -> None:
             settings = {name: given.pop(name) for name in ("data", *options)}
-            config = load_config(config_file, assignments or [], settings)
+            config = load_config(config_file, assignments or [], settings, context)
             if output := given.get("output"):
                 refuse_if_among(output, _inputs(config, config_file))
             function(config, **given)

@@ -65,7 +65,10 @@ class RunConfig(ModelOptions, DataOptions):
 
 
 def load_config(
-    config_file: Path | None, assignments: Sequence[str], options: Mapping[str, Any]
+    config_file: Path | None,
+    assignments: Sequence[str],
+    options: Mapping[str, Any],
+    context: Any = None,
 ) -> RunConfig:
     """Options win over `key=value` assignments, and those win over the file."""
     settings = read_settings(config_file) if config_file else {}
@@ -73,7 +76,7 @@ def load_config(
         _assign(settings, assignment)
     settings |= {key: _plain(value) for key, value in options.items() if value is not None}
     try:
-        return RunConfig.model_validate(settings)
+        return RunConfig.model_validate(settings, context=context)
     except ValidationError as error:
         raise InputError("\n".join(map(_explain, error.errors()))) from None
 

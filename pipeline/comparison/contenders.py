@@ -9,9 +9,10 @@ from typing import Any
 from ...schemas.config import RunConfig, load_config
 from ...schemas.data_options import DataOptions
 from ...schemas.errors import InputError
+from ...schemas.idle_settings import SHARED_BY_MODELS, Idle
+from ...schemas.presets import DEFAULT
 from ...schemas.standings import Entry
 
-DEFAULT = "default"
 USUAL = (DEFAULT, "basic", "denoising", "sparse", "contractive", "variational")
 TIE = 0.01
 
@@ -20,9 +21,21 @@ OPTIONS = {*DataOptions.model_fields, "goal", "model", "code_size", "bits", "epo
 
 
 def contenders(config: RunConfig, models: Sequence[str] | None) -> dict[str, RunConfig]:
-    """Each of `models` is presets joined by `+`. Of the usual ones, only those that suit count."""
-    if models is not None:
-        return {name: _with_presets(config, name) for name in models}
+    """Each of `models` is presets joined by `+`. Each gets those of the settings that it reads."""
+    found = _usual(config) if models is None else {n: _with_presets(config, n) for n in models}
+    for idle in config.idle_settings(config.recipe(), is_complete=False):
+        if not any(idle.name in getattr(contender, idle.slot) for contender in found.values()):
+            raise InputError(str(idle))
+    return found
+
+
+def common_part(config: RunConfig) -> RunConfig:
+    """Without the settings for parts that only some contenders may have."""
+    return _without(config, config.idle_settings(config.recipe(), is_complete=True))
+
+
+def _usual(config: RunConfig) -> dict[str, RunConfig]:
+    """Only those that suit the goal, and differ from each other."""
     found = {}
     for name in USUAL:
         with contextlib.suppress(InputError):
@@ -67,7 +80,16 @@ def _option(key: str, value: Any) -> list[str]:
 
 
 def _with_presets(config: RunConfig, name: str) -> RunConfig:
-    return config if name == DEFAULT else _changed(config, model=[*config.model, *name.split("+")])
+    presets = [*config.model, *(preset for preset in name.split("+") if preset != DEFAULT)]
+    named = load_config(None, [], config.model_dump() | {"model": presets}, SHARED_BY_MODELS)
+    return _without(named, named.idle_settings(named.recipe(), is_complete=False))
+
+
+def _without(config: RunConfig, settings: Sequence[Idle]) -> RunConfig:
+    slots = {idle.slot: dict(getattr(config, idle.slot)) for idle in settings}
+    for idle in settings:
+        del slots[idle.slot][idle.name]
+    return _changed(config, **slots)
 
 
 def _changed(config: RunConfig, **changes: Any) -> RunConfig:

@@ -8,7 +8,7 @@ from ...schemas.errors import InputError
 from ...schemas.standings import Standings
 from ..local import prepared, tfx_loaded
 from ..watcher import Watcher
-from .contenders import contenders, resized
+from .contenders import common_part, contenders, resized
 
 
 def compare(
@@ -26,6 +26,7 @@ def compare(
     if unknown := [method for method in methods if method not in METHODS]:
         raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
     configs = contenders(config, models)
+    config = common_part(config)
     if not (configs or methods):
         raise InputError("There is nothing to compare. Name some with --model or --classical.")
     for size in code_sizes:

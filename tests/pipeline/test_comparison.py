@@ -11,11 +11,12 @@ from diabolo.cli.main import app
 from diabolo.cli.settings import with_settings
 from diabolo.cli.settings_options import DATA, MODEL, PUSH, WORKSPACE
 from diabolo.pipeline.comparison import compare
-from diabolo.pipeline.comparison.contenders import command, contenders, resized, winner
+from diabolo.pipeline.comparison.contenders import command, common_part, contenders, resized, winner
 from diabolo.pipeline.history import runs
 from diabolo.pipeline.metadata import all_runs
-from diabolo.schemas.config import RunConfig
+from diabolo.schemas.config import RunConfig, load_config
 from diabolo.schemas.errors import InputError
+from diabolo.schemas.idle_settings import SHARED_BY_MODELS
 from diabolo.schemas.standings import Entry
 from diabolo.schemas.workspace import Workspace
 from support.browser import chromium, opened
@@ -97,6 +98,15 @@ def test_the_usual_contenders_suit_the_goal_and_differ_from_each_other():
     assert {resized(config, 12).bits for config in hashers.values()} == {12}
     [combined] = contenders(RunConfig(data="x"), ["sparse+denoising"]).values()
     assert combined.model == ("sparse", "denoising")
+
+
+def test_a_setting_goes_to_the_contenders_that_read_it_and_one_must():
+    config = load_config(None, ["corruption.level=0.5"], {"data": "x"}, SHARED_BY_MODELS)
+    found = contenders(config, ["default", "masking"])
+    assert [contender.corruption for contender in found.values()] == [{}, {"level": "0.5"}]
+    assert common_part(config) == RunConfig(data="x")
+    done = CliRunner().invoke(app, "compare x --model sparse --set corruption.level=0.5")
+    assert "corruption.level does nothing" in str(done.exception) + done.output
 
 
 @pytest.mark.parametrize(
