@@ -36,13 +36,15 @@ class Source:
     version: int | None = None
     server: str | None = None
     tls_ca: Path | None = None
+    verified: bool = False
+    """This command has already checked the version's checksums."""
 
     def open(self) -> Model:
         if self.server is None:
             if self.tls_ca:
                 raise InputError("--tls-ca is for a server. Name one with --server HOST:PORT.")
             folder = find_version(Workspace(self.workspace), self.name, self.version)
-            return LocalModel(LocalVersion(folder))
+            return LocalModel(LocalVersion(folder, verified=self.verified))
         try:
             tls = grpc.ssl_channel_credentials(self.tls_ca.read_bytes()) if self.tls_ca else False
         except OSError as error:
@@ -65,7 +67,7 @@ def write(version: Version, signature: str, batches: Iterable[Batch], output: Pa
             readers.Result(answer.tensors[array], columns(answer.tensors, manifest), answer.keys)
             for answer in answers
         )
-        rows = readers.write_results(output, results)
+        rows = readers.write_results(output, results, version.origin)
     else:
-        rows = readers.write_rows(output, answers, manifest.dataset)
+        rows = readers.write_rows(output, answers, manifest.dataset, version.origin)
     return Written(rows, version.number, manifest.digest)
