@@ -24,6 +24,11 @@ def fold(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
+def name_words(name: str) -> list[str]:
+    """In lower case, whether capitals or punctuation part them."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+", name)]
+
+
 def distinct(names: Sequence[str], reserved: Collection[str] = ()) -> list[str]:
     """The names, with `_2`, `_3` and so on after those that repeat."""
     wanted, taken, counts, result = set(names), set(reserved), dict.fromkeys(names, 1), []

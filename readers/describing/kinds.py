@@ -1,6 +1,5 @@
 """What a column means: its kind and spelling, or why it is no input."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +11,9 @@ from ...schemas.dataset import Kind
 from ...schemas.errors import InputError
 from ...schemas.reading import PLAIN, Form, Spelling
 from ..cells.quantities import STYLES, stray_error
-from ..names import quote
+from ..names import name_words, quote
 from ..values import are_serials
+from .personal import personal_values
 from .profiles import Profile
 
 ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}
@@ -126,7 +126,9 @@ class Judge:
         )
 
     def _why_identifier(self, profile: Profile) -> str | None:
-        words = _name_words(profile.name)
+        words = name_words(profile.name)
+        if what := _personal_values(profile):
+            return f"it holds {what}, which are ids"
         if _is_named_id(profile) and (profile.distinct > 100 or profile.distinct_share > 0.5):
             return "its name and values are those of an id"
         steps = np.diff(profile.numbers)
@@ -141,12 +143,16 @@ class Judge:
         return None
 
 
-def _name_words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+", name)]
+def _personal_values(profile: Profile) -> str | None:
+    is_number = profile.forms["number"] == profile.present
+    if is_number and max(profile.high, -profile.low) < 1e6:
+        return None  # Too short to name anyone, which spares a wide table the search.
+    is_measured = (is_number and not profile.whole) or profile.forms["date"] == profile.present
+    return personal_values(profile.name, profile.examples, is_measured)
 
 
 def _is_named_id(profile: Profile) -> bool:
-    words = _name_words(profile.name)
+    words = name_words(profile.name)
     is_named = bool(words) and (words[-1] in ID_WORDS or words[0] == "id" or "zip" in words)
     return is_named and profile.whole
 
@@ -159,7 +165,7 @@ def _is_code(profile: Profile) -> bool:
 
 def _is_serial_date(profile: Profile) -> bool:
     """A column of dates that lost its format in a spreadsheet, and shows 45322 for 2024-01-31."""
-    words = _name_words(profile.name)
+    words = name_words(profile.name)
     is_named = bool(DATE_WORDS & {*words[:1], *words[-1:]}) and words[-2:] != ["to", "date"]
     is_bare = _likeliest_form(profile) == "number" and not profile.unit
     return is_named and is_bare and are_serials(np.array([profile.low, profile.high]))

@@ -21,6 +21,8 @@ from ..values import DAY, UNSPACED
 # Scripts without spaces have about a word to every two characters.
 _WORD = rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]*[^\PL{UNSPACED}][^\s{UNSPACED}]*"
 
+EXAMPLES = 50
+
 
 class Cell(NamedTuple):
     place: str
@@ -51,6 +53,7 @@ class Profile:
         self.unreadable = False
         self._missing = missing
         self._room = sample_size
+        self._first_cells: list[pa.Array] = []
         self._numbers: list[np.ndarray] = [np.empty(0)]
         self._words: list[pa.Array] = [pa.array([], pa.string())]
 
@@ -76,6 +79,12 @@ class Profile:
     def words(self) -> pa.Array:
         """The other cells among the first."""
         return pa.concat_arrays(self._words)
+
+    @cached_property
+    def examples(self) -> list[str]:
+        """Some different cells, as they are written."""
+        cells = pa.concat_arrays([texts.trimmed(part) for part in self._first_cells])
+        return cells.unique()[:EXAMPLES].to_pylist()
 
     @cached_property
     def word_counts(self) -> np.ndarray:
@@ -123,6 +132,8 @@ class Profile:
         if self._room > 0:
             first = np.flatnonzero(present)[: self._room]
             self._room -= len(first)
+            if sum(map(len, self._first_cells)) < EXAMPLES:
+                self._first_cells.append(cells.take(first[:: max(1, len(first) // 200)]))
             self._numbers.append(values[first[is_number[first]]])
             if not is_number[first].all():
                 self._add_words(texts.trimmed(cells.take(first[~is_number[first]])), frame)

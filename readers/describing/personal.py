@@ -1,0 +1,119 @@
+"""Columns whose values name a person or a device, and so must not enter a vocabulary."""
+
+import ipaddress
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..names import name_words
+
+_PERSON = (
+    "customer|client|patient|employee|student|member|user|person|contact|owner|author|passenger"
+    "|driver|buyer|seller|sender|recipient|holder|cardholder|guest|applicant|doctor|manager|agent"
+)
+_WORD = r"[^\W\d_][^\W\d_'\u2019.-]*(?:['\u2019.-]+[^\W\d_]+)*\.?"
+_NETWORKS = "linkedin|facebook|twitter|x|instagram|tiktok|github|t"
+
+
+def _like(pattern: str) -> Callable[[str], object]:
+    return lambda cell: re.fullmatch(pattern, cell, re.IGNORECASE)
+
+
+def _is_ip_address(cell: str) -> bool:
+    """With or without a port or a prefix length."""
+    host = re.sub(r"(?<=\.)(\d+):\d+$|/\d+$", r"\1", cell)
+    try:
+        return ipaddress.ip_address(host) is not None
+    except ValueError:
+        return False
+
+
+def _is_card_number(cell: str) -> bool:
+    """By Luhn's check digit."""
+    if not re.fullmatch(r"[2-6]\d{3}([ -]?\d){11,12}", cell):
+        return False
+    digits = [int(digit) for digit in reversed(cell) if digit.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * d, 10)) for d in digits[1::2])) % 10 == 0
+
+
+def _is_full_name(cell: str) -> bool:
+    words = cell.replace(",", " ").split()
+    is_capitalised = 1 < len(words) < 6 and words[0][0].isupper() and words[-1][0].isupper()
+    return is_capitalised and all(re.fullmatch(_WORD, word) for word in words)
+
+
+@dataclass(frozen=True)
+class Sign:
+    what: str
+    fits: Callable[[str], object]
+    """Whether one cell has the right shape."""
+    name: str = ""
+    """What the column's name must hold too, where the shape alone proves nothing."""
+    share: float = 0.5
+    """More than this share of the different values must fit."""
+    fewest: int = 1
+
+
+_LONG_NUMBER = _like(r"(?=(\D*\d){7})[+(]*\w[\w ()./*x-]{5,30}(?<!\.\d)(?<!\.\d\d)|\d{7,}\.0")
+SIGNS = (
+    Sign("e-mail addresses", _like(r"(mailto:|[^<>@]*<)?[^\s@<]+@[^\s@]+\.[a-z]{2,}>?"), share=0.2),
+    Sign("IP addresses", _is_ip_address, r"^(?!.*(version|build|release|firmware|\bver\b))"),
+    Sign("MAC addresses", _like(r"([\da-f]{2}[:-]){5}[\da-f]{2}")),
+    Sign("UUIDs", _like(r"\{?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\}?")),
+    Sign("card numbers", _is_card_number, share=0.9, fewest=4),
+    Sign("card numbers", _like(r"\d{4}([ -])\d{4}\1\d{4}\1\d{4}|\d*[*x][*x -]{5,}\d{4}")),
+    Sign("bank account numbers", _like(r"[a-z]{2}\d\d ?[a-z\d]{4}( ?\d){7}( ?[a-z\d]){0,19}")),
+    Sign("social security numbers", _like(r"\d{3}-\d\d-\d{4}")),
+    Sign(
+        "phone numbers",
+        _like(
+            r"\+(?!\d+\.\d+$)[1-9]([ ().-]{0,2}\d){9,14}|\(\d{2,5}\) ?\d{3,5}[ -]?\d{3,4}"
+            r"|(1-)?\d{3}([-. ])\d{3}\3\d{4}|0\d([ .]\d\d){4}|0\d{2,4}[ /-]\d{3,4}[ -]?\d{3,4}"
+        ),
+        share=0.8,
+    ),
+    Sign("phone numbers", _LONG_NUMBER, r"(phone|\btel|mobile|\bfax|msisdn)( ?(number|no|nr))?$"),
+    Sign(
+        "numbers of accounts or documents",
+        _LONG_NUMBER,
+        r"\b(ssn|iban|imei|passport|credit card)$"
+        r"|\b(card|cc|account|passport|licen[cs]e|security|insurance) (number|num|no|nr)$",
+    ),
+    Sign(
+        "addresses of profiles",
+        _like(
+            rf"(https?://)?(\w+\.)?({_NETWORKS})\.(com|me)/(in/)?@?[\w.%-]+/?"
+            r"|https?://\S+/((users?|u|profiles?|people|members?)/|[@~])[\w.%-]+/?"
+        ),
+    ),
+    Sign("addresses of profiles", _like(r"(https?://|www\.|@)\S+"), r"profile|homepage|handle"),
+    Sign(
+        "street addresses",
+        _like(r"(?=.*\d)(?=.*[^\W\d]{3}).*\s.*"),
+        r"(address|\baddr|\bstreet)( line)?$",
+    ),
+    Sign(
+        "people's names",
+        _like(rf"{_WORD}(,? {_WORD}){{0,4}}"),
+        rf"^(.* )?((full|first|last|given|family|maiden|{_PERSON}) ?name|surname)$",
+    ),
+    Sign("people's names", _like(r"\S*[^\W\d]\S*"), r"^(user ?name|screen ?name)$", fewest=3),
+    Sign("people's names", _is_full_name, r"^name$", share=0.9),
+    Sign("people's names", _is_full_name, rf"^({_PERSON})$", share=0.9, fewest=10),
+)
+
+
+def personal_values(name: str, values: Sequence[str], is_measured: bool) -> str | None:
+    """What the column holds, such as "phone numbers", or None if it names nobody.
+
+    `values` are some of its different cells. `is_measured` says that it holds dates, or numbers
+    with fractions.
+    """
+    words = " ".join(name_words(name))
+    short = [value for value in values if 1 < len(value) < 200]
+    for sign in () if is_measured else SIGNS:
+        if len(short) >= sign.fewest and re.search(sign.name, words):
+            fitting = sum(bool(sign.fits(value)) for value in short)
+            if fitting > sign.share * len(values):
+                return sign.what
+    return None
