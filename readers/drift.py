@@ -11,7 +11,7 @@ from ..schemas.usual import UsualColumn
 from . import bins
 from .batch import Batch
 from .names import quote
-from .values import DAY
+from .stamps import DAY
 
 LEAST_MOVE = 0.25
 """The share of a column's cells that must change bins. A bell curve's does at 0.7 deviations."""

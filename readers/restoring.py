@@ -9,7 +9,7 @@ import numpy as np
 from ..schemas.dataset import LENGTH, SHARED, Dataset, Feature
 from ..schemas.errors import InputError
 from .names import distinct, listing, positional
-from .values import DAY
+from .stamps import DAY, from_seconds
 
 Tensors = Mapping[str, np.ndarray]
 Columns = dict[str, np.ndarray]
@@ -106,6 +106,8 @@ def _spelled(name: str, cells: np.ndarray, dataset: Dataset) -> Columns:
     spelling = dataset.reading.spelling(name)
     if spelling.form == "number":
         return {name: cells}
+    if spelling.stamp and not spelling.time_column:
+        return {name: from_seconds(cells, spelling.stamp)}
     # pandas holds dates from 1678 to 2262.
     seconds = np.round(cells / DAY) * DAY if spelling.whole_days else np.round(cells)
     moments = np.nan_to_num(seconds).clip(-9.2e9, 9.2e9).astype(np.int64).astype("datetime64[s]")

@@ -11,11 +11,8 @@ import numpy as np
 from ..schemas.dataset import MISSING_TOKENS, Dataset
 from ..schemas.errors import InputError
 from .frame import Column, Frame
+from .stamps import DAY, to_seconds
 
-DAY = 86_400
-SERIAL_DAYS = (10_000, 80_000)
-"""A spreadsheet's numbers for the days from 1927 to 2119."""
-SERIAL_OF_1970 = 25_569
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 """The scripts that put no spaces between words, as a class of a regular expression."""
 
@@ -29,8 +26,8 @@ def is_numeric(column: Column) -> bool:
 def numbers(frame: Frame, name: str, dataset: Dataset) -> np.ndarray:
     """Of any numeric dtype, and perhaps not finite."""
     column, spelling = frame.columns[name], dataset.reading.spelling(name)
-    if is_numeric(column) and not (spelling.form == "date" and are_serials(column)):
-        return column
+    if is_numeric(column):
+        return to_seconds(column, spelling.stamp) if spelling.form == "date" else column
     from .cells import quantities
 
     values = quantities.parse(frame, name, spelling, dataset.missing)
@@ -42,18 +39,6 @@ def numbers(frame: Frame, name: str, dataset: Dataset) -> np.ndarray:
             f"the dates in {name!r}. Add it."
         )
     return values
-
-
-def are_serials(numbers: np.ndarray) -> bool:
-    """As seconds, these dates would all lie within the first day of 1970."""
-    present = numbers[~np.isnan(numbers)]
-    return len(present) > 0 and not np.isnan(serial_seconds(present)).any()
-
-
-def serial_seconds(days: np.ndarray) -> np.ndarray:
-    """NaN for a number that is no spreadsheet's date."""
-    is_serial = (days >= SERIAL_DAYS[0]) & (days <= SERIAL_DAYS[1])
-    return np.where(is_serial, np.round((days - SERIAL_OF_1970) * DAY), np.nan)
 
 
 def strings(column: Column) -> np.ndarray:

@@ -7,6 +7,8 @@ from .base import Schema
 from .data_options import DataKind, DateOrder, DecimalMark
 
 Form = Literal["number", "date", "time"]
+Stamp = Literal["s", "ms", "us", "ns", "ymd", "ymdh", "ymdhm", "ymdhms"]
+"""A Unix time's unit, or the parts of a date that run together as in 20240131."""
 
 
 class Spelling(Schema):
@@ -22,6 +24,8 @@ class Spelling(Schema):
     """The dates have no time of day."""
     time_column: str | None = None
     """The column that holds these dates' times of day."""
+    stamp: Stamp | None = None
+    """How the dates were written as numbers, if they were."""
 
 
 PLAIN = Spelling()

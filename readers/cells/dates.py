@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from ..values import DAY, serial_seconds
+from ..stamps import day_seconds, serial_seconds
 from . import compute, numbers, texts
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -50,15 +50,15 @@ def readings(text: pa.Array) -> dict[str, np.ndarray]:
     year_first = (first_size == 4) & np.isnan(first_month)
     is_whole_month = (third_size == 0) & (second_size == 2) & texts.matches(parts["mark"], "-")
     day = np.where(is_whole_month, 1, third)
-    iso = _seconds(first, np.fmax(second, second_month), day)
+    iso = day_seconds(first, np.fmax(second, second_month), day)
     year = np.where(third_size == 2, third + np.where(third < 69, 2000, 1900), third)
     year = np.where((third_size == 2) | (third_size == 4), year, np.nan)
-    named = _seconds(year, np.fmax(first_month, second_month), np.fmax(first, second))
+    named = day_seconds(year, np.fmax(first_month, second_month), np.fmax(first, second))
     certain = np.where(year_first, iso, named)
-    day_first = _seconds(year, second, first)
+    day_first = day_seconds(year, second, first)
     # Nobody writes the month first between points.
     month_first = np.where(
-        texts.matches(parts["mark"], r"\."), day_first, _seconds(year, first, second)
+        texts.matches(parts["mark"], r"\."), day_first, day_seconds(year, first, second)
     )
     serial = _serials(text)
     return {
@@ -107,13 +107,3 @@ def _clock(parts: dict[str, pa.Array]) -> np.ndarray:
     zone = _number(parts["zone"], 0.0) * 3600 + _number(parts["zone_minute"], 0.0) * 60
     zone = np.where(texts.matches(parts["sign"], "-"), -zone, zone)
     return hour * 3600 + _number(parts["minute"]) * 60 + _number(parts["seconds"], 0.0) - zone
-
-
-def _seconds(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
-    is_valid = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1)
-    months = np.where(is_valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
-    start, end = (
-        (months + later).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
-        for later in (0, 1)
-    )
-    return np.where(is_valid & (day <= end - start), (start + day - 1) * DAY, np.nan)

@@ -10,7 +10,7 @@ from ...schemas.errors import InputError
 from ...schemas.reading import Form, Spelling
 from ..frame import Column, Frame
 from ..names import quote
-from ..values import are_serials, serial_seconds
+from ..stamps import stamp_of, to_seconds
 from . import compute, dates, numbers, texts
 
 STYLES: dict[Form, tuple[str, ...]] = {
@@ -73,9 +73,11 @@ def parse(frame: Frame, name: str, spelling: Spelling, missing: Sequence[str]) -
     cells = numbers.without_unit(texts.to_arrow(frame.columns[name]), spelling.unit)
     if numbers.is_typed(cells) or (pa.types.is_boolean(cells.type) and spelling.form == "number"):
         typed = numbers.floats(cells)
-        return serial_seconds(typed) if spelling.form == "date" and are_serials(typed) else typed
+        return to_seconds(typed, spelling.stamp) if spelling.form == "date" else typed
     if spelling.style == "." and texts.is_text(cells) and (plain := numbers.plain(cells)):
         return plain[0]
+    if spelling.form == "date" and (stamps := _stamps(cells, spelling, missing)) is not None:
+        return to_seconds(stamps, spelling.stamp)
     found = readings(cells, missing, [spelling.form])
     nothing = np.full(len(cells), np.nan)
     options = {style: found.by_style.get(style, nothing) for style in STYLES[spelling.form]}
@@ -94,6 +96,17 @@ def parse(frame: Frame, name: str, spelling: Spelling, missing: Sequence[str]) -
                     "day or its month first. Write dates as year-month-day."
                 )
     return options[style]
+
+
+def _stamps(cells: pa.Array, spelling: Spelling, missing: Sequence[str]) -> np.ndarray | None:
+    """The cells as numbers, if they are all numbers that stand for dates."""
+    if not texts.is_text(cells) or texts.matches(cells[:10], r"\d[-/:]\d").any():
+        return None
+    found = readings(cells, missing, ["number"])
+    for values in found.by_style.values():
+        if not np.isnan(values[~found.blank]).any() and (spelling.stamp or stamp_of(values)):
+            return values
+    return None
 
 
 def stray_error(place: str, value: object, form: str, advice: str = "") -> InputError:

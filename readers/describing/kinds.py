@@ -12,14 +12,12 @@ from ...schemas.errors import InputError
 from ...schemas.reading import PLAIN, Form, Spelling
 from ..cells.quantities import STYLES, stray_error
 from ..names import name_words, quote
-from ..values import are_serials
+from .clocks import TIME_WORDS, as_dates, is_running_clock
 from .personal import personal_values
 from .profiles import Profile
 
 ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}
 COUNTER_WORDS = {"number", "no", "nr", "index", "idx", "row", "step", "unnamed"}
-TIME_WORDS = {"t", "time", "timestamp", "timestep", "step", "frame", "tick", "epoch"}
-DATE_WORDS = {"date", "datetime", "birthdate", "dob", "datum", "fecha"}
 FEW = 20
 """Up to this many different values, a column says little about itself and is a category."""
 
@@ -62,14 +60,12 @@ class Judge:
             return EMPTY
         if forced:
             return self.quantity(profile) if forced == "number" else Meaning(forced)
+        if dates := as_dates(profile, self._options.missing):
+            return Meaning("number", dates)
         if why := self._why_identifier(profile):
             return why
         if _is_quantity(profile) and not _is_code(profile):
-            quantity = self.quantity(profile)
-            as_dates = Meaning(
-                "number", Spelling(form="date", style=None, whole_days=profile.whole)
-            )
-            return as_dates if _is_serial_date(profile) else quantity
+            return self.quantity(profile)
         if _is_text(profile) or (self._options.kind == "text" and len(profile.words)):
             return Meaning("text")
         if profile.distinct > FEW and profile.distinct_share > 0.9:
@@ -140,7 +136,7 @@ class Judge:
         counts_from_start = (steps == 1).all() and profile.low in (0, 1) and len(steps) >= FEW
         if counts_from_start or (is_named and (steps == 1).mean() > 0.8):
             return "it counts the rows"
-        return None
+        return "it is a running clock" if is_running_clock(profile) else None
 
 
 def _personal_values(profile: Profile) -> str | None:
@@ -161,14 +157,6 @@ def _is_code(profile: Profile) -> bool:
     """Digits that name things, as in 007."""
     is_number = _likeliest_form(profile) == "number"
     return is_number and ((profile.zero_padded and profile.whole) or _is_named_id(profile))
-
-
-def _is_serial_date(profile: Profile) -> bool:
-    """A column of dates that lost its format in a spreadsheet, and shows 45322 for 2024-01-31."""
-    words = name_words(profile.name)
-    is_named = bool(DATE_WORDS & {*words[:1], *words[-1:]}) and words[-2:] != ["to", "date"]
-    is_bare = _likeliest_form(profile) == "number" and not profile.unit
-    return is_named and is_bare and are_serials(np.array([profile.low, profile.high]))
 
 
 def _likeliest_form(profile: Profile) -> Form:

@@ -16,7 +16,8 @@ from ..cells.quantities import STYLES, Readings
 from ..formats.folders import IMAGE_SUFFIXES
 from ..frame import Frame
 from ..splits import split_index
-from ..values import DAY, UNSPACED
+from ..stamps import DAY
+from ..values import UNSPACED
 
 # Scripts without spaces have about a word to every two characters.
 _WORD = rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]*[^\PL{UNSPACED}][^\s{UNSPACED}]*"
