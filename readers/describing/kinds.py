@@ -1,6 +1,5 @@
 """What a column means: its kind and spelling, or why it is no input."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,14 +11,13 @@ from ...schemas.dataset import Kind
 from ...schemas.errors import InputError
 from ...schemas.reading import PLAIN, Form, Spelling
 from ..cells.quantities import STYLES, stray_error
-from ..names import quote
-from ..values import are_serials
+from ..names import name_words, quote
+from .clocks import TIME_WORDS, as_dates, is_running_clock
+from .personal import personal_values
 from .profiles import Profile
 
 ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}
 COUNTER_WORDS = {"number", "no", "nr", "index", "idx", "row", "step", "unnamed"}
-TIME_WORDS = {"t", "time", "timestamp", "timestep", "step", "frame", "tick", "epoch"}
-DATE_WORDS = {"date", "datetime", "birthdate", "dob", "datum", "fecha"}
 FEW = 20
 """Up to this many different values, a column says little about itself and is a category."""
 
@@ -62,14 +60,12 @@ class Judge:
             return EMPTY
         if forced:
             return self.quantity(profile) if forced == "number" else Meaning(forced)
+        if dates := as_dates(profile, self._options.missing):
+            return Meaning("number", dates)
         if why := self._why_identifier(profile):
             return why
         if _is_quantity(profile) and not _is_code(profile):
-            quantity = self.quantity(profile)
-            as_dates = Meaning(
-                "number", Spelling(form="date", style=None, whole_days=profile.whole)
-            )
-            return as_dates if _is_serial_date(profile) else quantity
+            return self.quantity(profile)
         if _is_text(profile) or (self._options.kind == "text" and len(profile.words)):
             return Meaning("text")
         if profile.distinct > FEW and profile.distinct_share > 0.9:
@@ -126,7 +122,9 @@ class Judge:
         )
 
     def _why_identifier(self, profile: Profile) -> str | None:
-        words = _name_words(profile.name)
+        words = name_words(profile.name)
+        if what := _personal_values(profile):
+            return f"it holds {what}, which are ids"
         if _is_named_id(profile) and (profile.distinct > 100 or profile.distinct_share > 0.5):
             return "its name and values are those of an id"
         steps = np.diff(profile.numbers)
@@ -138,15 +136,19 @@ class Judge:
         counts_from_start = (steps == 1).all() and profile.low in (0, 1) and len(steps) >= FEW
         if counts_from_start or (is_named and (steps == 1).mean() > 0.8):
             return "it counts the rows"
-        return None
+        return "it is a running clock" if is_running_clock(profile) else None
 
 
-def _name_words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+", name)]
+def _personal_values(profile: Profile) -> str | None:
+    is_number = profile.forms["number"] == profile.present
+    if is_number and max(profile.high, -profile.low) < 1e6:
+        return None  # Too short to name anyone, which spares a wide table the search.
+    is_measured = (is_number and not profile.whole) or profile.forms["date"] == profile.present
+    return personal_values(profile.name, profile.examples, is_measured)
 
 
 def _is_named_id(profile: Profile) -> bool:
-    words = _name_words(profile.name)
+    words = name_words(profile.name)
     is_named = bool(words) and (words[-1] in ID_WORDS or words[0] == "id" or "zip" in words)
     return is_named and profile.whole
 
@@ -155,14 +157,6 @@ def _is_code(profile: Profile) -> bool:
     """Digits that name things, as in 007."""
     is_number = _likeliest_form(profile) == "number"
     return is_number and ((profile.zero_padded and profile.whole) or _is_named_id(profile))
-
-
-def _is_serial_date(profile: Profile) -> bool:
-    """A column of dates that lost its format in a spreadsheet, and shows 45322 for 2024-01-31."""
-    words = _name_words(profile.name)
-    is_named = bool(DATE_WORDS & {*words[:1], *words[-1:]}) and words[-2:] != ["to", "date"]
-    is_bare = _likeliest_form(profile) == "number" and not profile.unit
-    return is_named and is_bare and are_serials(np.array([profile.low, profile.high]))
 
 
 def _likeliest_form(profile: Profile) -> Form:
