@@ -20,7 +20,7 @@ class Start:
     active_units: int
     """How many of the code's numbers a row is expected to use."""
     old_codes: np.ndarray | None = None
-    """The sample's, if the code is to be trained to match a served version's."""
+    """The sample's, from a served version, if the code has to start as near to those as it can."""
 
     @property
     def variance(self) -> float:

@@ -26,7 +26,7 @@ class RunResult(Schema):
     """What the data showed of its rows, beyond what a hash keeps apart."""
     skipped: tuple[Skipped, ...]
     ignored: tuple[str, ...]
-    """Inputs that stay in the signatures for the served version's clients, but count for nothing."""
+    """Inputs that are still accepted from the served version's clients, and never looked at."""
     report: Path
     log: Path
     seconds: dict[str, float]

@@ -3,10 +3,11 @@
 from pydantic import Field
 
 from .base import Schema
+from .presets import DEFAULT
 from .recipe import Recipe
 from .tuning import Tuning
 
-PLAIN_PRESETS = {"default", "conv", "lstm"}
+PLAIN_PRESETS = {DEFAULT, "conv", "lstm"}
 """The names that the default model goes by, beside its goal's preset."""
 
 
@@ -26,6 +27,8 @@ class ModelSummary(Schema):
     """Figures that only some models have, such as `active_units` and `log_likelihood`."""
     form: str = ""
     """The kind of body and code. A retrained model keeps the codes of one with the same form."""
+    training_digest: str = ""
+    """Of the rows and settings that alone gave its weights. Empty if an older model guided them."""
     is_baseline: bool = False
     """Training did not improve on the baseline that it starts from, so the network is just that."""
     tuning: Tuning | None = None

@@ -70,7 +70,7 @@ class Sources:
             return None
         folder = location(self.predecessor_folder)
         subject = InOtherUnits(Exported(folder), self.layout)
-        return Predecessor(subject, read_manifest(folder).model.bits)
+        return Predecessor(subject, read_manifest(folder).model)
 
 
 def write_model(
@@ -124,7 +124,7 @@ def serving_folder(model_uri: str) -> Path:
 
 def _digest(heads: Heads, manifest: Manifest, options: ModelOptions, sources: Sources) -> str:
     parts = [
-        manifest.model_dump_json(exclude={"model": {"tuning"}}),
+        manifest.model_dump_json(exclude={"model": {"tuning", "training_digest"}}),
         sources.layout.units.model_dump_json(),
         heads.autoencoder.recipe.model_dump_json(exclude={"presets"}),
         options.model_dump_json(exclude=ONLY_FOR_TRAINING),

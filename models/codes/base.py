@@ -7,7 +7,7 @@ from ..backends import Tensor
 from ..noise import Noise
 from ..penalties import Penalty
 from ..start import Start
-from ..tensors import Part, squares
+from ..tensors import Part
 
 
 class Code(Part):
@@ -36,10 +36,6 @@ class Code(Part):
     def draw(self, raw: Tensor, noise: Noise) -> Tensor:
         """The code that the decoder is trained on."""
         return self.settle(raw)
-
-    def mismatch(self, raw: Tensor, old_code: Tensor, variance: float) -> Tensor:
-        """[rows]: about 1 for an unrelated code. `variance` is the old codes' total."""
-        return squares(self.settle(raw) - old_code) / variance
 
     def standardised(self, code: Tensor) -> Tensor:
         return code

@@ -44,8 +44,5 @@ class Binary(Code):
     def settle(self, raw: Tensor) -> Tensor:
         return binary(raw)
 
-    def mismatch(self, raw: Tensor, old_code: Tensor, variance: float) -> Tensor:
-        return ops.mean(ops.binary_crossentropy(old_code, 2 * raw, from_logits=True), axis=1)
-
     def standardised(self, code: Tensor) -> Tensor:
         return 2 * code - 1

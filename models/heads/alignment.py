@@ -12,27 +12,34 @@ LEAST_VARIANCE = 1e-6
 
 
 class Alignment(Fitted):
-    """The affine map that whitens the codes, turns them, and gives them the old ones' covariance.
-
-    The turn is the one of least squares (orthogonal Procrustes). A plain regression would fit a
-    little better, but shrinks the codes at every retraining, and may have no inverse for `decode`.
-    """
+    """Applies `affine_map`, and undoes it."""
 
     def __init__(self, codes: np.ndarray, old_codes: np.ndarray) -> None:
-        """Both are [rows, code size], of the same rows."""
         super().__init__()
-        new, old = (c - c.mean(axis=0, dtype=np.float64) for c in (codes, old_codes))
-        whiten, colour = _covariance_power(new, -0.5), _covariance_power(old, 0.5)
-        left, _, right = np.linalg.svd(whiten @ new.T @ old @ colour)
-        matrix = whiten @ left @ right @ colour
-        self.centre, self.old_centre = self.keep(codes.mean(0)), self.keep(old_codes.mean(0))
-        self.matrix, self.inverse = self.keep(matrix), self.keep(np.linalg.inv(matrix))
+        matrix, offset = affine_map(codes, old_codes)
+        self.matrix, self.offset = self.keep(matrix), self.keep(offset)
+        self.inverse = self.keep(np.linalg.inv(matrix.astype(np.float64)))
 
     def call(self, code: Any) -> Any:
-        return ops.matmul(code - self.centre, self.matrix) + self.old_centre
+        return ops.matmul(code, self.matrix) + self.offset
 
     def undo(self, code: Any) -> Any:
-        return ops.matmul(code - self.old_centre, self.inverse) + self.centre
+        return ops.matmul(code - self.offset, self.inverse)
+
+
+def affine_map(codes: np.ndarray, old_codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The matrix and offset that whiten the codes, turn them, and give them the old covariance.
+
+    Both are [rows, code size], of the same rows. The turn is the one of least squares (orthogonal
+    Procrustes). A plain regression would fit a little better, but shrinks the codes at every
+    retraining, and may have no inverse for `decode`.
+    """
+    centre, old_centre = (c.mean(axis=0, dtype=np.float64) for c in (codes, old_codes))
+    new, old = codes - centre, old_codes - old_centre
+    whiten, colour = _covariance_power(new, -0.5), _covariance_power(old, 0.5)
+    left, _, right = np.linalg.svd(whiten @ new.T @ old @ colour)
+    matrix = whiten @ left @ right @ colour
+    return matrix.astype(np.float32), (old_centre - centre @ matrix).astype(np.float32)
 
 
 def _covariance_power(centred: np.ndarray, power: float) -> np.ndarray:

@@ -81,7 +81,7 @@ def fit_heads(
     if predecessor is not None:
         old = predecessor.subject.answer(x)
         alignment = Alignment(codes, old["code"]) if can_be_aligned(autoencoder.recipe) else None
-        old_hashes = old["hash"] if predecessor.bits == summary.bits else None
+        old_hashes = old["hash"] if predecessor.summary.bits == summary.bits else None
     hasher = fit_hasher(codes, summary.bits, options.seed, old_hashes)
     rebuild = partial(in_batches, partial(_rebuild, autoencoder))
     scorer = fit_scorer(rebuild(x), rebuild(held_out), blocks, groups, options, by_error)

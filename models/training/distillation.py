@@ -1,38 +1,58 @@
-"""Training a code to match the served version's, where no map after training can."""
+"""Training a code to stay near the served version's (Hinton, Vinyals and Dean 2015).
 
-from collections.abc import Sequence
+A map after training is not enough: two networks place a table's categories in different ways.
+"""
+
 from typing import Any
 
-import numpy as np
 from keras import ops
 
 from ..autoencoder import Autoencoder
 from ..backends import Tensor
+from ..heads.alignment import affine_map
+from ..heads.fitted import in_batches
+from ..predecessor import Predecessor, can_be_aligned
 from ..start import Start
 from ..step import Batch
-from ..tensors import TINY
+from ..tensors import TINY, squares
 from .objective import Objective
 
-WEIGHT = 20
-"""Of an unrelated code, in units of the expected loss. Keeping the codes comes first."""
+FREE_MOVE = 0.1
+"""The share of their spread that real codes may move at no cost, so that they can improve."""
+WEIGHT, WEIGHT_OF_BITS = 3, 20
+"""In units of the expected loss. A far better model can still pay for a large move."""
 
 
 class Distilled:
     """An objective with one more term. Each row that it is fed ends with its old code."""
 
-    def __init__(self, objective: Objective, model: Autoencoder, start: Start) -> None:
+    def __init__(
+        self, objective: Objective, model: Autoencoder, start: Start, predecessor: Predecessor
+    ) -> None:
         self._objective, self._model = objective, model
-        self._weight = WEIGHT * start.error * model.likeness.per_squared_error(start)
-        self._variance = float(np.asarray(start.old_codes).var(axis=0).sum()) + TINY
+        self._unit = start.error * model.likeness.per_squared_error(start)
+        old_codes = predecessor.codes(start.sample.x)
+        self._variance = float(old_codes.var(axis=0).sum()) + TINY
+        self._map = None
+        if can_be_aligned(model.recipe):
+            self._map = affine_map(in_batches(model.encode, start.sample.x), old_codes)
         self.steps: Any = model.steps
-        self.term_names = [*objective.term_names, "old_codes"]
-        self.graphs: Sequence[Any] = objective.graphs
+        self.term_names, self.graphs = [*objective.term_names, "old_codes"], objective.graphs
         self.variables, self.trainable_variables = model.variables, model.trainable_variables
 
     def terms(self, batch: Batch) -> Tensor:
-        model, width = self._model, self._model.width
+        width = self._model.width
         partners = {graph: rows[:, :width] for graph, rows in batch.partners.items()}
         plain = Batch(batch.x[:, :width], batch.labels, partners)
-        raw = model.step(plain).raw_of(plain.x)
-        mismatch = ops.mean(model.code.mismatch(raw, batch.x[:, width:], self._variance))
-        return ops.append(self._objective.terms(plain), self._weight * mismatch[None])
+        mismatch = self._mismatch(self._model.step(plain).raw_of(plain.x), batch.x[:, width:])
+        return ops.append(self._objective.terms(plain), self._unit * mismatch[None])
+
+    def _mismatch(self, raw: Tensor, old_code: Tensor) -> Tensor:
+        if self._model.is_binary:
+            losses = ops.binary_crossentropy(old_code, 2 * raw, from_logits=True)
+            return WEIGHT_OF_BITS * ops.mean(losses)
+        code = self._model.code.settle(raw)
+        if self._map is not None:
+            code = ops.matmul(code, self._map[0]) + self._map[1]
+        moved = ops.mean(squares(code - old_code)) / self._variance
+        return WEIGHT * ops.relu(moved - FREE_MOVE**2)

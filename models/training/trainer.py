@@ -63,18 +63,23 @@ def train(
     devices = devices_for(options.device, options.precision)
     model, start = build(options, blocks, training, pca, predecessor)
     plan = Plan.of(options, model, training.count, devices)
+    digest = _digest(options, model, plan, pca)
+    if predecessor and predecessor.summary.training_digest == digest:
+        # Left alone it finds the same weights, and only what is fitted after them changes.
+        (model, start), predecessor = build(options, blocks, training, pca), None
     new_feed = partial(Feed, training, plan.batch_size, model.graphs, pca, options.seed)
     feed = plain_feed = new_feed()
     scale = pca.total_variance * max(model.likeness.per_squared_error(start), 1) + model.width
     objective = Shifted(model, plan.shift) if plan.shift else model
-    if predecessor and start.old_codes is not None:
-        objective, feed = Distilled(objective, model, start), new_feed(predecessor.codes)
+    if predecessor:
+        objective = Distilled(objective, model, start, predecessor)
+        feed = new_feed(predecessor.codes)
     run = Run(objective, plan, feed, options.time_budget, scale)
     if validation.count < 2:
         validation = training
     model.refining_steps = 0  # At each check it would cost more than the training does.
     choice = Choice(model, options, validation, may_keep_start=start.old_codes is None)
-    key = _key(options, training, pca)
+    key = digest + options.model_dump_json()
     record = Record.resume(checkpoints, key, run) if checkpoints else None
     if record is None:
         record = Record()
@@ -110,8 +115,8 @@ def train(
     model.calibrate(start.sample.x)
     epochs = math.ceil(record.history[-1]["epoch"])
     summary = summarise(model, options, start, validation, epochs)
-    summary = summary.model_copy(update={"is_baseline": record.best_check == 0})
-    return Trained(model, summary, record.history)
+    how = {"is_baseline": record.best_check == 0, "training_digest": "" if predecessor else digest}
+    return Trained(model, summary.model_copy(update=how), record.history)
 
 
 def untrained(
@@ -144,8 +149,11 @@ def _pretrain(model: Autoencoder, start: Start, run: Run, feed: Feed, scale: flo
     weigh_penalties(model, start)
 
 
-def _key(options: ModelOptions, training: Rows, pca: Pca) -> str:
-    """A checkpoint serves only the same settings on the same data."""
-    digest = hashlib.sha256(f"{options.model_dump_json()} {training.count}".encode())
+def _digest(options: ModelOptions, model: Autoencoder, plan: Plan, pca: Pca) -> str:
+    """Of all that decides the weights. PCA stands for the rows."""
+    steered_by = options.goal, options.seed, options.epochs, options.time_budget, pca.rows
+    planned = [value for name, value in vars(plan).items() if name != "devices"]
+    settings = model.recipe.model_dump(exclude={"presets"}), model.code.size, steered_by, planned
+    digest = hashlib.sha256(repr(settings).encode())
     digest.update(pca.mean.tobytes() + pca.variances.tobytes())
     return digest.hexdigest()
