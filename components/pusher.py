@@ -27,6 +27,7 @@ def Pusher(
     pushed_model: Output[PushedModel],
     base: Text,
     recipe: Text,
+    files_digest: Text,
     force: Number,
     newest: Number,
 ) -> None:
@@ -41,7 +42,8 @@ def Pusher(
 
     def prepare(staged: Path) -> None:
         write_checksums(staged)
-        files.write_json(Push(recipe=recipe, forced=not blessed), str(staged / PUSH_FILE))
+        push = Push(recipe=recipe, files=files_digest, forced=not blessed)
+        files.write_json(push, str(staged / PUSH_FILE))
         # The warm-up requests call every signature: one that loads can still fail when called.
         with SavedModel(staged) as loaded:
             loaded.warm_up()

@@ -62,12 +62,14 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         served=given.served,
         served_digest=given.served_digest,
         anew=given.anew,
+        earlier=given.earlier,
     )
     pusher = Pusher(
         model=evaluator.outputs["model"],
         blessing=evaluator.outputs["blessing"],
         base=given.base,
         recipe=given.recipe,
+        files_digest=given.files_digest,
         force=given.force,
         newest=given.newest,
     )

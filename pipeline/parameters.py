@@ -14,6 +14,7 @@ from ..schemas.workspace import Workspace
 from ..serving.versions import read_manifest
 from .digests import Digests
 from .retraining import Retraining
+from .served import earlier_rival
 
 LEAST_COMPONENTS = 256
 """Of PCA: enough for any hash and most codes, so that trying another size repeats no data step."""
@@ -48,6 +49,8 @@ class Parameters:
     predecessor_digest: str
     anew: str
     """Why it is not to keep them."""
+    earlier: str
+    """The folder of an older version that is a rival too, or ""."""
     force: int
 
     @classmethod
@@ -81,5 +84,6 @@ class Parameters:
             predecessor="" if anew else folder,
             predecessor_digest=predecessor_digest,
             anew=anew,
+            earlier=str(served and earlier_rival(served, digests) or ""),
             force=int(config.force),
         )

@@ -8,6 +8,7 @@ from ..schemas.errors import InputError
 from ..schemas.verdict import PUSH_FILE, Push
 from ..serving.integrity import damage, serves
 from ..serving.versions import read_manifest
+from .digests import Digests
 
 MOST_NAMED = 5
 
@@ -23,16 +24,32 @@ def version_to_beat(base: Path, recipe: str) -> Path | None:
     A damaged version is passed over. Only a forced run gets this far when one is being served.
     """
     for folder in reversed(settled_versions(base).values()):
-        if _recipe_of(folder) != recipe and not damage(folder):
+        if _push_of(folder).recipe != recipe and not damage(folder):
             return folder
     return None
 
 
-def _recipe_of(folder: Path) -> str | None:
-    try:
-        return Push.model_validate_json((folder / PUSH_FILE).read_bytes()).recipe
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+def earlier_rival(served: Path, digests: Digests) -> Path | None:
+    """The last version made from these very files, if the served one has moved on to others.
+
+    The served one may do so badly on the old rows that any model would beat it.
+    """
+    if _push_of(served).files in ("", digests.files):
         return None
+    for number, folder in reversed(settled_versions(served.parent).items()):
+        push = _push_of(folder)
+        is_alike = push.files == digests.files and push.recipe != digests.recipe
+        if number < int(served.name) and is_alike and not damage(folder):
+            return folder
+    return None
+
+
+def _push_of(folder: Path) -> Push:
+    """A blank one for a version that a rollback made."""
+    try:
+        return Push.model_validate_json((folder / PUSH_FILE).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return Push(recipe="", forced=False)
 
 
 def has_same_inputs(served: Dataset, dataset: Dataset) -> bool:

@@ -124,7 +124,7 @@ class Verdict(Schema):
     test_rows: int
     squared_error: SquaredError
     comparisons: tuple[Comparison, ...]
-    """With the baseline, and then with the served version."""
+    """With the baseline, and then with each version that is a rival."""
     no_rival: str = ""
     """Why the model was not held against the served version, if there is one."""
     movement: Movement | None = None
@@ -180,5 +180,7 @@ class Push(Schema):
 
     recipe: str
     """A digest of the data, settings and code that made it."""
+    files: str = ""
+    """A digest of the data alone."""
     forced: bool
     """The gate refused it, and `--force` pushed it."""

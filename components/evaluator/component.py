@@ -44,12 +44,14 @@ def Evaluator(
     served: Text,
     served_digest: Text,
     anew: Text,
+    earlier: Text,
     beam_pipeline: BeamPipeline = None,
 ) -> None:
     """`model` is the one that the verdict is on: `trained`, or the baseline that took its place.
 
     `served` is the folder of the version to beat, or "". Its digest joins TFX's cache key.
     `anew` says why the model was not made to keep that version's codes, if it was not.
+    `earlier` is the folder of an older version that was made from the same files, or "".
     """
     contest = Contest(
         candidate=serving_folder(trained.uri),
@@ -59,6 +61,7 @@ def Evaluator(
         contents=Contents.of(examples.uri),
         options=ModelOptions.model_validate_json(options),
         anew=anew,
+        earlier=location(earlier) if earlier else None,
     )
     uris = examples.uri, exhibit.uri, blessing.uri
     verdict = _evaluate(beam_pipeline, contest, *uris)

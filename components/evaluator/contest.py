@@ -31,6 +31,7 @@ BASELINE_ADVICE = (
     "the default model never loses to its baseline."
 )
 OWN_RIVAL_ADVICE = "Train for longer (--epochs), or try another --code-size or --model."
+EARLIER_ADVICE = "That one was made from these files: `diabolo rollback --to {}` serves it again."
 SERVED_ADVICE = "Keep the served version, train for longer (--epochs), or use another --name."
 
 
@@ -63,6 +64,8 @@ class Contest:
     options: ModelOptions
     anew: str = ""
     """Why the candidate was not made to keep the served version's codes."""
+    earlier: Path | None = None
+    """An older version that was made from the same files."""
 
     @cached_property
     def model(self) -> Exported:
@@ -114,6 +117,8 @@ class Contest:
         if self.served_model and not self.no_rival:
             name = f"version {self.served_model.folder.name}"
             subjects[name] = InOtherUnits(self.served_model, layout)
+        if self.earlier and not why_no_rival(self.manifest, read_manifest(self.earlier)):
+            subjects[f"version {self.earlier.name}"] = InOtherUnits(Exported(self.earlier), layout)
         return subjects
 
     def score(self, shard: str) -> Iterator[Scores]:
@@ -172,6 +177,8 @@ class Contest:
         )
 
     def _name_and_advice(self, rival: str) -> tuple[str, str]:
+        if self.earlier and rival == f"version {self.earlier.name}":
+            return rival, EARLIER_ADVICE.format(self.earlier.name)
         if rival != PCA:
             return rival, SERVED_ADVICE if rival.startswith("version") else OWN_RIVAL_ADVICE
         has_no_cube = self.manifest.model.bits > self.model.layout.width

@@ -12,11 +12,11 @@ LEAST_VARIANCE = 1e-6
 
 
 class Alignment(Fitted):
-    """Applies `affine_map`, and undoes it."""
+    """An affine map from new codes to old ones, and its inverse."""
 
     def __init__(self, codes: np.ndarray, old_codes: np.ndarray) -> None:
         super().__init__()
-        matrix, offset = affine_map(codes, old_codes)
+        matrix, offset = _affine_map(codes, old_codes)
         self.matrix, self.offset = self.keep(matrix), self.keep(offset)
         self.inverse = self.keep(np.linalg.inv(matrix.astype(np.float64)))
 
@@ -27,7 +27,7 @@ class Alignment(Fitted):
         return ops.matmul(code - self.offset, self.inverse)
 
 
-def affine_map(codes: np.ndarray, old_codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _affine_map(codes: np.ndarray, old_codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The matrix and offset that whiten the codes, turn them, and give them the old covariance.
 
     Both are [rows, code size], of the same rows. The turn is the one of least squares (orthogonal

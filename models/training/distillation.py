@@ -9,8 +9,6 @@ from keras import ops
 
 from ..autoencoder import Autoencoder
 from ..backends import Tensor
-from ..heads.alignment import affine_map
-from ..heads.fitted import in_batches
 from ..predecessor import Predecessor, can_be_aligned
 from ..start import Start
 from ..step import Batch
@@ -19,6 +17,7 @@ from .objective import Objective
 
 FREE_MOVE = 0.1
 """The share of their spread that real codes may move at no cost, so that they can improve."""
+RIDGE = 1e-4
 WEIGHT, WEIGHT_OF_BITS = 3, 20
 """In units of the expected loss. A far better model can still pay for a large move."""
 
@@ -31,11 +30,7 @@ class Distilled:
     ) -> None:
         self._objective, self._model = objective, model
         self._unit = start.error * model.likeness.per_squared_error(start)
-        old_codes = predecessor.codes(start.sample.x)
-        self._variance = float(old_codes.var(axis=0).sum()) + TINY
-        self._map = None
-        if can_be_aligned(model.recipe):
-            self._map = affine_map(in_batches(model.encode, start.sample.x), old_codes)
+        self._variance = float(predecessor.codes(start.sample.x).var(axis=0).sum()) + TINY
         self.steps: Any = model.steps
         self.term_names, self.graphs = [*objective.term_names, "old_codes"], objective.graphs
         self.variables, self.trainable_variables = model.variables, model.trainable_variables
@@ -52,7 +47,20 @@ class Distilled:
             losses = ops.binary_crossentropy(old_code, 2 * raw, from_logits=True)
             return WEIGHT_OF_BITS * ops.mean(losses)
         code = self._model.code.settle(raw)
-        if self._map is not None:
-            code = ops.matmul(code, self._map[0]) + self._map[1]
-        moved = ops.mean(squares(code - old_code)) / self._variance
-        return WEIGHT * ops.relu(moved - FREE_MOVE**2)
+        if can_be_aligned(self._model.recipe):
+            moved = _unexplained(code, old_code)
+        else:
+            moved = ops.mean(squares(code - old_code))
+        return WEIGHT * ops.relu(moved / self._variance - FREE_MOVE**2)
+
+
+def _unexplained(code: Tensor, old_code: Tensor) -> Tensor:
+    """The old codes' variance that no affine map of the new ones gives, as one will be applied."""
+    rows, size = ops.cast(ops.shape(code)[0], "float32"), code.shape[1]
+    code, old_code = (c - ops.mean(c, axis=0) for c in (code, old_code))
+    fixed = ops.stop_gradient(code)
+    scatter = ops.matmul(ops.transpose(fixed), fixed)
+    scatter += (RIDGE * ops.trace(scatter) / size + TINY) * ops.eye(size)
+    slopes = ops.solve(scatter, ops.matmul(ops.transpose(fixed), old_code))
+    # The regression uses up as many rows as it has terms.
+    return ops.sum(squares(ops.matmul(code, slopes) - old_code)) / ops.maximum(rows - size - 1, 1)

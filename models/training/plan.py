@@ -49,8 +49,14 @@ class Plan:
 
     @classmethod
     def of(
-        cls, options: ModelOptions, model: Autoencoder, rows: int, devices: Devices = ONE_CPU
+        cls,
+        options: ModelOptions,
+        model: Autoencoder,
+        rows: int,
+        devices: Devices = ONE_CPU,
+        effort: float = 1,
     ) -> "Plan":
+        """`effort` multiplies the steps that are chosen here, as far as the budget allows."""
         optimizer, work = options.optimizer.lower(), model.body.work() + WORK_PER_ROW
         by_scipy = optimizer in SCIPY_METHODS
         pace = model.body.pace(rows)
@@ -72,7 +78,9 @@ class Plan:
             wanted = np.clip(100 * per_epoch, 2500 * min(patience, 3), 30_000)
             if "neighbours" in model.penalties:
                 wanted = np.clip(GRAPH_EPOCHS * per_epoch, 400, 30_000)
-            steps = int(max(min(wanted, _budget(options, model) / (work * batch_size)), 100))
+            steps = int(
+                max(min(effort * wanted, _budget(options, model) / (work * batch_size)), 100)
+            )
         rate = _learning_rate(optimizer, model, pace.learning_rate)
         return cls(
             optimizer=optimizer,

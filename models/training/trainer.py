@@ -30,7 +30,9 @@ from .record import Record
 from .run import Run
 from .shifts import Shifted
 from .summary import summarise
+from .validation import Validation
 
+MORE_EFFORT = 3
 PRETRAINING = 0.5
 """Steps and time for all layers together, as a share of fine-tuning's."""
 
@@ -58,11 +60,46 @@ def train(
     on_progress: Callable[[Progress], None] | None = None,
     predecessor: Predecessor | None = None,
 ) -> Trained:
-    """Keeps the weights that validate best. It resumes from the folder `checkpoints`."""
+    """Keeps the weights that validate best. It resumes from the folder `checkpoints`.
+
+    With a `predecessor`, its codes stay near that one's. Two like runs differ by chance, often by
+    enough for the gate to refuse the second. So one that ends behind is tried again for longer.
+    """
+    given = options, blocks, training, validation, pca, checkpoints, on_progress, predecessor
+    first = _train(*given)
+    model = first.autoencoder
+    if predecessor is None or first.summary.training_digest or options.time_budget:
+        return first
+    usual, longer = (Plan.of(options, model, training.count, effort=e) for e in (1, MORE_EFFORT))
+    if longer.steps < 2 * usual.steps or first.summary.measure in ("detection", "retrieval"):
+        return first
+    measured = Validation(model, options, validation)
+    loss = measured.losses().mean()
+    if loss <= measured.losses(predecessor.subject).mean():
+        return first
+    second = _train(*given, MORE_EFFORT)
+    return (
+        second
+        if Validation(second.autoencoder, options, validation).losses().mean() < loss
+        else first
+    )
+
+
+def _train(
+    options: ModelOptions,
+    blocks: Sequence[Block],
+    training: Rows,
+    validation: Rows,
+    pca: Pca,
+    checkpoints: Path | None,
+    on_progress: Callable[[Progress], None] | None,
+    predecessor: Predecessor | None,
+    effort: float = 1,
+) -> Trained:
     began = time.monotonic()
     devices = devices_for(options.device, options.precision)
     model, start = build(options, blocks, training, pca, predecessor)
-    plan = Plan.of(options, model, training.count, devices)
+    plan = Plan.of(options, model, training.count, devices, effort)
     digest = _digest(options, model, plan, pca)
     if predecessor and predecessor.summary.training_digest == digest:
         # Left alone it finds the same weights, and only what is fitted after them changes.

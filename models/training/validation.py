@@ -8,7 +8,7 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.recipe import Recipe
 from ..autoencoder import Autoencoder
 from ..backends import backend
-from ..measures import MEASURES, Sample
+from ..measures import MEASURES, Sample, Subject
 from ..rows import Rows
 
 MOST_CELLS = 2**21
@@ -72,7 +72,10 @@ class Validation:
         )
         self._draw = backend.compiled(model.sample, model.variables, xla=False)
 
-    def losses(self) -> np.ndarray:
+    def losses(self, other: Subject | None = None) -> np.ndarray:
+        """The model's, or another subject's on the same rows."""
+        if other is not None:
+            return self._measure(other, self._sample)
         if self._name == "sample_distance":
             self._model.calibrate(self._sample.x)
         return self._measure(self, self._sample)
