@@ -33,6 +33,8 @@ from .summary import summarise
 from .validation import Validation
 
 MORE_EFFORT = 3
+ERRORS = ("_error", "_denoising")
+"""How the measures end that more training surely lowers."""
 PRETRAINING = 0.5
 """Steps and time for all layers together, as a share of fine-tuning's."""
 
@@ -71,7 +73,7 @@ def train(
     if predecessor is None or first.summary.training_digest or options.time_budget:
         return first
     usual, longer = (Plan.of(options, model, training.count, effort=e) for e in (1, MORE_EFFORT))
-    if longer.steps < 2 * usual.steps or first.summary.measure in ("detection", "retrieval"):
+    if longer.steps < 2 * usual.steps or not first.summary.measure.endswith(ERRORS):
         return first
     measured = Validation(model, options, validation)
     loss = measured.losses().mean()

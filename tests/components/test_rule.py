@@ -43,3 +43,25 @@ def test_the_bound_agrees_with_students(rows):
 def test_rounding_noise_is_no_loss_to_a_perfect_rival():
     assert not compare(np.full(100, 1e-12), np.zeros(100), "PCA", ERROR).lost
     assert compare(np.full(100, 1e-3), np.zeros(100), "PCA", ERROR).lost
+
+
+def test_rows_of_one_cluster_count_as_one():
+    model, rival = losses(60, 0.03, 3)
+    alone = compare(model, rival, "PCA", ERROR)
+    repeated = model.repeat(50), rival.repeat(50), "PCA", ERROR
+    assert compare(*repeated).lost
+    together = compare(*repeated, np.arange(60).repeat(50))
+    assert not together.lost
+    assert together.interval == pytest.approx(alone.interval)
+
+
+@pytest.mark.parametrize("rows", [5, 200])
+@pytest.mark.parametrize("measure", [ERROR, MEASURES["detection"]])
+def test_the_interval_holds_the_true_gap_99_times_in_100(rows, measure):
+    random, held = np.random.default_rng(0), 0
+    truth = -0.05 / (0.8 if measure.shortfall else 0.2)
+    for _ in range(300):
+        rival = random.normal(0.2, 0.03, rows)
+        low, high = compare(rival - random.normal(0.05, 0.02, rows), rival, "", measure).interval
+        held += low <= truth <= high
+    assert 291 <= held < 300
