@@ -1,4 +1,4 @@
-"""Data that a Python caller holds in memory, as a file that Beam's workers can read."""
+"""Data in memory or in a database, as a file that Beam's workers can read."""
 
 import filecmp
 import hashlib
@@ -11,7 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
+from ..schemas.queries import is_query
+from ..schemas.workspace import Workspace
+from .locking import writing_to
 
 
 def as_file(data: Any, folder: Path) -> Any:
@@ -24,7 +28,10 @@ def as_file(data: Any, folder: Path) -> Any:
         if is_numeric:
             np.save(content, data)
         else:
-            _table(data).to_parquet(content, index=False)
+            table = _table(data)
+            # A named index is no input, but an option may give it a role.
+            is_named = all(name and name not in table for name in table.index.names)
+            table.to_parquet(content, index=is_named)
     except (ValueError, TypeError, NotImplementedError) as error:
         raise InputError(f"This {type(data).__name__} cannot be read as a table: {error}") from None
     name = hashlib.sha256(content.getbuffer()).hexdigest()[:16]
@@ -37,6 +44,19 @@ def as_file(data: Any, folder: Path) -> Any:
         if not (path.exists() and filecmp.cmp(staged, path, shallow=False)):
             staged.replace(path)
     return path
+
+
+def with_snapshots(config: RunConfig) -> RunConfig:
+    """A query's result takes its place, so that every step sees the same rows."""
+    workspace, given = Workspace(config.workspace), {"data": config.data, "test": config.test}
+    queries = {key: data for key, data in given.items() if data and is_query(data)}
+    if not queries:
+        return config
+    from ..readers.databases import snapshot
+
+    with writing_to(workspace):
+        files = {key: str(snapshot(data, workspace.inputs)) for key, data in queries.items()}
+    return config.model_copy(update=files)
 
 
 def _table(data: Any) -> Any:

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from .digests import check_unchanged as check_unchanged
     from .digests import digest as digest
     from .inspection import inspect as inspect
+    from .listing import input_files as input_files
     from .memory import convert as convert
     from .restoring import restore as restore
     from .scoring import read as read
     from .scoring import read_scoring_piece as read_scoring_piece
     from .scoring import scoring_pieces as scoring_pieces
     from .sources import Piece as Piece
-    from .sources import input_files as input_files
     from .training import pieces as pieces
     from .training import read_piece as read_piece
     from .writing import Result as Result
@@ -38,7 +38,7 @@ _MODULES = {
     "read_scoring_piece": "scoring",
     "scoring_pieces": "scoring",
     "Piece": "sources",
-    "input_files": "sources",
+    "input_files": "listing",
     "pieces": "training",
     "read_piece": "training",
     "Result": "writing",

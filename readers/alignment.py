@@ -20,6 +20,10 @@ def hints_for(dataset: Dataset) -> Hints:
         names=reading.columns,
         expect_header=reading.header,
         keep_gaps=not dataset.features[0].channels,
+        missing=dataset.missing,
+        start_row=reading.start_row,
+        sheet=reading.sheet,
+        records=reading.records,
     )
 
 
@@ -53,13 +57,14 @@ def align(frame: Frame, dataset: Dataset) -> tuple[Frame, set[str]]:
     roles = roles_of(dataset)
     if frame.kind:
         found, absent = {_only_feature(frame, dataset): frame.own_columns[0]}, []
+        found |= match(roles.values(), frame.declared.asides)
     else:
         found = _by_name(frame, dataset) if frame.named else {}
         if not frame.named or not (dataset.reading.header or found):
             found = _by_place(frame, dataset)
         needed = [*dataset.input_columns, *filter(None, map(roles.get, ("sequence", "order_by")))]
         absent = [name for name in needed if name not in found]
-        if absent and not frame.sparse:
+        if absent and not (frame.sparse and (found or frame.absent is None)):
             raise lacking(frame, absent)
     for role, name in frame.roles.items():
         if role in ("id", "length"):
@@ -67,9 +72,9 @@ def align(frame: Frame, dataset: Dataset) -> tuple[Frame, set[str]]:
         if role in roles:
             found.setdefault(roles[role], name)
     columns = {name: frame.columns[own] for name, own in found.items()}
-    columns |= {name: np.full(len(frame), None) for name in absent}
+    columns |= {name: np.full(len(frame), frame.absent) for name in absent}
     roles = {role: name for role, name in roles.items() if name in columns}
-    return replace(frame, columns=columns, roles=roles), set(absent)
+    return replace(frame, columns=columns, roles=roles), set(absent if frame.absent is None else ())
 
 
 def lacking(frame: Frame, names: Collection[str]) -> InputError:

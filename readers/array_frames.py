@@ -1,6 +1,8 @@
 """What the axes of an array mean, whether it is in a file or in memory."""
 
 import math
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +38,16 @@ def array_frame(array: np.ndarray, kind: DataKind | None, source: str) -> Frame:
     what = f"The count of {'pixels' if kind == 'image' else 'values'} in each {kind} of {source}"
     limits.check(what, math.prod(rows.shape[1:3]), limits.IMAGE_PIXELS, "Make them smaller.")
     return Frame({kind: rows}, source, named=False, kind=kind, array_shape=shape)
+
+
+def dense_parts(matrix: Any) -> Iterator[tuple[slice, np.ndarray]]:
+    """A sparse matrix a batch of rows at a time, and any other array whole."""
+    if isinstance(matrix, np.ndarray):
+        yield slice(None), matrix
+        return
+    matrix, size = matrix.tocsr(), limits.batch_rows(matrix.shape[1])
+    for start in range(0, matrix.shape[0], size):
+        yield slice(start, start + size), matrix[start : start + size].toarray()
 
 
 def row_shape(shape: tuple[int, ...], kind: DataKind, source: str) -> tuple[int, ...]:

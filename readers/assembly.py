@@ -6,10 +6,10 @@ import numpy as np
 
 from ..schemas.dataset import LENGTH, SHARED, Dataset, Feature, RawTensor
 from ..schemas.errors import InputError
-from . import limits, splits, values
+from . import codes, limits, splits, values
 from .batch import Batch
 from .frame import Frame
-from .names import quote
+from .names import itemized, quote
 
 
 def batches(frames: Iterable[Frame], dataset: Dataset, training: bool) -> Iterator[Batch]:
@@ -22,24 +22,43 @@ def batches(frames: Iterable[Frame], dataset: Dataset, training: bool) -> Iterat
             size = min(size, images.files_per_batch(frame, feature.name))
         for start in range(0, len(frame), size):
             part = frame if len(frame) <= size else frame.rows(start, start + size)
-            yield with_roles(tensors(part, dataset), part, training)
+            yield with_roles(tensors(part, dataset), part, dataset, training)
 
 
 def tensors(frame: Frame, dataset: Dataset) -> dict[str, np.ndarray]:
     if sequences := dataset.of_kind("sequence"):
         return _sequences(frame, sequences[0], dataset)
-    return {name: _tensor(frame, tensor, dataset) for name, tensor in dataset.tensors.items()}
+    try:
+        return {name: _tensor(frame, tensor, dataset) for name, tensor in dataset.tensors.items()}
+    except InputError:
+        _name_all_strays(frame, dataset)
+        raise
 
 
-def with_roles(tensors: dict[str, np.ndarray], frame: Frame, training: bool) -> Batch:
+def _name_all_strays(frame: Frame, dataset: Dataset) -> None:
+    """If several columns have cells that are no numbers, one message has them all."""
+    faults = []
+    for feature in dataset.of_kind("number"):
+        try:
+            values.numbers(frame, feature.name, dataset)
+        except InputError as error:
+            faults.append(str(error))
+    if len(faults) > 1:
+        raise InputError(itemized(f"{len(faults):,} columns cannot be read.", faults)) from None
+
+
+def with_roles(
+    tensors: dict[str, np.ndarray], frame: Frame, dataset: Dataset, training: bool
+) -> Batch:
     """Its splits are those that a column gives, and not yet the final ones."""
     columns = {role: frame.columns[name] for role, name in frame.roles.items()}
+    kept = dataset.reading.not_missing
     return Batch(
         tensors,
         keys={frame.roles["id"]: values.identifiers(columns["id"])} if "id" in columns else {},
-        labels=values.labels(columns["label"]) if "label" in columns else None,
+        labels=values.labels(columns["label"], kept) if "label" in columns else None,
         splits=splits.given(frame) if training and "split_column" in columns else None,
-        groups=values.labels(columns["group"]) if training and "group" in columns else None,
+        groups=values.labels(columns["group"], kept) if training and "group" in columns else None,
     )
 
 
@@ -75,7 +94,8 @@ def _tensor(frame: Frame, tensor: RawTensor, dataset: Dataset) -> np.ndarray:
 
             column = vectors.parse(frame, feature.name, feature.shape[0])
         return values.finite(column, tensor.dtype)
-    return values.labels(column) if feature.kind == "id" else values.strings(column)
+    strings = codes.respelled(frame, feature.name, dataset.reading.spelling(feature.name).codes)
+    return values.labels(strings) if feature.kind == "id" else strings
 
 
 def whole_rows(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:

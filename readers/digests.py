@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ..schemas.data_options import DataOptions
 from ..schemas.errors import InputError
-from ..schemas.locations import in_store, is_file, store_of
-from . import images, inputs, sources
+from ..schemas.locations import in_store, store_of
+from . import archives, image_paths, inputs, sources
 from .cells import texts
-from .files import blaming
+from .files import blaming, is_file, open_stored
 from .formats import arrays
 from .formats.folders import IMAGE_SUFFIXES
 from .formats.header import is_numeric
@@ -31,6 +31,8 @@ def digest(options: DataOptions) -> str:
             total.update(os.fsencode(name) + b"\0" + _of_file(path))
             if labels := arrays.label_file(path):
                 total.update(_of_file(labels))
+        if piece.labels:
+            total.update(ascii(piece.labels.columns).encode())
         if not piece.collection:
             for path in _named_images(piece, inputs.first_hints(options)):
                 total.update(_of_file(path) if is_file(path) else b"absent")
@@ -54,10 +56,10 @@ def check_unchanged(options: DataOptions, before: str) -> None:
 def _of_file(path: Path) -> bytes:
     """A store already knows a checksum, which saves the download."""
     with blaming(path):
-        if in_store(path):
+        if in_store(path) and not archives.member(path):
             return str(store_of(path).checksum(str(path))).encode()
         contents = hashlib.sha256()
-        with path.open("rb") as file:
+        with open_stored(path) as file:
             while block := file.read(1 << 20):
                 contents.update(block)
         return contents.digest()
@@ -77,7 +79,7 @@ def _named_images(piece: Piece, hints: Hints) -> Iterator[Path]:
         if not (columns or undecided):
             return
         for name in sorted(columns & frame.columns.keys()):
-            cells = images.sources(frame, name)
+            cells = image_paths.sources(frame, name)
             yield from (cell for cell in cells if not isinstance(cell, bytes | None))
 
 

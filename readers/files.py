@@ -1,19 +1,25 @@
 """Opening files, whatever their compression and encoding."""
 
+import bz2
 import gzip
 import io
+import lzma
+import os
+import re
+import weakref
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
 import chardet
 
+from ..schemas import locations
 from ..schemas.errors import InputError
-from ..schemas.locations import in_store
-from . import limits
+from ..schemas.locations import opened
+from . import archives, limits
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 CODE_PAGES = {
@@ -23,29 +29,76 @@ CODE_PAGES = {
 }
 """Those of Windows, each with its weight: a lone Western accent is a letter in most of them."""
 ENCODING_SAMPLE = 4 << 20
-STORE_READ_AHEAD = 2 << 20
+DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
+DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b\x08": gzip.open,
+    b"\xfd7zXZ\0": lzma.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+}
 
 
 def open_stored(path: Path) -> IO[bytes]:
     """The bytes as they lie there, compressed or not."""
-    if not in_store(path):
-        return path.open("rb")
-    return io.BufferedReader(cast(Any, path).open("rb", block_size=STORE_READ_AHEAD))
+    member = archives.member(path)
+    return member.archive.open(member.info) if member else opened(path)
 
 
-def is_gzipped(path: Path) -> bool:
+def is_file(path: Path) -> bool:
+    """On a disk, in a store or in a zip."""
+    return locations.is_file(path) or archives.member(path) is not None
+
+
+def size_of(path: Path) -> int:
+    """Of what `open_stored` gives."""
+    member = archives.member(path)
+    return member.info.file_size if member else path.stat().st_size
+
+
+def is_seekable(path: Path) -> bool:
+    """Any part of its content can be reached without reading what comes before."""
     with open_stored(path) as file:
-        return file.read(3) == b"\x1f\x8b\x08"
+        return not (isinstance(file, zipfile.ZipExtFile) or _decompressor(file))
 
 
 def suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    """In lower case, and before that of any compression."""
+    return os.path.splitext(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower()))[1]
 
 
 def open_bytes(path: Path) -> IO[bytes]:
-    if not is_gzipped(path):
-        return open_stored(path)
-    return cast(IO[bytes], gzip.open(open_stored(path) if in_store(path) else path))
+    """The content, decompressed."""
+    file = open_stored(path)
+    if (decompressor := _decompressor(file)) is None:
+        return file
+    stream = decompressor(file)
+    weakref.finalize(stream, file.close)
+    return stream
+
+
+def open_seekable(path: Path) -> IO[bytes]:
+    """For formats that are not read from start to end. A compressed file is held in memory."""
+    if is_seekable(path):
+        return opened(path)
+    content = io.BytesIO()
+    with open_bytes(path) as file:
+        while content.write(file.read(1 << 20)):
+            what = f"The unpacked size of {path}"
+            limits.check(what, content.tell(), limits.WHOLE_BYTES, "Unpack it.")
+    content.seek(0)
+    return content
+
+
+def _decompressor(file: IO[bytes]) -> Callable[[Any], Any] | None:
+    start = cast(io.BufferedReader, file).peek(8)
+    return next((open_ for magic, open_ in DECOMPRESSORS.items() if start.startswith(magic)), None)
 
 
 def head(path: Path, size: int) -> bytes:
@@ -67,7 +120,7 @@ def encoding_of(path: Path, code_page: str | None) -> str:
     if encoding is None:
         raise InputError(
             f"{path} is neither text nor a known format. Give CSV, TSV, JSON Lines, Parquet, xlsx, "
-            ".npy, .npz, IDX, TFRecord, or a folder of images or text files."
+            "ARFF, libsvm, .npy, .npz, .mat, IDX, TFRecord, a zip, or a folder of images or texts."
         )
     return "utf-8" if encoding == "ascii" else encoding.lower()
 
@@ -83,7 +136,7 @@ def lines(file: IO[bytes], encoding: str, source: object) -> Iterator[str]:
 
 
 def check_unpacked_size(path: Path, limit: int) -> None:
-    with open_stored(path) as file, zipfile.ZipFile(file) as archive:
+    with open_seekable(path) as file, zipfile.ZipFile(file) as archive:
         size = sum(member.file_size for member in archive.infolist())
     limits.check(f"The unpacked size of {path}", size, limit, "Save it as .npy, CSV or Parquet.")
 
@@ -101,7 +154,7 @@ def blaming(path: Path) -> Iterator[None]:
             f"{path} is not {error.encoding} throughout: see {near!r}. "
             "Save it as UTF-8, or name its code page with --encoding."
         ) from None
-    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+    except DAMAGE as error:
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")
         raise InputError(
             f"Cannot read {path}: {cause}. Check that the file is whole and readable."

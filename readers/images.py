@@ -2,20 +2,22 @@
 
 import io
 import math
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from ..schemas.dataset import MISSING_TOKENS
-from ..schemas.errors import InputError
-from ..schemas.locations import is_file
+from ..schemas.dataset import Dataset
+from ..schemas.errors import DoubtError, InputError
 from . import limits
+from .files import DAMAGE, open_seekable, size_of
 from .frame import Frame
+from .image_paths import sources
+from .names import itemized
 from .values import is_numeric
 
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
@@ -23,18 +25,8 @@ MODEL_PIXELS = 128 * 128
 """Larger pictures are scaled down to this area."""
 
 
-def locate(cell: str, frame: Frame) -> Path:
-    """A relative path starts from its table's folder, or failing that the current one."""
-    path = Path(cell.strip().replace("\\", "/"))
-    beside = frame.folder / path.as_posix()
-    return path if is_file(path) and not is_file(beside) else beside
-
-
-def sources(frame: Frame, name: str) -> list[Path | bytes | None]:
-    """Each cell's file or its contents, or None if the cell is missing."""
-    column = frame.columns[name]
-    cells = column.tolist() if isinstance(column, np.ndarray) else column.to_pylist()
-    return [_source(cell, frame) for cell in cells]
+class BrokenImageError(InputError):
+    """One image cannot be read."""
 
 
 def encoded(frame: Frame, name: str) -> np.ndarray:
@@ -45,7 +37,7 @@ def encoded(frame: Frame, name: str) -> np.ndarray:
             with _opened(source, frame.place(name, index)) as image:
                 if _is_ready(image):
                     _check_whole(image)
-                    result[index] = source if isinstance(source, bytes) else source.read_bytes()
+                    result[index] = source if isinstance(source, bytes) else _contents(source)
                 else:
                     result[index] = png(_plain(image))
     return result
@@ -56,7 +48,7 @@ def files_per_batch(frame: Frame, name: str) -> int:
     sizes = [1]
     for source in filter(None, () if is_numeric(frame.columns[name]) else sources(frame, name)):
         with suppress(OSError, ValueError):  # Reading it will name the fault.
-            sizes.append(len(source) if isinstance(source, bytes) else source.stat().st_size)
+            sizes.append(len(source) if isinstance(source, bytes) else size_of(source))
     return int(np.clip(4 * limits.BATCH_BYTES // max(sizes), 1, limits.BATCH_IMAGE_FILES))
 
 
@@ -72,9 +64,35 @@ def common_shape(frames: Iterable[Frame], name: str) -> tuple[int, int, int]:
                     sizes[image.size if is_turned else (image.height, image.width)] += 1
                     channels = channels if _is_grey(image) else 3
                     _check_whole(image)
+    if not sizes:
+        raise InputError(f"No image of {name!r} can be read. Replace them, or leave it out.")
     height, width = np.median(list(sizes.elements()), axis=0)
     scale = min(1, math.sqrt(MODEL_PIXELS / (height * width)))
     return max(1, round(height * scale)), max(1, round(width * scale)), channels
+
+
+def faults(frame: Frame, name: str) -> dict[int, str]:
+    """By row, why its image cannot be read."""
+    found = {}
+    is_named = name in frame.columns and not is_numeric(frame.columns[name])
+    for index, source in enumerate(sources(frame, name) if is_named else ()):
+        try:
+            if source:
+                with _opened(source, frame.place(name, index)) as image:
+                    _check_whole(image)
+        except BrokenImageError as error:
+            found[index] = str(error)
+    return found
+
+
+def check_all(frames: Iterable[Frame], dataset: Dataset, remedy: dict[str, Any]) -> None:
+    """Names every broken image in one message. `remedy` has the settings that would go on."""
+    names = [feature.name for feature in dataset.features if feature.from_files]
+    found = [why for frame in frames for name in names for why in faults(frame, name).values()]
+    if found:
+        count = f"{len(found):,} images" if len(found) > 1 else "One image"
+        advice = " --skip-broken leaves such rows out." if remedy else ""
+        raise DoubtError(itemized(f"{count} cannot be read.{advice}", found), remedy) from None
 
 
 def is_image(data: bytes) -> bool:
@@ -89,29 +107,32 @@ def png(pixels: Image.Image | np.ndarray) -> bytes:
     return file.getvalue()
 
 
-def _source(cell: object, frame: Frame) -> Path | bytes | None:
-    if isinstance(cell, str | os.PathLike) and str(cell).strip().lower() not in MISSING_TOKENS:
-        return locate(str(cell), frame)
-    return cell if isinstance(cell, bytes) and cell else None
-
-
 @contextmanager
 def _opened(source: Path | bytes, place: str) -> Iterator[Image.Image]:
     what = f"The image in {place}" if isinstance(source, bytes) else f"The image {source}"
     try:
-        file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+        file = io.BytesIO(source) if isinstance(source, bytes) else open_seekable(source)
         with file, Image.open(file, formats=FORMATS) as image:
             pixels = image.width * image.height
             limits.check(f"{what}, in pixels,", pixels, limits.IMAGE_PIXELS, "Scale it down.")
             yield image
-    except InputError:
-        raise
-    except FileNotFoundError:
-        raise InputError(f"{what}, named in {place}, does not exist. Correct the path.") from None
+    except InputError as error:
+        raise BrokenImageError(error) from None
+    except (FileNotFoundError, NotADirectoryError):
+        raise BrokenImageError(
+            f"{what}, named in {place}, does not exist. Correct the path."
+        ) from None
     except UnidentifiedImageError:
-        raise InputError(f"{what} cannot be read as an image. Replace or remove it.") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"{what} cannot be read: {error}. Replace or remove it.") from None
+        raise BrokenImageError(
+            f"{what} cannot be read as an image. Replace or remove it."
+        ) from None
+    except (*DAMAGE, SyntaxError, Image.DecompressionBombError) as error:
+        raise BrokenImageError(f"{what} cannot be read: {error}. Replace or remove it.") from None
+
+
+def _contents(path: Path) -> bytes:
+    with open_seekable(path) as file:
+        return file.read()
 
 
 def _check_whole(image: Image.Image) -> None:

@@ -14,6 +14,11 @@ WHOLE_BYTES = 4 << 30
 DOCUMENT_BYTES = 512 << 20
 """Of a workbook or a JSON array once unpacked. Their parsers need several times as much."""
 SHEET_CELLS = 50_000_000
+ZIP_FILES = 1_000_000
+RESULT_BYTES = 16 << 30
+"""Of a query's result, which is kept on disk."""
+RARE_KEYS = 100
+"""With more rare keys than this in a file of records, none of them is a column."""
 
 BATCH_ROWS = 65_536
 BATCH_CELLS = 4_000_000
@@ -36,3 +41,8 @@ def most_steps(sequence: Feature) -> int:
 
 def batch_rows(cells_per_row: int) -> int:
     return max(1, min(BATCH_ROWS, BATCH_CELLS // max(1, cells_per_row)))
+
+
+def is_rare(count: int, rows: int) -> bool:
+    """A key that is in under one row in a hundred, or in just one of many."""
+    return 100 * count < rows or (count == 1 and rows >= 20)

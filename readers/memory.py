@@ -9,7 +9,7 @@ import numpy as np
 from ..schemas.dataset import LENGTH, SHARED, Dataset, Feature
 from ..schemas.errors import InputError
 from . import assembly, series, values
-from .alignment import align
+from .alignment import align, roles_of
 from .array_frames import array_frame
 from .batch import Batch
 from .frame import Frame
@@ -19,7 +19,7 @@ from .names import column_names
 def convert(data: Any, dataset: Dataset) -> Batch:
     """As `read` would read the same data from a file. Keys may name columns or tensors."""
     if hasattr(data, "items"):
-        frame = _table_frame(data, dataset)
+        frame = _table_frame(_with_index(data, dataset), dataset)
     else:
         array = _array(data, "The data")
         if _is_shared_tensor(array, dataset):
@@ -27,10 +27,21 @@ def convert(data: Any, dataset: Dataset) -> Batch:
         frame = _rows_frame(array, dataset)
     frame, _ = align(frame, dataset)
     if frame.kind or not dataset.features[0].channels:
-        return assembly.with_roles(assembly.tensors(frame, dataset), frame, training=False)
+        return assembly.with_roles(assembly.tensors(frame, dataset), frame, dataset, training=False)
     if not len(frame):
         raise InputError("The data has no rows. Give the steps of at least one sequence.")
     return Batch.joined(list(series.examples([frame], dataset)))
+
+
+def _with_index(table: Any, dataset: Dataset) -> Any:
+    """A DataFrame's index may be a column that the model needs, such as the time of each step."""
+    if not hasattr(table, "columns") or not any(
+        levels := getattr(getattr(table, "index", 0), "names", ())
+    ):
+        return table
+    wanted = {*dataset.input_columns, *roles_of(dataset).values()}
+    needed = [name for name in levels if name in wanted and name not in table.columns]
+    return table.reset_index(needed) if needed else table
 
 
 def _is_shared_tensor(array: np.ndarray, dataset: Dataset) -> bool:

@@ -86,6 +86,12 @@ def listing(names: Iterable[str], most: int = 20) -> str:
     return ", ".join(quoted if len(quoted) <= most else [*quoted[: most - 1], "...", quoted[-1]])
 
 
+def itemized(heading: str, lines: Sequence[str], most: int = 50) -> str:
+    """A message with a line for each fault."""
+    more = [f"There are {len(lines) - most:,} more."] * (len(lines) > most)
+    return "\n  ".join([heading, *lines[:most], *more])
+
+
 def quote(value: object, most: int = 60) -> str:
     text = str(value)
     return repr(text if len(text) <= most else f"{text[:most]}...")

@@ -10,6 +10,7 @@ from ..schemas.dataset import LENGTH, SHARED, Dataset, Feature
 from ..schemas.errors import InputError
 from .names import distinct, listing, positional
 from .stamps import DAY, from_seconds
+from .zones import in_zone
 
 Tensors = Mapping[str, np.ndarray]
 Columns = dict[str, np.ndarray]
@@ -114,6 +115,8 @@ def _spelled(name: str, cells: np.ndarray, dataset: Dataset) -> Columns:
     moments[np.isnan(cells)] = np.datetime64("NaT")
     if spelling.form == "time":
         return {name: _times(moments)}
+    if spelling.zone and not spelling.time_column:
+        return {name: in_zone(moments, spelling.zone)}
     if spelling.time_column:
         return {name: moments.astype("datetime64[D]"), spelling.time_column: _times(moments)}
     return {name: moments.astype("datetime64[D]") if spelling.whole_days else moments}

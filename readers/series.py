@@ -67,7 +67,7 @@ def _steps(frame: Frame, dataset: Dataset, training: bool) -> Batch:
     if name := frame.roles.get("order_by"):
         tensors[_ORDER] = values.numbers(frame, name, dataset)
         _check_filled(np.isnan(tensors[_ORDER]), frame, name)
-    batch = assembly.with_roles(tensors, frame, training)
+    batch = assembly.with_roles(tensors, frame, dataset, training)
     keys = {}
     if name := frame.roles.get("sequence"):
         _check_filled(values.strings(frame.columns[name]) == "", frame, name)

@@ -10,14 +10,22 @@ import numpy as np
 
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
-from ..schemas.locations import in_store, location, matching, reaching, store_of
-from . import formats, limits
-from .files import blaming, suffix
-from .formats import arrays, dialects, folders
+from ..schemas.locations import in_store, location
+from . import formats, limits, listing
+from .files import blaming, size_of, suffix
+from .formats import arrays, detection, folders, label_tables, partitions, sniffing
 from .formats.blocks import even_spans
-from .frame import Frame, Hints
+from .frame import Frame, Hints, Origin
+from .joining import joined
 
 FILES_PER_PIECE = 2048
+SMALL_FILE_BYTES = 256 << 10
+"""Files under this size share a piece, since each piece costs a shard for each split."""
+
+_PART = re.compile(r"part-\d|\d{4,}_\d+|.*\.parquet$")
+_NOTE = re.compile(
+    r"_|readme|licen[cs]e|.*(manifest(\.json)?|-manifest\.csv|\.(md|names|metadata))$", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -35,33 +43,98 @@ class Piece:
     """The collection's top folders are `train`, `test` and the like."""
     peek: bool = False
     """The first rows will probably do, so little is read at a time."""
-
-
-def input_files(data: str) -> list[Path]:
-    """Every file that DATA names, in natural order."""
-    with reaching(data):
-        named = matching(data)
-        walk = _objects_under if in_store(data) else _files_under
-        files = {file for path in named for file in walk(path)}
-    if not files:
-        cause = "holds no files" if named else "does not exist"
-        raise InputError(f"{data} {cause}. Give a file, a folder or a glob in quotes.")
-    return sorted(files, key=_natural_order)
+    labels: label_tables.Labels | None = None
+    """What a table beside a collection says of each of its files."""
 
 
 def whole(data: str, hints: Hints, test: bool = False) -> Piece:
     """The files of DATA that hold rows: not a README or the like beside them."""
-    files = input_files(data)
-    root = location(data) if location(data).is_dir() else _common_folder(files)
+    named = listing.input_files(data)
+    files = _unpacked(named)
+    is_folder = files is named and location(data).is_dir()
+    root = location(data) if is_folder else _common_folder(files)
     images = [file for file in files if suffix(file) in folders.IMAGE_SUFFIXES]
     documents = [file for file in files if suffix(file) in folders.DOCUMENT_SUFFIXES]
-    tables = [file for file in files if formats.is_data_file(file)]
+    tables = [file for file in files if detection.has_common_name(file)]
     if images and (len(images) >= len(tables) or hints.kind == "image"):
-        return _collection(images, root, "image", test)
+        return _collection(images, tables, root, "image", hints, test)
+    tables = tables or [file for file in files if detection.has_rare_name(file)]
     if len(documents) > max(1, len(tables)) and _are_documents(documents, hints):
-        return _collection(documents, root, "text", test)
-    tables = tables or [file for file in files if suffix(file) != ".md"] or files
+        return _collection(documents, tables, root, "text", hints, test)
+    if is_folder:
+        listing.check_no_old_versions(root)
+    tables = _without_notes(tables or files, root, has_data_names=bool(tables))
     return Piece(tuple(arrays.without_label_files(tables)), root, test=test)
+
+
+def divided(piece: Piece, hints: Hints, dataset: Dataset) -> list[Piece]:
+    """In order, and each worth a worker's while."""
+    if dataset.features[0].channels:
+        return [piece]  # A sequence's steps may lie in any part of any file.
+    if piece.collection:
+        return [_part(piece, *span) for span in even_spans(0, len(piece.paths), FILES_PER_PIECE)]
+    pieces, start, held = [], 0, 0
+    for index, path in enumerate(piece.paths):
+        with blaming(path):
+            size = size_of(path)
+            spans = formats.spans(path, hints)
+        is_large = size >= SMALL_FILE_BYTES or bool(spans)
+        if start < index and (is_large or held >= formats.PIECE_BYTES):
+            pieces.append(_part(piece, start, index))
+            start, held = index, 0
+        held += size
+        if is_large:
+            pieces += [replace(piece, paths=(path,), span=span) for span in spans or [None]]
+            start, held = index + 1, 0
+    return [*pieces, _part(piece, start, len(piece.paths))] if start < len(piece.paths) else pieces
+
+
+def frames(piece: Piece, hints: Hints) -> Iterator[Frame]:
+    """Of bounded size, none of them empty, in the files' order."""
+    if not piece.collection:
+        return joined(_of_each_file(piece, hints))
+    rows = folders.frames(piece.paths, piece.root, piece.collection, piece.has_splits, hints)
+    return _bounded(piece.labels.added_to(rows) if piece.labels else rows)
+
+
+def _of_each_file(piece: Piece, hints: Hints) -> Iterator[Frame]:
+    for path in piece.paths:
+        with blaming(path):
+            source = _shortest(path)
+            for frame in _bounded(formats.frames(path, hints, piece.span, piece.peek)):
+                if frame.layout is not hints.layout:
+                    hints = replace(hints, layout=frame.layout)
+                frame = partitions.added_to(frame, path, piece.root, hints)
+                source = "the query's result" if "query" in frame.read_as else source
+                origin = Origin(0, source, path, frame.start)
+                yield replace(frame, source=source, folder=path.parent, origins=(origin,))
+
+
+def _unpacked(files: list[Path]) -> list[Path]:
+    """Zips give way to their members, unless data lies beside them, as it does once unpacked."""
+    if len(files) == 1:
+        zips = [file for file in files if detection.is_zip_of_files(file)]
+    else:
+        zips = [file for file in files if suffix(file) == ".zip"]
+    others = [file for file in files if suffix(file) != ".zip"] if len(files) > 1 else []
+    if not zips or not all(_NOTE.match(file.name) for file in others):
+        return files
+    if members := [member for archive in zips for member in listing.files_in(archive)]:
+        return members
+    raise InputError(f"{zips[0]} holds no files. Give a zip of tables, arrays or images.")
+
+
+def _without_notes(files: list[Path], root: Path, has_data_names: bool) -> list[Path]:
+    """Among the parts that Spark and its kin write, a name like a note's is one even in a CSV."""
+    if has_data_names and not any(_PART.match(file.name) for file in files):
+        return files
+    kept = [
+        file
+        for file in files
+        if not any(_NOTE.match(part) and "=" not in part for part in file.parts[len(root.parts) :])
+        and not (_PART.match(file.name) and size_of(file) == 0)
+    ]
+    return kept or files
 
 
 def _common_folder(files: list[Path]) -> Path:
@@ -69,35 +142,22 @@ def _common_folder(files: list[Path]) -> Path:
     return next(top for top in files[0].parents if all(f.is_relative_to(top) for f in folders))
 
 
-def _collection(files: list[Path], root: Path, kind: folders.Collection, test: bool) -> Piece:
+def _collection(
+    files: list[Path],
+    tables: list[Path],
+    root: Path,
+    kind: folders.Collection,
+    hints: Hints,
+    test: bool,
+) -> Piece:
     has_splits = folders.has_split_folders(files, root)
-    return Piece(tuple(files), root, kind, test=test, has_splits=has_splits)
+    labels = label_tables.labels_of(files, tables, hints)
+    return Piece(tuple(files), root, kind, test=test, has_splits=has_splits, labels=labels)
 
 
-def divided(piece: Piece, hints: Hints, dataset: Dataset) -> list[Piece]:
-    if dataset.features[0].channels:
-        return [piece]  # A sequence's steps may lie in any part of any file.
-    if piece.collection:
-        spans = even_spans(0, len(piece.paths), FILES_PER_PIECE)
-        return [replace(piece, paths=piece.paths[start:stop]) for start, stop in spans]
-    pieces = []
-    for path in piece.paths:
-        with blaming(path):
-            spans = formats.spans(path, hints)
-        pieces += [replace(piece, paths=(path,), span=span) for span in spans or [None]]
-    return pieces
-
-
-def frames(piece: Piece, hints: Hints) -> Iterator[Frame]:
-    """Of bounded size, none of them empty, in the files' order."""
-    if piece.collection:
-        rows = folders.frames(piece.paths, piece.root, piece.collection, piece.has_splits, hints)
-        yield from _bounded(rows)
-        return
-    for path in piece.paths:
-        with blaming(path):
-            for frame in _bounded(formats.frames(path, hints, piece.span, piece.peek)):
-                yield replace(frame, source=_shortest(path), folder=path.parent)
+def _part(piece: Piece, start: int, stop: int) -> Piece:
+    labels = piece.labels.rows(start, stop) if piece.labels else None
+    return replace(piece, paths=piece.paths[start:stop], labels=labels)
 
 
 def _bounded(frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -113,43 +173,15 @@ def _bounded(frames: Iterable[Frame]) -> Iterator[Frame]:
         start += len(frame)
 
 
-def _files_under(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield path
-    elif not path.is_dir():
-        raise InputError(f"{path} is not a regular file or folder. Save the data to a file.")
-    seen = set()
-    for folder, subfolders, names in os.walk(path, followlinks=True):
-        is_loop = os.path.realpath(folder) in seen
-        seen.add(os.path.realpath(folder))
-        subfolders[:] = [] if is_loop else [name for name in subfolders if not _is_hidden(name)]
-        if not is_loop:
-            yield from (Path(folder, name) for name in names if not _is_hidden(name))
-
-
-def _objects_under(path: Path) -> Iterator[Path]:
-    """A name that ends in a slash only marks a folder."""
-    prefix = str(path).partition("://")[2].rstrip("/")
-    for name in store_of(path).find(str(path)):
-        inner = name.removeprefix(prefix).split("/")[1:]
-        if all(part and not _is_hidden(part) for part in inner):
-            yield path.joinpath(*inner)
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$", "__MACOSX", "_SUCCESS", "_metadata", "_common_metadata"))
-
-
-def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    parts = re.split(r"([0-9]+)", str(path))
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], str(path)
-
-
 def _are_documents(files: list[Path], hints: Hints) -> bool:
     if hints.kind in ("text", "table"):
         return hints.kind == "text"
     with blaming(files[0]):
-        return not all(dialects.is_table(file, hints) for file in files[:3])
+        return not all(_holds_rows(file, hints) for file in files[:3])
+
+
+def _holds_rows(path: Path, hints: Hints) -> bool:
+    return detection.has_records(path, hints) or sniffing.is_table(path, hints)
 
 
 def _shortest(path: Path) -> str:

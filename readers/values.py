@@ -1,7 +1,7 @@
 """One column as NumPy values. Arrow is imported only for cells that need parsing."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import count
 from typing import Any
@@ -73,16 +73,17 @@ def identifiers(column: Column) -> np.ndarray:
     return texts.identifiers(column)
 
 
-def label(text: str) -> str:
+def label(text: str, not_missing: Collection[str] = ()) -> str:
     """One spelling for a label, whether its column was saved as integers, floats or text."""
     whole, point, decimals = text.partition(".")
     if point and whole.lstrip("-").isdecimal() and not decimals.strip("0"):
         return whole
-    return "" if text.lower() in MISSING_TOKENS else unicodedata.normalize("NFC", text)
+    is_missing = text.lower() in MISSING_TOKENS and text.lower() not in not_missing
+    return "" if is_missing else unicodedata.normalize("NFC", text)
 
 
-def labels(column: Column) -> np.ndarray:
-    return mapped(strings(column), label, object)
+def labels(column: Column, not_missing: Collection[str] = ()) -> np.ndarray:
+    return mapped(strings(column), lambda text: label(text, not_missing), object)
 
 
 def mapped(values: np.ndarray, function: Callable[[Any], Any], dtype: Any) -> np.ndarray:

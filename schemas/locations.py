@@ -1,6 +1,7 @@
 """Paths on this machine or in an object store. Stores are reached through fsspec."""
 
 import glob
+import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import IO, Any, cast
 from .errors import DiaboloError, InputError
 
 STORES = ("s3://", "gs://")
+STORE_READ_AHEAD = 2 << 20
 
 
 def in_store(where: str | Path) -> bool:
@@ -35,6 +37,13 @@ def store_of(where: str | Path) -> Any:
 def is_file(path: Path) -> bool:
     """False, not an error, for a name that no file could have."""
     return path.is_file() if in_store(path) else os.path.isfile(path)
+
+
+def opened(path: Path) -> IO[bytes]:
+    """Opens a file to read."""
+    if not in_store(path):
+        return path.open("rb")
+    return io.BufferedReader(cast(Any, path).open("rb", block_size=STORE_READ_AHEAD))
 
 
 def matching(pattern: str) -> list[Path]:

@@ -12,7 +12,7 @@ Stamp = Literal["s", "ms", "us", "ns", "ymd", "ymdh", "ymdhm", "ymdhms"]
 
 
 class Spelling(Schema):
-    """How one column writes its numbers."""
+    """How one column writes its values."""
 
     form: Form = "number"
     """A date is read as seconds since 1970, and a time as seconds since midnight."""
@@ -26,6 +26,12 @@ class Spelling(Schema):
     """The column that holds these dates' times of day."""
     stamp: Stamp | None = None
     """How the dates were written as numbers, if they were."""
+    zone: str | None = None
+    """The dates' time zone or offset. A date to score that has none is in it."""
+    duration: bool = False
+    """The numbers are lengths of time, in seconds."""
+    codes: tuple[str, ...] = ()
+    """A category's values that are numbers or truths, which other files may spell otherwise."""
 
 
 PLAIN = Spelling()
@@ -37,6 +43,10 @@ class Reading(Schema):
     columns: tuple[str, ...] = ()
     """Every column of the training file, in order. They name the columns of a headerless one."""
     header: bool = True
+    sheet: str | None = None
+    records: str | None = None
+    start_row: int | None = None
+    """These three are as the options gave them. A file to score need not follow them."""
     spellings: tuple[tuple[str, Spelling], ...] = ()
     """Of the columns that do not hold plain numbers."""
     packed: tuple[str, ...] = ()
@@ -45,6 +55,15 @@ class Reading(Schema):
     """The shape of one row, if the data was an array."""
     white: float | None = None
     """The value of a white pixel, if the images were numbers and not files."""
+
+    not_missing: tuple[str, ...] = ()
+    """The usual spellings of a missing cell that are values of categories here, in lower case."""
+
+    last: str | None = None
+    last_by: str | None = None
+    since: float | None = None
+    """Where `last` began in the training data, in seconds since 1970."""
+    skip_broken: bool = False
 
     id: str | None = None
     group: str | None = None

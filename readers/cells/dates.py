@@ -3,20 +3,19 @@
 import numpy as np
 import pyarrow as pa
 
+from .. import zones
 from ..stamps import day_seconds, serial_seconds
 from . import compute, numbers, texts
+from .date_spellings import MAY_BE_ONE, MONTH, MONTHS, WEEKDAY, rewritten
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-
-_MONTH = "(?:" + "|".join(MONTHS) + ")(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _DATE = (
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
-    rf"(?P<first>\d{{1,4}}|{_MONTH})(?:st|nd|rd|th)?(?P<mark>[-/., ]) ?"
-    rf"(?P<second>\d\d?|{_MONTH})(?:st|nd|rd|th)?(?:[-/., ] ?(?P<third>\d{{1,4}}))?"
+    rf"{WEEKDAY}(?P<first>\d{{1,4}}|{MONTH})(?:st|nd|rd|th)?(?P<mark>[-/., ]) ?"
+    rf"(?P<second>\d\d?|{MONTH})(?:st|nd|rd|th)?(?:[-/., ] ?(?P<third>\d{{1,4}}))?"
 )
 _TIME = (
     r"(?P<hour>\d\d?)[:.](?P<minute>[0-5]\d)(?:[:.](?P<seconds>[0-5]\d(?:\.\d+)?))? ?"
-    r"(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?"
+    rf"(?P<half>[ap]m)? ?(?P<zone_name>{'|'.join(zones.HOURS)})?"
+    r"(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 
 
@@ -38,8 +37,17 @@ def readings(text: pa.Array) -> dict[str, np.ndarray]:
         iso = None
     if iso is not None:
         return {"day-first": iso, "month-first": iso}
-    parts = _parts(text, rf"^{_DATE}(?:(?:t|,? +){_TIME})?$")
-    first, second, third = (_number(parts[name]) for name in ("first", "second", "third"))
+    found = _readings(text)
+    is_unread = np.isnan(found["day-first"]) & np.isnan(found["month-first"])
+    if is_unread.any() and (is_other := is_unread & texts.matches(text, MAY_BE_ONE)).any():
+        for order, seconds in _readings(rewritten(text.filter(pa.array(is_other)))).items():
+            found[order][is_other] = seconds
+    return found
+
+
+def _readings(text: pa.Array) -> dict[str, np.ndarray]:
+    parts = texts.parts(text, rf"^{_DATE}(?:(?:t|,? +){_TIME})?$")
+    first, second, third = (numbers.of_part(parts[name]) for name in ("first", "second", "third"))
     first_size, second_size, third_size = (
         compute.utf8_length(parts[name]).fill_null(0).to_numpy()
         for name in ("first", "second", "third")
@@ -69,29 +77,22 @@ def readings(text: pa.Array) -> dict[str, np.ndarray]:
 
 def times(text: pa.Array) -> np.ndarray:
     # 18.30 is a number, but 18.30.00 is a time.
-    return np.where(texts.matches(text, r":|\..*\."), _clock(_parts(text, f"^{_TIME}$")), np.nan)
+    return np.where(
+        texts.matches(text, r":|\..*\."), _clock(texts.parts(text, f"^{_TIME}$")), np.nan
+    )
 
 
 def _serials(text: pa.Array) -> np.ndarray:
-    """Dates that a spreadsheet has saved as its count of days."""
-    days = _parts(compute.replace_substring(text, ",", "."), r"^(?P<days>\d{5}(?:\.\d+)?)$")
-    return serial_seconds(_number(days["days"]))
+    """Dates that a spreadsheet has saved as its count of days, and .NET as milliseconds."""
+    ticks = texts.parts(text, r"^\\?/date\((?P<ms>-?\d{1,15})(?:[-+]\d{4})?\)\\?/$")
+    days = texts.parts(compute.replace_substring(text, ",", "."), r"^(?P<days>\d{5}(?:\.\d+)?)$")
+    return np.fmax(
+        serial_seconds(numbers.of_part(days["days"])), numbers.of_part(ticks["ms"]) / 1e3
+    )
 
 
 def _starts_as_iso(text: pa.Array) -> bool:
     return bool(texts.matches(text[:100], r"^\d{4}-\d\d-\d\d([T ][\d:.]+)?$").all())
-
-
-def _parts(text: pa.Array, pattern: str) -> dict[str, pa.Array]:
-    found = compute.extract_regex(compute.ascii_lower(text), pattern)
-    return {field.name: part for field, part in zip(found.type, found.flatten(), strict=True)}
-
-
-def _number(part: pa.Array, absent: float = np.nan) -> np.ndarray:
-    is_number = texts.matches(part, r"^\d")
-    values = np.full(len(part), absent)
-    values[is_number] = numbers.floats(part.filter(pa.array(is_number)))
-    return values
 
 
 def _month(part: pa.Array) -> np.ndarray:
@@ -100,10 +101,19 @@ def _month(part: pa.Array) -> np.ndarray:
 
 
 def _clock(parts: dict[str, pa.Array]) -> np.ndarray:
-    hour = _number(parts["hour"])
+    hour = numbers.of_part(parts["hour"])
     hour[hour > 24] = np.nan
     has_half, is_late = texts.matches(parts["half"], "m"), texts.matches(parts["half"], "p")
     hour = np.where(has_half, hour % 12 + 12 * is_late, hour)
-    zone = _number(parts["zone"], 0.0) * 3600 + _number(parts["zone_minute"], 0.0) * 60
+    zone = (
+        numbers.of_part(parts["zone"], 0.0) * 3600 + numbers.of_part(parts["zone_minute"], 0.0) * 60
+    )
     zone = np.where(texts.matches(parts["sign"], "-"), -zone, zone)
-    return hour * 3600 + _number(parts["minute"]) * 60 + _number(parts["seconds"], 0.0) - zone
+    names = compute.index_in(parts["zone_name"], value_set=pa.array(["", *zones.HOURS]))
+    zone += 3600 * np.array([0, *zones.HOURS.values()])[names.fill_null(0).to_numpy()]
+    return (
+        hour * 3600
+        + numbers.of_part(parts["minute"]) * 60
+        + numbers.of_part(parts["seconds"], 0.0)
+        - zone
+    )

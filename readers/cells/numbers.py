@@ -21,13 +21,24 @@ def floats(cells: pa.Array) -> np.ndarray:
     return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
+def of_part(part: pa.Array, absent: float = np.nan) -> np.ndarray:
+    """Of a pattern's group, which holds a plain number or else no digit."""
+    is_number = texts.matches(part, r"^-?\d")
+    values = np.full(len(part), absent)
+    values[is_number] = floats(part.filter(pa.array(is_number)))
+    return values
+
+
 def is_typed(cells: pa.Array) -> bool:
     kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
     return any(is_kind(cells.type) for is_kind in kinds)
 
 
 def common_unit(text: pa.Array) -> str:
-    """What follows every one of these numbers. A few values, such as 4G and 5G, are names."""
+    """What follows every one of these numbers. A few values, such as 4G and 5G, are names.
+
+    Days are durations, and no unit.
+    """
     if (text[0].as_py() or "")[-1:].isdigit():
         return ""
     values = text[:1000].unique()
@@ -35,7 +46,7 @@ def common_unit(text: pa.Array) -> str:
     if len(values) <= 10:
         return ""
     units = compute.extract_regex(values, _WITH_UNIT).flatten()[0].unique().to_pylist()
-    return (units[0] or "") if len(units) == 1 else ""
+    return (units[0] or "") if len(units) == 1 and units != ["days"] else ""
 
 
 def without_unit(cells: pa.Array, unit: str) -> pa.Array:

@@ -1,17 +1,18 @@
 """Every way to read a column as numbers, dates or times, and the choice among them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import InputError
 from ...schemas.reading import Form, Spelling
+from .. import zones
 from ..frame import Column, Frame
 from ..names import quote
 from ..stamps import stamp_of, to_seconds
-from . import compute, dates, numbers, texts
+from . import compute, dates, durations, numbers, texts
 
 STYLES: dict[Form, tuple[str, ...]] = {
     "number": (".", ","),
@@ -26,13 +27,19 @@ class Readings:
     """Which cells are missing, however the others are read."""
     by_style: dict[str, np.ndarray]
     """NaN where a style cannot read a cell. A style that reads none may be left out."""
+    has_durations: bool = False
 
 
-def readings(cells: pa.Array, missing: Sequence[str], forms: Collection[Form] = STYLES) -> Readings:
+def readings(
+    cells: pa.Array,
+    missing: Sequence[str],
+    forms: Collection[Form] = STYLES,
+    are_durations: bool = False,
+) -> Readings:
     if numbers.is_typed(cells):
         return _alike(numbers.floats(cells), "number")
     if pa.types.is_duration(cells.type):
-        return _alike(dates.typed(cells), "number")
+        return replace(_alike(dates.typed(cells), "number"), has_durations=True)
     if pa.types.is_temporal(cells.type):
         return _alike(dates.typed(cells), "time" if pa.types.is_time(cells.type) else "date")
     if texts.is_text(cells) and "number" in forms and (plain := numbers.plain(cells)):
@@ -41,12 +48,18 @@ def readings(cells: pa.Array, missing: Sequence[str], forms: Collection[Form] = 
         return Readings(~np.isfinite(values), by_style)
     text, indices = texts.distinct(cells)
     blank = texts.is_among(text, (*numbers.NO_NUMBER, *missing))
-    is_short = texts.flags(compute.less(compute.binary_length(text), 64))
+    is_short = texts.flags(compute.less(compute.binary_length(text), 80))
     candidates = ~blank & is_short & texts.matches(text, r"\d")
-    by_style = {}
+    by_style, written = {}, text.filter(pa.array(candidates))
     for form in forms if candidates.any() else ():
         is_read = False
-        for style, values in _READERS[form](text.filter(pa.array(candidates))).items():
+        found = _READERS[form](written)
+        if form == "number" and np.isnan(found["."]).any():
+            are_durations = are_durations or durations.are_among(written)
+            if are_durations:
+                seconds = durations.seconds(written)
+                found = {style: np.fmax(values, seconds) for style, values in found.items()}
+        for style, values in found.items():
             spread = np.full(len(text), np.nan)
             spread[candidates] = values
             by_style[style] = spread[indices]
@@ -54,7 +67,7 @@ def readings(cells: pa.Array, missing: Sequence[str], forms: Collection[Form] = 
             is_read |= not np.isnan(values).any()
         if is_read and form == "number":
             break
-    return Readings(blank[indices], by_style)
+    return Readings(blank[indices], by_style, are_durations)
 
 
 _READERS = {
@@ -78,7 +91,9 @@ def parse(frame: Frame, name: str, spelling: Spelling, missing: Sequence[str]) -
         return plain[0]
     if spelling.form == "date" and (stamps := _stamps(cells, spelling, missing)) is not None:
         return to_seconds(stamps, spelling.stamp)
-    found = readings(cells, missing, [spelling.form])
+    if spelling.form == "number" and texts.is_text(cells):
+        cells = _truths_as_numbers(cells)
+    found = readings(cells, missing, [spelling.form], spelling.duration)
     nothing = np.full(len(cells), np.nan)
     options = {style: found.by_style.get(style, nothing) for style in STYLES[spelling.form]}
     faults = {style: np.isnan(values) & ~found.blank for style, values in options.items()}
@@ -95,7 +110,23 @@ def parse(frame: Frame, name: str, spelling: Spelling, missing: Sequence[str]) -
                     f"{quote(cells[index].as_py())} in {frame.place(name, index)} could have its "
                     "day or its month first. Write dates as year-month-day."
                 )
-    return options[style]
+    return _in_utc(options[style], cells, spelling.zone) if spelling.zone else options[style]
+
+
+def _truths_as_numbers(cells: pa.Array) -> pa.Array:
+    if not texts.matches(cells, r"(?i)^\s*(true|false)").any():
+        return cells
+    for word, number in ("false", "0"), ("true", "1"):
+        cells = compute.replace_substring_regex(cells, rf"(?i)^\s*{word}\s*$", number)
+    return cells
+
+
+def _in_utc(seconds: np.ndarray, cells: pa.Array, zone: str) -> np.ndarray:
+    """Dates without a zone of their own are in that of the training data."""
+    if zone == "UTC" or getattr(cells.type, "tz", None):
+        return seconds
+    has_own = texts.is_text(cells) and texts.matches(cells, zones.WRITTEN)
+    return np.where(has_own, seconds, zones.from_wall_clock(seconds, zone))
 
 
 def _stamps(cells: pa.Array, spelling: Spelling, missing: Sequence[str]) -> np.ndarray | None:

@@ -86,6 +86,12 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
     return flags(compute.match_substring_regex(text, pattern))
 
 
+def parts(text: pa.Array, pattern: str) -> dict[str, pa.Array]:
+    """The pattern's named groups, in lower case. They are null where it does not match."""
+    found = compute.extract_regex(compute.ascii_lower(text), pattern)
+    return {field.name: part for field, part in zip(found.type, found.flatten(), strict=True)}
+
+
 def flags(booleans: pa.Array) -> np.ndarray:
     return booleans.fill_null(False).to_numpy(zero_copy_only=False)
 
@@ -99,6 +105,6 @@ def identifiers(column: pa.Array) -> np.ndarray:
 
 def is_decodable(cells: pa.Array) -> bool:
     try:
-        return not is_bytes(cells) or cells.cast(pa.string()) is not None
+        return not is_bytes(cells) or not matches(cells.cast(pa.string()), r"[\x00-\x08]").any()
     except pa.ArrowInvalid:
         return False

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import SHARED, Feature, Kind, Skipped
-from ...schemas.errors import InputError
+from ...schemas.errors import DoubtError, InputError
 from ...schemas.reading import PLAIN, Spelling
 from ..array_frames import row_shape
-from ..names import find_column, is_positional, tensor_names
+from ..names import find_column, is_positional, listing, match, tensor_names
+from .doubts import combined
 from .kinds import EMPTY, Judge, Meaning
 from .ratings import ratings_kinds
 from .survey import Survey
@@ -30,11 +31,24 @@ class Table:
     skipped: tuple[Skipped, ...] = ()
     spellings: tuple[tuple[str, Spelling], ...] = ()
     packed: tuple[str, ...] = ()
+    last_by: str | None = None
 
 
 def table_features(found: Survey, options: DataOptions) -> Table:
     """The shapes of images from files and of sequences are left for another pass to measure."""
-    meanings, reasons = _judged(found, options)
+    judge = Judge(found.profiles.values(), options, found.first)
+    meanings, reasons = _judged(judge, found, options)
+    last_by = _window_column(judge, found, options) if options.last else None
+    if last_by and (last_by not in meanings or last_by == found.roles.get("order_by")):
+        meanings[last_by] = judge.dates(found.profiles[last_by])
+    if judge.doubts:
+        raise combined(judge.doubts)
+    return replace(_table(meanings, reasons, found, options), last_by=last_by)
+
+
+def _table(
+    meanings: dict[str, Meaning], reasons: dict[str, str], found: Survey, options: DataOptions
+) -> Table:
     _join_times(meanings, reasons, found.columns)
     spellings = tuple((name, m.spelling) for name, m in meanings.items() if m.spelling != PLAIN)
     inputs = {name: meaning for name, meaning in meanings.items() if name not in reasons}
@@ -51,6 +65,9 @@ def table_features(found: Survey, options: DataOptions) -> Table:
         for name in found.columns
         if name in reasons and not (reasons[name] == EMPTY and is_positional(name))
     )
+    if found.rare:
+        why = f"these {len(found.rare):,} keys are each in too few rows"
+        skipped += (Skipped(name=f"{next(iter(found.rare))} and others", why=why),)
     if not inputs:
         causes = "; ".join(f"{column.name!r}: {column.why}" for column in skipped[:20])
         raise InputError(
@@ -70,7 +87,9 @@ def table_features(found: Survey, options: DataOptions) -> Table:
     return Table(_column_features(inputs, found.first.array_shape is not None), skipped, spellings)
 
 
-def _judged(found: Survey, options: DataOptions) -> tuple[dict[str, Meaning], dict[str, str]]:
+def _judged(
+    judge: Judge, found: Survey, options: DataOptions
+) -> tuple[dict[str, Meaning], dict[str, str]]:
     forced: dict[str, Kind] = {
         find_column(name, found.columns, f"--{option}"): kind
         for option, kind in KIND_OPTIONS.items()
@@ -82,12 +101,11 @@ def _judged(found: Survey, options: DataOptions) -> tuple[dict[str, Meaning], di
         forced = ratings_kinds(found, options)
         others = [name for name in found.columns if name not in forced]
         reasons = dict.fromkeys(others, "it is no part of a rating") | reasons
-    judge = Judge(found.profiles.values(), options, found.first.read_as.get("separator", ""))
     meanings = {}
     for name in found.columns:
         profile = found.profiles.get(name)
         if profile and name == found.roles.get("order_by"):
-            meanings[name] = judge.quantity(profile)
+            meanings[name] = judge.quantity(profile, is_forced=True)
         elif name not in reasons:
             kind = forced.get(name)
             meaning = judge.meaning(profile, kind) if profile else Meaning(kind or "number")
@@ -96,6 +114,23 @@ def _judged(found: Survey, options: DataOptions) -> tuple[dict[str, Meaning], di
             else:
                 meanings[name] = meaning
     return meanings, reasons
+
+
+def _window_column(judge: Judge, found: Survey, options: DataOptions) -> str | None:
+    """The one that is named, or orders the steps, or is the only one with dates."""
+    dated = [name for name, profile in found.profiles.items() if judge.has_dates(profile)]
+    named = options.last_by and find_column(options.last_by, found.columns, "--last-by")
+    kept = match([*options.numbers, *options.categories, *options.text], dated).values()
+    dated = [name for name in dated if name not in kept]
+    if not dated or (named and named not in dated):
+        which = f"{named!r} is not one" if named else f"{found.first.source} has none"
+        raise InputError(f"--last needs a column of dates, and {which}. See `diabolo inspect`.")
+    if (chosen := named or found.roles.get("order_by")) in dated:
+        return chosen
+    if len(dated) > 1:
+        message = f"--last could count by any of {listing(dated)}. Choose with --last-by."
+        judge.doubts.append(DoubtError(message, {"last_by": dated[0]}))
+    return dated[0]
 
 
 def _join_times(meanings: dict[str, Meaning], reasons: dict[str, str], columns: list[str]) -> None:

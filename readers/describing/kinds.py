@@ -1,5 +1,7 @@
 """What a column means: its kind and spelling, or why it is no input."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,20 +10,24 @@ import numpy as np
 
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import Kind
-from ...schemas.errors import InputError
+from ...schemas.errors import DoubtError
 from ...schemas.reading import PLAIN, Form, Spelling
-from ..cells.quantities import STYLES, stray_error
+from ..cells.quantities import STYLES
+from ..codes import usual_spellings
+from ..frame import Frame
 from ..names import name_words, quote
+from ..zones import written_zone
 from .clocks import TIME_WORDS, as_dates, is_running_clock
+from .doubts import stray_doubt
 from .personal import personal_values
-from .profiles import Profile
+from .profiles import FEW, Profile
 
 ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}
 COUNTER_WORDS = {"number", "no", "nr", "index", "idx", "row", "step", "unnamed"}
-FEW = 20
-"""Up to this many different values, a column says little about itself and is a category."""
 
 EMPTY = "it is empty"
+
+_UNNAMED = re.compile(r"column_0|Unnamed: 0(\.\d+)?|__index_level_\d+__")
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,12 @@ class Meaning:
 class Judge:
     """Columns are judged together, because one column's 1,5 says how to read another's 1.234."""
 
-    def __init__(self, profiles: Iterable[Profile], options: DataOptions, separator: str) -> None:
+    def __init__(self, profiles: Iterable[Profile], options: DataOptions, first: Frame) -> None:
         self._options = options
-        self._separator = separator
+        self._separator = first.read_as.get("separator", "")
+        self._declared, self._has_header = first.declared, first.named
+        self.doubts: list[DoubtError] = []
+        """What was found so far. A column in doubt gets a meaning all the same."""
         self._is_series = bool(options.sequence or options.window)
         self._shown = {
             style
@@ -58,42 +67,56 @@ class Judge:
             return Meaning("image")
         if not profile.present:
             return EMPTY
+        if forced == "number":
+            return self.quantity(profile, is_forced=True)
         if forced:
-            return self.quantity(profile) if forced == "number" else Meaning(forced)
-        if dates := as_dates(profile, self._options.missing):
+            return _category(profile) if forced == "category" else Meaning(forced)
+        if self._is_saved_index(profile):
+            return "it is a saved index"
+        is_declared = profile.name in self._declared.categories
+        if not is_declared and (dates := as_dates(profile, self._options.missing)):
             return Meaning("number", dates)
-        if why := self._why_identifier(profile):
+        if why := self._why_identifier(profile, is_declared):
             return why
-        if _is_quantity(profile) and not _is_code(profile):
+        if _is_quantity(profile) and not (is_declared or _is_code(profile)):
             return self.quantity(profile)
-        if _is_text(profile) or (self._options.kind == "text" and len(profile.words)):
+        if (_is_text(profile) and not is_declared) or (
+            self._options.kind == "text" and len(profile.words)
+        ):
             return Meaning("text")
         if profile.distinct > FEW and profile.distinct_share > 0.9:
             return "nearly every row has its own value, like an id"
-        return Meaning("category")
+        return _category(profile)
 
-    def quantity(self, profile: Profile) -> Meaning:
+    def has_dates(self, profile: Profile) -> bool:
+        """Whether or not the column is an input."""
+        if not profile.present:
+            return False
+        is_written = _likeliest_form(profile) == "date" and _is_quantity(profile)
+        return is_written or as_dates(profile, self._options.missing) is not None
+
+    def dates(self, profile: Profile) -> Meaning:
+        """Of a column that `has_dates`."""
+        spelling = as_dates(profile, self._options.missing)
+        return Meaning("number", spelling) if spelling else self.quantity(profile, is_forced=True)
+
+    def quantity(self, profile: Profile, is_forced: bool = False) -> Meaning:
         form = _likeliest_form(profile)
         most = max(profile.fits[style] for style in STYLES[form])
         styles = [style for style in STYLES[form] if profile.fits[style] == most]
         if most < profile.present:
-            place, value = profile.strays[styles[0]]
-            if profile.forms[form] == profile.present:
-                raise InputError(
-                    f"{quote(value)} in {place} is not written as the column's other {form}s are. "
-                    "Write them all one way."
-                )
-            advice = (
-                f", name it with --missing {quote(value)}, "
-                f"or read the column with --categories {quote(profile.name)}"
-            )
-            raise stray_error(place, value, form, advice)
+            self.doubts.append(stray_doubt(profile, form, styles[0], is_forced))
+            if "missing" not in self.doubts[-1].settings:
+                return Meaning("number")
         style: Any = styles[0] if len(styles) == 1 else self._settle(form, profile)
+        is_date = form == "date"
         spelling = Spelling(
             form=form,
             style=None if form == "time" else style,
             unit=profile.unit,
-            whole_days=form == "date" and profile.whole_days,
+            whole_days=is_date and profile.whole_days,
+            zone=(profile.zone or written_zone(profile.examples)) if is_date else None,
+            duration=form == "number" and profile.has_durations,
         )
         return Meaning("number", spelling, precise=form == "number" and _needs_float64(profile))
 
@@ -110,25 +133,40 @@ class Judge:
             return "." if form == "number" else None
         place, value = profile.ambiguous[form]
         if form == "date":
-            raise InputError(
+            message = (
                 f"{quote(value)} in {place} could have its day or its month first. "
                 "Add --date-order day-first or --date-order month-first."
             )
-        if "." in str(value) and self._separator != "semicolon":
-            return "."
-        raise InputError(
-            f"{quote(value)} in {place} could have a decimal mark or a thousands separator. "
-            "Name the decimal mark with --decimal . or --decimal ,"
+            self.doubts.append(DoubtError(message, {"date_order": "day-first"}))
+        elif "." not in str(value) or self._separator == "semicolon":
+            message = (
+                f"{quote(value)} in {place} could have a decimal mark or a thousands separator. "
+                "Name the decimal mark with --decimal . or --decimal ,"
+            )
+            mark = "," if self._separator == "semicolon" else "."
+            self.doubts.append(DoubtError(message, {"decimal": mark}))
+        return "." if form == "number" else None
+
+    def _is_saved_index(self, profile: Profile) -> bool:
+        """In a CSV file, pandas and R leave the index without a heading."""
+        if profile.name in self._declared.index:
+            return True
+        if not (self._has_header and _UNNAMED.fullmatch(profile.name)):
+            return False
+        is_whole = profile.forms["number"] == profile.present and profile.whole
+        is_named_once = not len(profile.numbers) and profile.distinct_share == 1
+        return (is_whole and profile.distinct_share > 0.05) or (
+            is_named_once and not _is_text(profile)
         )
 
-    def _why_identifier(self, profile: Profile) -> str | None:
+    def _why_identifier(self, profile: Profile, is_category: bool) -> str | None:
         words = name_words(profile.name)
         if what := _personal_values(profile):
             return f"it holds {what}, which are ids"
         if _is_named_id(profile) and (profile.distinct > 100 or profile.distinct_share > 0.5):
             return "its name and values are those of an id"
         steps = np.diff(profile.numbers)
-        if len(profile.words) or len(steps) < 2:
+        if is_category or len(profile.words) or len(steps) < 2:
             return None
         if self._is_series and TIME_WORDS & set(words) and (steps >= 0).mean() > 0.6:
             return "it tells the time of each step"
@@ -147,10 +185,18 @@ def _personal_values(profile: Profile) -> str | None:
     return personal_values(profile.name, profile.examples, is_measured)
 
 
+def has_id_name(name: str) -> bool:
+    """Such as `store_id` or `zip`."""
+    words = name_words(name)
+    return bool(words) and (words[-1] in ID_WORDS or words[0] == "id" or "zip" in words)
+
+
 def _is_named_id(profile: Profile) -> bool:
-    words = name_words(profile.name)
-    is_named = bool(words) and (words[-1] in ID_WORDS or words[0] == "id" or "zip" in words)
-    return is_named and profile.whole
+    return has_id_name(profile.name) and profile.whole
+
+
+def _category(profile: Profile) -> Meaning:
+    return Meaning("category", Spelling(codes=usual_spellings(profile.counts or Counter())))
 
 
 def _is_code(profile: Profile) -> bool:

@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ...schemas.locations import is_file
+from ...schemas.dataset import MISSING_TOKENS
 from ...schemas.reading import Form
 from .. import images
 from ..cells import compute, numbers, quantities, texts, vectors
 from ..cells.quantities import STYLES, Readings
+from ..files import is_file
 from ..formats.folders import IMAGE_SUFFIXES
-from ..frame import Frame
+from ..frame import Column, Frame
+from ..image_paths import Locator
 from ..splits import split_index
 from ..stamps import DAY
 from ..values import UNSPACED
@@ -23,6 +25,10 @@ from ..values import UNSPACED
 _WORD = rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]*[^\PL{UNSPACED}][^\s{UNSPACED}]*"
 
 EXAMPLES = 50
+FEW = 20
+"""Up to this many different values, a column says little about itself and is a category."""
+MOST_STRAYS = 5
+MOST_COUNTED = 2000
 
 
 class Cell(NamedTuple):
@@ -30,8 +36,16 @@ class Cell(NamedTuple):
     value: object
 
 
+def missing_tokens(column: Column) -> set[str]:
+    """The usual spellings of a missing cell that are among its strings."""
+    cells = texts.to_arrow(column)
+    words = texts.distinct(cells)[0].to_pylist() if texts.is_text(cells) else []
+    return {word.lower() for word in words if word}.intersection(MISSING_TOKENS)
+
+
 class Profile:
-    def __init__(self, name: str, missing: Sequence[str], sample_size: int) -> None:
+    def __init__(self, name: str, missing: Sequence[str], sample_size: int, is_code: bool) -> None:
+        """`is_code` says that the column may be a category though it holds only numbers."""
         self.name = name
         self.present = 0
         self.forms: Counter[Form] = Counter()
@@ -40,6 +54,8 @@ class Profile:
         """How many cells each style can read."""
         self.strays: dict[str, Cell] = {}
         """The first cell that each style cannot read."""
+        self.stray_words: dict[Form, set[str]] = {form: set() for form in STYLES}
+        """The cells that are not of each form, up to one more than `MOST_STRAYS`."""
         self.ambiguous: dict[str, Cell] = {}
         """The first number or date that its two styles read differently."""
         self.low, self.high = np.inf, -np.inf
@@ -47,12 +63,20 @@ class Profile:
         self.whole = True
         self.whole_days = True
         self.zero_padded = False
+        self.zone: str | None = None
+        """Of typed dates."""
+        self.has_durations = False
+        self.tokens: set[str] = set()
+        """The strings such as `NA` that a format with nulls holds, in lower case."""
+        self.counts: Counter[str] | None = Counter()
+        """Of the values of what may be a category, until there are too many."""
         self.splits: set[int | None] = set()
         """The splits that the cells name, with None for any other value."""
         self.vector_sizes: set[int] = set()
         self.holds_images = False
         self.unreadable = False
         self._missing = missing
+        self._is_code = is_code
         self._room = sample_size
         self._first_cells: list[pa.Array] = []
         self._numbers: list[np.ndarray] = [np.empty(0)]
@@ -110,14 +134,20 @@ class Profile:
             self.unit = numbers.common_unit(cells)
         found = quantities.readings(numbers.without_unit(cells, self.unit), self._missing)
         present = ~found.blank
+        if frame.declared.strings and np.count_nonzero(found.blank) > cells.null_count:
+            self.tokens |= missing_tokens(cells.filter(pa.array(found.blank)))
         if not (count := int(present.sum())):
             return
         self.present += count
+        self.zone = self.zone or getattr(cells.type, "tz", None)
+        self.has_durations |= found.has_durations
         nothing = np.full(len(cells), np.nan)
         for form, styles in STYLES.items():
             if styles[0] in found.by_style:
                 self._add_form(form, found, cells, frame)
-            elif not all(style in self.strays for style in styles):
+                continue
+            self._add_strays(form, present, cells)
+            if not all(style in self.strays for style in styles):
                 stray = self._first(present, cells, frame)
                 self.strays = dict.fromkeys(styles, stray) | self.strays
         point, comma = (found.by_style.get(mark, nothing) for mark in STYLES["number"])
@@ -125,6 +155,10 @@ class Profile:
         is_number = present & ~np.isnan(values)
         if is_number.any():
             self._add_numbers(values[is_number], cells)
+        has_words = is_number.sum() < count and not pa.types.is_temporal(cells.type)
+        self._is_code = self._is_code or self.zero_padded or has_words
+        if self._is_code and self.counts is not None:
+            self._count(cells.filter(pa.array(present)), self.counts)
         if self.whole_days and (dates := found.by_style.get("day-first")) is not None:
             self.whole_days = not (np.fmax(dates, found.by_style["month-first"]) % DAY > 0).any()
         if None not in self.splits:
@@ -149,9 +183,24 @@ class Profile:
             if style not in self.strays and faults.any():
                 self.strays[style] = self._first(faults, cells, frame)
         self.forms[form] += present - np.count_nonzero(unread)
+        self._add_strays(form, unread, cells)
         one, other = found.by_style[STYLES[form][0]], found.by_style[STYLES[form][-1]]
         if form not in self.ambiguous and (differs := (one < other) | (one > other)).any():
             self.ambiguous[form] = self._first(differs, cells, frame)
+
+    def _add_strays(self, form: Form, which: np.ndarray, cells: pa.Array) -> None:
+        known = self.stray_words[form]
+        if len(known) <= MOST_STRAYS and texts.is_text(cells) and which.any():
+            words = cells.filter(pa.array(which)).unique()[: MOST_STRAYS + 1]
+            known.update(texts.trimmed(words).to_pylist())
+
+    def _count(self, cells: pa.Array, counts: Counter[str]) -> None:
+        words, indices = texts.distinct(cells)
+        if len(words) <= MOST_COUNTED:
+            for word, count in zip(words.to_pylist(), np.bincount(indices).tolist(), strict=True):
+                counts[word[:50]] += count
+        if max(len(words), len(counts)) > MOST_COUNTED:
+            self.counts = None
 
     def _first(self, which: np.ndarray, cells: pa.Array, frame: Frame) -> Cell:
         index = int(which.argmax())
@@ -169,5 +218,6 @@ class Profile:
         if len(self._words) == 1:
             names = [name for name in words[:20].to_pylist() if len(name) < 4096]
             paths = (name for name in names if name.lower().endswith(IMAGE_SUFFIXES))
-            self.holds_images = any(is_file(images.locate(path, frame)) for path in paths)
+            locator, table = Locator(), frame.origin(0).path
+            self.holds_images = any(is_file(locator.locate(path, table)) for path in paths)
         self._words.append(compute.utf8_slice_codeunits(words, 0, 200))

@@ -1,19 +1,21 @@
 """One pass over the data: which columns it has, what each is for, and what each holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...schemas.data_options import DataOptions
+from ...schemas.dataset import MISSING_TOKENS, Feature
 from ...schemas.errors import InputError
 from .. import limits, sources, splits, values
 from ..ahead import ahead
 from ..alignment import lacking
 from ..frame import Frame, Role
-from ..inputs import first_hints
+from ..inputs import first_hints, whole_inputs
 from ..names import find_column, match, suggest
-from .profiles import Profile
+from .kinds import has_id_name
+from .profiles import Profile, missing_tokens
 
 SAMPLE_CELLS = 20_000_000
 SAMPLE_ROWS = 10_000
@@ -33,6 +35,11 @@ class Survey:
     """Of the columns that may be inputs or order them. An array's numbers need none."""
     labels: set[str] = field(default_factory=set)
     splits: set[int] = field(default_factory=set)
+    label_tokens: set[str] = field(default_factory=set)
+    """The strings such as `NA` that are labels."""
+    rows: int = 0
+    rare: dict[str, None] = field(default_factory=dict)
+    """The keys that are too rare to be columns, in order."""
 
 
 def survey(options: DataOptions) -> Survey:
@@ -49,7 +56,18 @@ def survey(options: DataOptions) -> Survey:
         if found.roles.get(role) == name and is_unused and not getattr(options, role, None):
             del found.roles[role]
     _adopt_split_column(found, options)
+    _set_rare_keys_aside(found, options)
     return found
+
+
+def not_missing(
+    found: Survey, features: Sequence[Feature], options: DataOptions
+) -> tuple[str, ...]:
+    """Strings such as `NA` that the options or a typed file declare to be values."""
+    words = (found.profiles.get(f.name) for f in features if f.kind == "category")
+    tokens = found.label_tokens.union(*(profile.tokens for profile in words if profile))
+    tokens |= {token.lower() for token in options.not_missing}
+    return tuple(sorted(tokens - {token.lower() for token in options.missing}))
 
 
 def normal_label(found: Survey, options: DataOptions) -> str | None:
@@ -57,7 +75,7 @@ def normal_label(found: Survey, options: DataOptions) -> str | None:
         return None
     if "label" not in found.roles:
         raise InputError("--normal names a label. Name the labels' column with --label.")
-    wanted = values.label(options.normal.strip())
+    wanted = values.label(options.normal.strip(), MISSING_TOKENS)
     alike = [label for label in found.labels if label.lower() == wanted.lower()]
     if wanted not in found.labels and len(alike) != 1:
         raise InputError(
@@ -70,13 +88,29 @@ def normal_label(found: Survey, options: DataOptions) -> str | None:
 def _frames(options: DataOptions) -> Iterator[Frame]:
     """The first file shows what to expect of the others."""
     hints = first_hints(options)
-    whole = sources.whole(options.data, hints)
-    parts = [whole] if whole.collection else [replace(whole, paths=(path,)) for path in whole.paths]
-    for part in parts:
-        for frame in sources.frames(part, hints):
+    whole = whole_inputs(options)[0]
+    paths = [whole.paths] if whole.collection else [whole.paths[:1], whole.paths[1:]]
+    for part in paths:
+        for frame in sources.frames(replace(whole, paths=part), hints):
             if hints.expect_header is None:
-                hints = replace(hints, names=tuple(frame.own_columns), expect_header=frame.named)
+                names = (*frame.own_columns, *hints.names)
+                hints = replace(hints, names=tuple(dict.fromkeys(names)), expect_header=frame.named)
             yield frame
+
+
+def _set_rare_keys_aside(found: Survey, options: DataOptions) -> None:
+    """Keys may be common in one small file, and yet rare among many."""
+    if not found.first.sparse:
+        return
+    named = {*match(first_hints(options).names, found.columns).values()}
+    counts = {name: own.present for name, own in found.profiles.items() if not own.vector_sizes}
+    rare = {n for n, count in counts.items() if limits.is_rare(count, found.rows)} - named
+    if len(rare) + len(found.rare) > limits.RARE_KEYS and len(rare) < len(found.columns):
+        found.rare |= dict.fromkeys(name for name in found.columns if name in rare)
+        found.columns = [name for name in found.columns if name not in rare]
+        found.profiles = {name: own for name, own in found.profiles.items() if name not in rare}
+    for name in found.columns:
+        found.rare.pop(name, None)
 
 
 def _roles(options: DataOptions, first: Frame) -> dict[Role, str]:
@@ -95,7 +129,7 @@ def _is_useful(role: Role, found: Survey) -> bool:
 
 def _adopt_split_column(found: Survey, options: DataOptions) -> None:
     """A column that holds nothing but the names of splits needs no option, and is no input."""
-    kept = match([*options.categories, *options.text], found.columns).values()
+    kept = {*match([*options.categories, *options.text], found.columns).values(), *_unused(found)}
     for name, profile in found.profiles.items():
         named = profile.splits
         if None in named or splits.TRAIN not in named or len(named) < 2 or name in kept:
@@ -109,14 +143,20 @@ def _adopt_split_column(found: Survey, options: DataOptions) -> None:
 
 def _like_first(frame: Frame, found: Survey) -> Frame:
     first, own = found.first, frame.own_columns
+    if frame.kind and frame.kind == first.kind and frame.declared.asides:
+        return frame
     if frame.kind != first.kind or not (frame.named or len(own) == len(found.columns)):
         raise InputError(
             f"{frame.source} does not have the columns or the shape of {first.source}. "
             "Name only files of one kind, with a glob if need be."
         )
     names = match(found.columns, own) if frame.named else dict(zip(found.columns, own, strict=True))
-    if not frame.sparse and len(names) < len(found.columns):
-        raise lacking(frame, [name for name in found.columns if name not in names])
+    # pandas saves an index only where it is not 0, 1, 2 and so on.
+    absent = [n for n in found.columns if n not in names and n not in first.declared.index]
+    if absent and not frame.sparse:
+        raise InputError(
+            f"{lacking(frame, absent)} If it is another table than {first.source}, name only one."
+        )
     if frame.sparse:
         matched = set(names.values())
         new = [name for name in own if name not in matched]
@@ -128,9 +168,13 @@ def _like_first(frame: Frame, found: Survey) -> Frame:
 
 
 def _add(found: Survey, frame: Frame, options: DataOptions) -> None:
+    found.rows += len(frame)
+    found.rare |= dict.fromkeys(frame.rare)
     if found.roles.get("label") in frame.columns:
-        labels = set(values.labels(frame.columns[found.roles["label"]]).tolist()) - {""}
-        normal = values.label(options.normal or "").lower()
+        column = frame.columns[found.roles["label"]]
+        found.label_tokens |= missing_tokens(column) if frame.declared.strings else set()
+        labels = set(values.labels(column, not_missing(found, (), options)).tolist()) - {""}
+        normal = values.label(options.normal or "", MISSING_TOKENS).lower()
         is_full = len(found.labels) > MOST_LABELS
         found.labels |= (
             {label for label in labels if label.lower() == normal} if is_full else labels
@@ -139,10 +183,17 @@ def _add(found: Survey, frame: Frame, options: DataOptions) -> None:
         found.splits.update(np.unique(splits.given(replace(frame, roles=found.roles))).tolist())
     if frame.kind or found.first.array_shape is not None:
         return
-    unused = found.ignored | {name for role, name in found.roles.items() if role != "order_by"}
+    # Any column may hold the dates that `--last` counts by.
+    unused = set() if options.last else _unused(found) - {found.roles.get("order_by")}
     size = min(SAMPLE_ROWS, SAMPLE_CELLS // len(found.columns))
+    codes = {*match(options.categories, frame.columns).values(), *frame.declared.categories}
     for name in frame.columns:
-        if name not in unused or name == found.roles.get("order_by"):
+        if name not in unused:
             if name not in found.profiles:
-                found.profiles[name] = Profile(name, options.missing, size)
+                is_code = name in codes or has_id_name(name)
+                found.profiles[name] = Profile(name, options.missing, size, is_code)
             found.profiles[name].add(frame)
+
+
+def _unused(found: Survey) -> set[str]:
+    return found.ignored | set(found.roles.values())

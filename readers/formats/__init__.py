@@ -1,55 +1,64 @@
 """One module for each format. Each turns a file into frames, and knows nothing of features."""
 
 import math
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..files import head, is_gzipped, suffix
+from ..files import is_seekable, size_of
 from ..frame import Frame, Hints
-from . import arrays, delimited, json_records, parquet, tfrecord, workbook
+from . import (
+    arff,
+    arrays,
+    delimited,
+    json_records,
+    libsvm,
+    logs,
+    parquet,
+    tfrecord,
+    workbook,
+)
 from .blocks import Span, even_spans
-from .trimming import trimmed
+from .detection import detect
 
 PIECE_BYTES = 32 << 20
 
-_DATA_NAME = re.compile(
-    r"(\.(csv|tsv|tab|psv|data|dat|jsonl|ndjson|parquet|pq|xls[xm]?|ods|np[yz]|idx\d?)|[-.]ubyte"
-    r"|\.tfrecords?(-\d+-of-\d+)?)(\.gz)?$",
-    re.IGNORECASE,
-)
-
-
-def is_data_file(path: Path) -> bool:
-    return _DATA_NAME.search(path.name) is not None
-
 
 def frames(path: Path, hints: Hints, span: Span | None, peek: bool = False) -> Iterator[Frame]:
-    match _format_of(path):
+    """Of the whole file, or of one of its `spans`."""
+    found, encoding = detect(path, hints)
+    match found:
         case "parquet":
             return parquet.frames(path, span)
-        case "array":
-            return arrays.frames(path, hints, span)
+        case "feather":
+            return parquet.feather_frames(path)
+        case "array" | "npz" | "mat" | "mtx":
+            return arrays.frames(path, found, hints, span)
         case "workbook":
-            return trimmed(workbook.frames(path, hints), hints.keep_gaps)
+            return workbook.frames(path, hints)
         case "tfrecord":
             return tfrecord.frames(path, span)
         case "json":
-            return json_records.frames(path, hints, span)
+            return json_records.frames(path, encoding, hints, span)
+        case "arff":
+            return arff.frames(path, encoding)
+        case "libsvm":
+            return libsvm.frames(path)
+        case "log":
+            return logs.frames(path, encoding, hints)
         case _:
-            ends_file = span is None or span[1] == path.stat().st_size
-            return trimmed(delimited.frames(path, hints, span, peek), hints.keep_gaps, ends_file)
+            return delimited.frames(path, encoding, hints, span, peek)
 
 
 def spans(path: Path, hints: Hints) -> list[Span]:
     """Parts that can be read apart. None if the file is small, or must be read from its start."""
-    total = path.stat().st_size
+    total = size_of(path)
     # An even count, which the usual counts of workers divide or nearly do.
     count = 2 * round(total / PIECE_BYTES / 2)
-    if not count or is_gzipped(path):
+    if not count or not is_seekable(path):
         return []
     size = math.ceil(total / count)
-    match _format_of(path):
+    found, encoding = detect(path, hints)
+    match found:
         case "parquet" if groups := parquet.row_groups(path):
             return even_spans(0, groups, math.ceil(groups / count))
         case "array" if rows := arrays.reachable_rows(path):
@@ -57,23 +66,8 @@ def spans(path: Path, hints: Hints) -> list[Span]:
         case "tfrecord":
             return tfrecord.spans(path, size)
         case "json":
-            return json_records.spans(path, hints, size)
+            return json_records.spans(path, encoding, size)
         case "delimited":
-            return delimited.spans(path, hints, size)
+            return delimited.spans(path, encoding, hints, size)
         case _:
             return []
-
-
-def _format_of(path: Path) -> str:
-    start = head(path, 12)
-    if start.startswith(b"PAR1"):
-        return "parquet"
-    if tfrecord.is_header(start):
-        return "tfrecord"
-    if suffix(path) in (".npy", ".npz") or arrays.is_header(start):
-        return "array"
-    if suffix(path) in (".xlsx", ".xlsm", ".xls", ".ods"):
-        return "workbook"
-    if suffix(path) in (".jsonl", ".ndjson", ".json") or start.startswith(b'{"'):
-        return "json"
-    return "delimited"

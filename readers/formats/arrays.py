@@ -1,31 +1,34 @@
-"""NumPy and IDX arrays, with the labels that travel with them."""
+"""Arrays and matrices, with the labels that travel with them."""
 
 import math
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...schemas.errors import InputError
-from ..array_frames import array_frame
-from ..files import head, open_bytes, suffix
+from .. import limits
+from ..array_frames import array_frame, dense_parts
+from ..files import head, is_file, open_bytes
 from ..frame import Frame, Hints, Role
 from ..names import column_names, listing
-from . import npy
+from . import matrices, npy
 from .blocks import Span
 
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
-DATA_KEYS = ("x", "data", "features", "images", "arr_0")
+DATA_KEYS = ("x", "data", "features", "images", "fea", "arr_0")
 ROLE_KEYS: dict[Role, tuple[str, ...]] = {
-    "label": ("y", "label", "labels", "target", "targets", "arr_1"),
+    "label": ("y", "label", "labels", "target", "targets", "gnd", "arr_1"),
     "length": ("length", "lengths"),
 }
 SPLIT_KEY = re.compile(r"(.+)_(train|val|valid|validation|test)|(train|val|valid|test)_(.+)")
 
-Arrays = dict[str, np.ndarray]
+Arrays = dict[str, Any]
+"""NumPy's arrays or SciPy's sparse matrices, by name."""
 
 
 def is_header(start: bytes) -> bool:
@@ -33,27 +36,38 @@ def is_header(start: bytes) -> bool:
     return is_idx or start.startswith(npy.MAGIC)
 
 
-def frames(path: Path, hints: Hints, span: Span | None) -> Iterator[Frame]:
-    if suffix(path) == ".npz":
-        format_name, parts = "NumPy archive", _by_split(npy.archive(path)).items()
-    elif suffix(path) == ".npy" or head(path, 6) == npy.MAGIC:
-        format_name, parts = "NumPy array", (("", {"x": x}) for x in npy.parts(path, span))
-    else:
-        arrays = {"x": _load_idx(path)}
-        if labels := label_file(path):
-            arrays["label"] = _load_idx(labels)
-        format_name, parts = "IDX", [(_idx_split(path), arrays)]
+def frames(path: Path, format_: str, hints: Hints, span: Span | None) -> Iterator[Frame]:
+    format_name, parts = _parts(path, format_, span)
     for split, arrays in parts:
-        frame = _frame(arrays, hints, path)
-        if not frame.named:
-            splits = np.full(len(frame), split or "train", object)
-            frame = _with(frame, "split_column", "split", splits, path)
-        yield replace(frame, read_as={"format": format_name})
+        for frame in _frames(arrays, hints, path):
+            if not frame.named:
+                splits = np.full(len(frame), split or "train", object)
+                frame = _with(frame, "split_column", "split", splits)
+            yield replace(frame, read_as={"format": format_name})
+
+
+def _parts(path: Path, format_: str, span: Span | None) -> tuple[str, Iterable[tuple[str, Arrays]]]:
+    """The format's name, and arrays with the split that they are of."""
+    if format_ == "mat":
+        return "MATLAB", _by_split(matrices.matlab(path)).items()
+    if format_ == "mtx":
+        return "Matrix Market", [("", {"x": matrices.matrix_market(path)})]
+    if format_ == "npz":
+        arrays = npy.archive(path)
+        if matrices.is_sparse_archive(arrays):
+            return "SciPy sparse matrix", [("", matrices.sparse_archive(arrays, path))]
+        return "NumPy archive", _by_split(arrays).items()
+    if head(path, 6) == npy.MAGIC:
+        return "NumPy array", (("", {"x": x}) for x in npy.parts(path, span))
+    arrays = {"x": _load_idx(path)}
+    if labels := label_file(path):
+        arrays["label"] = _load_idx(labels)
+    return "IDX", [(_idx_split(path), arrays)]
 
 
 def reachable_rows(path: Path) -> int:
     """The count of rows, if any of them can be reached without reading the others."""
-    if suffix(path) != ".npy":
+    if head(path, 6) != npy.MAGIC:
         return 0
     with open_bytes(path) as file:
         return next(iter(npy.read_header(file, path).shape), 0)
@@ -61,8 +75,8 @@ def reachable_rows(path: Path) -> int:
 
 def label_file(path: Path) -> Path | None:
     """The IDX file beside this one that holds its labels."""
-    labels = path.with_name(re.sub(r"images([-.])idx3", r"labels\1idx1", path.name))
-    return labels if labels != path and labels.is_file() else None
+    name = re.sub(r"images([-.])idx3", r"labels\1idx1", path.name)
+    return path.with_name(name) if name != path.name and is_file(path.with_name(name)) else None
 
 
 def without_label_files(paths: list[Path]) -> list[Path]:
@@ -77,32 +91,49 @@ def _idx_split(path: Path) -> str:
     return named[1].replace("t10k", "test") if named else ""
 
 
-def _frame(arrays: Arrays, hints: Hints, path: Path) -> Frame:
+def _frames(arrays: Arrays, hints: Hints, path: Path) -> Iterator[Frame]:
     keys = {key.lower(): key for key in arrays}
+    given: dict[Role, str] = {
+        role: key
+        for role, names in ROLE_KEYS.items()
+        if (key := next((keys[name] for name in names if name in keys), None))
+    }
     many_axes = [key for key, array in arrays.items() if array.ndim > 1]
+    many_axes = [key for key in many_axes if key not in given.values()] or many_axes
     data = next((keys[key] for key in DATA_KEYS if key in keys), None)
     if len(arrays) > 1 and not many_axes and len({array.shape for array in arrays.values()}) == 1:
-        return Frame(dict(zip(column_names(arrays), arrays.values(), strict=True)))
+        yield Frame(dict(zip(column_names(arrays), arrays.values(), strict=True)))
+        return
     if data is None and len(many_axes or arrays) != 1:
         raise InputError(
             f"{path} holds the arrays {listing(arrays)}. Name the rows X, and any labels y."
         )
-    frame = array_frame(arrays[data or next(iter(many_axes or arrays))], hints.kind, str(path))
-    for role, names in ROLE_KEYS.items():
-        if key := next((keys[name] for name in names if name in keys), None):
-            frame = _with(frame, role, key, arrays[key], path)
-    return frame
+    data = data or next(iter(many_axes or arrays))
+    whole = arrays[data]
+    given = {role: key for role, key in given.items() if key != data and whole.ndim}
+    columns = {key: _one_a_row(arrays[key], key, whole.shape[0], path) for key in given.values()}
+    if not isinstance(whole, np.ndarray):
+        limits.check_columns(path, whole.shape[1])
+    for rows, part in dense_parts(whole):
+        frame = array_frame(part, hints.kind, str(path))
+        for role, key in given.items():
+            frame = _with(frame, role, key, columns[key][rows])
+        yield frame
 
 
-def _with(frame: Frame, role: Role, name: str, values: np.ndarray, path: Path) -> Frame:
+def _one_a_row(values: Any, name: str, rows: int, path: Path) -> np.ndarray:
     if values.ndim == 2 and values.shape[1] > 1 and (values.sum(axis=1) == 1).all():
-        values = values.argmax(axis=1)  # One-hot labels.
-    if values.size != len(frame):
+        values = np.asarray(values.argmax(axis=1))  # One-hot labels.
+    if not isinstance(values, np.ndarray) or values.size != rows:
         raise InputError(
             f"{name!r} of {path} has shape {values.shape}. Give one value for each of the "
-            f"{len(frame):,} rows."
+            f"{rows:,} rows."
         )
-    columns = {**frame.columns, name: values.reshape(-1)}
+    return values.reshape(-1)
+
+
+def _with(frame: Frame, role: Role, name: str, values: np.ndarray) -> Frame:
+    columns = {**frame.columns, name: values}
     return replace(frame, columns=columns, roles={**frame.roles, role: name})
 
 

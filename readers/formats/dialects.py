@@ -1,104 +1,93 @@
 """How a text file separates and quotes its cells."""
 
 import csv
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
-from pathlib import Path
+from itertools import chain, pairwise
 
 from ...schemas.errors import InputError
 from .. import limits
-from ..files import encoding_of, lines, open_bytes, suffix
-from ..frame import Hints
-from .grid import SAMPLE_ROWS, common_width
-from .header import Row, is_numeric
+from .ragged import Numbered
 
 # In order of preference: a file with both semicolons and commas has decimal commas.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 NO_SEPARATOR = "\x1f"
 _END = "\x1e"
+_STAND_IN = "\x1d"
+"""Takes the place of a separator of several characters, which the `csv` module refuses."""
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str
+    """A space stands for any run of spaces and tabs."""
     quoted: bool = True
+    cuts: tuple[int, ...] = ()
+    """The places between the columns, if they are aligned in place of being separated."""
 
-    def rows(self, text: Iterable[str], source: object) -> Iterator[tuple[int, Row]]:
-        """Each row with the number of its last line."""
+    @property
+    def name(self) -> str:
+        if self.cuts:
+            return "aligned columns"
+        named = SEPARATORS.get(self.separator, repr(self.separator))
+        return "none" if self.separator == NO_SEPARATOR else named
+
+    @property
+    def is_plain(self) -> bool:
+        """One byte parts the cells."""
+        return len(self.separator.encode()) == 1 and self.separator != " "
+
+    def rows(self, text: Iterable[str], source: object, skipped: int = 0) -> Iterator[Numbered]:
+        """Each row with the number of its last line. `skipped` lines came before `text`."""
+        if self.cuts:
+            return self._aligned(text, source, skipped)
+        if self.separator == " ":
+            text = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in text)
+        if len(self.separator) == 1:
+            return self._parsed(text, self.separator, source, skipped)
+        text = (line.replace(self.separator, _STAND_IN) for line in text)
+        return (
+            (line, [cell.replace(_STAND_IN, self.separator) for cell in row])
+            for line, row in self._parsed(text, _STAND_IN, source, skipped)
+        )
+
+    def _parsed(
+        self, text: Iterable[str], separator: str, source: object, skipped: int
+    ) -> Iterator[Numbered]:
         csv.field_size_limit(limits.ROW_BYTES)
         reader = csv.reader(
             chain(text, [_END]),
-            delimiter=self.separator,
+            delimiter=separator,
             skipinitialspace=True,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
         )
-        line = 0
+        line = skipped
         try:
             for row in reader:
                 if row and row[-1].endswith(_END):
                     if row != [_END]:
                         raise csv.Error("a quote is never closed")
                     return
-                line = reader.line_num
+                line = skipped + reader.line_num
                 yield line, row
         except csv.Error as error:
             raise InputError(
                 f"Cannot read line {line + 1} of {source}: {error}. Mend it."
             ) from None
 
-
-def is_table(path: Path, hints: Hints) -> bool:
-    sample = first_lines(path, encoding_of(path, hints.encoding))
-    rows = _parsed(sample, sniff(sample, path, hints))
-    width, share = common_width(rows)
-    return len(rows) > 2 and width > 1 and share > 0.9 and any(map(is_numeric, rows[-1]))
-
-
-def first_lines(path: Path, encoding: str) -> list[str]:
-    sample, size = [], 0
-    for line in lines(open_bytes(path), encoding, path):
-        sample.append(line)
-        size += len(line)
-        if len(sample) >= SAMPLE_ROWS or (size > 1 << 20 and len(sample) > 5):
-            break
-    return sample
+    def _aligned(self, text: Iterable[str], source: object, skipped: int) -> Iterator[Numbered]:
+        for number, line in enumerate(text, skipped + 1):
+            if any(len(line[cut - 1 : cut + 1].strip()) == 2 for cut in self.cuts):
+                raise InputError(
+                    f"{source} has aligned columns, but line {number} runs across two of them. "
+                    "Save the table as CSV."
+                )
+            cells = [line[start:stop].strip() for start, stop in pairwise((0, *self.cuts, None))]
+            yield number, cells if line.strip() else []
 
 
-def sample_rows(sample: list[str], dialect: Dialect) -> Iterator[tuple[int, Row]]:
+def sample_rows(sample: list[str], dialect: Dialect, skipped: int = 0) -> Iterator[Numbered]:
     try:
-        yield from dialect.rows(sample, "the sample")
+        yield from dialect.rows(sample, "the sample", skipped)
     except InputError:
         return  # The sample may end inside quotes. A true fault is named when it is read.
-
-
-def _parsed(sample: list[str], dialect: Dialect) -> list[Row]:
-    return [row for _, row in sample_rows(sample, dialect)]
-
-
-def sniff(sample: list[str], path: Path, hints: Hints) -> Dialect:
-    is_plain_text = suffix(path) in (".txt", ".md")
-    best, best_share = Dialect(NO_SEPARATOR, quoted=not is_plain_text), 0.8 * is_plain_text
-    if is_plain_text and hints.kind == "text":
-        return best
-    for separator in SEPARATORS:
-        if not any(separator in line for line in sample) or (separator == " " and best_share > 0.8):
-            continue
-        rows = _parsed(sample, Dialect(separator))
-        width, share = common_width(rows)
-        if width > 1 and share > best_share and _separates(separator, rows):
-            best, best_share = Dialect(separator), share
-    return best
-
-
-def _separates(separator: str, rows: list[Row]) -> bool:
-    """Spaces also lie between words, and commas inside the numbers of a single column."""
-    body = [row for row in rows[1:] if row]
-    if separator == " ":
-        cells = [cell for row in body[-5:] for cell in row if cell]
-        is_one_column = len(rows[0]) == 1 and common_width(rows)[0] == 2
-        return not is_one_column and sum(map(is_numeric, cells)) > len(cells) / 2
-    if separator == "," and len(rows[0]) == 1:
-        return not all(re.fullmatch(r"-?[\d.]+(,\d+)?", ",".join(row)) for row in body)
-    return True

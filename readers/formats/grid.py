@@ -1,98 +1,168 @@
-"""Finding the table in rows of text: past any title, and with or without a header."""
+"""A table in rows of text: its names, where its data starts, and its frames."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import compress, count, islice, takewhile, zip_longest
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import InputError
 from .. import limits
+from ..cells import compute, texts
 from ..frame import Frame, Hints
-from ..names import column_names, is_positional
+from ..names import column_names, is_positional, match
+from . import titles
+from .body import Body, filled
 from .header import Row, is_header
+from .ragged import Numbered, Padding
+from .trimming import trimmed
 
 SAMPLE_ROWS = 200
-MOST_TITLE_ROWS = 50
+
+More = TypeVar("More")
 
 
 @dataclass(frozen=True)
 class Grid:
     names: list[str]
-    header: bool
+    header: Row | None
     skipped: int
-    """The rows before the first row of data."""
+    """The lines before the first row of data."""
+    titles: int
+    """Those of them that lie above the table."""
+    body: Body
+    has_units: bool = False
 
-    def frame(self, columns: Iterable[pa.Array], read_as: dict[str, str]) -> Frame:
+    def frame(self, columns: Sequence[pa.Array], read_as: dict[str, str]) -> Frame:
+        """Without comments, or the header where files were joined end to end."""
         read_as = {**read_as, "header": "yes" if self.header else "no"}
-        if titles := self.skipped - self.header:
-            read_as["rows above the table"] = str(titles)
-        return Frame(
-            dict(zip(self.names, columns, strict=True)), named=self.header, read_as=read_as
-        )
+        read_as |= {"rows above the table": str(self.titles)} if self.titles else {}
+        read_as |= {"row of units": "left out"} if self.has_units else {}
+        cells = dict(zip(self.names, columns, strict=True))
+        frame = Frame(cells, named=bool(self.header), read_as=read_as)
+        suspects = texts.flags(compute.starts_with(columns[0], "#"))
+        if self.header and (place := filled(self.header)[:1]) and len(self.names) > 1:
+            heading = compute.equal(columns[place[0]], self.header[place[0]])
+            suspects = suspects | texts.flags(heading)
+        if self.body.has_hashes or not suspects.any():
+            return frame
+        kept = np.full(len(frame), True)
+        odd = (cells.fill_null("").to_pylist() for cells in frame.where(suspects).columns.values())
+        kept[suspects] = [not self.is_aside(row) for row in zip(*odd, strict=True)]
+        return frame.where(kept)
+
+    def is_aside(self, row: Row) -> bool:
+        """A comment, a ruled line or the header again."""
+        if len(self.names) == 1 and not self.body.numeric:
+            return False
+        if row[0].startswith("#") and not self.body.has_hashes:
+            is_odd = self.body.over_numbers(row)[0] or len(filled(row)) == 1
+            if len(row) != len(self.names) or (is_odd and re.match(r"#+\s", row[0])):
+                return True
+        if len(row) != len(self.names) and re.fullmatch(r"[-+=| ]{3,}", "".join(row)):
+            return True
+        return self.header is not None and list(row) == list(self.header)
 
     def frames(
-        self, rows: Iterable[tuple[int, Row]], source: object, read_as: dict[str, str]
+        self,
+        rows: Iterable[Numbered],
+        source: object,
+        read_as: dict[str, str],
+        ends_within_line: Callable[[], bool] = bool,
     ) -> Iterator[Frame]:
         """From rows of data, each with its line number."""
-        most, held, size = limits.batch_rows(len(self.names)), [], 0
+        width, named = len(self.names), len(self.names)
+        while self.header and named and is_positional(self.names[named - 1]):
+            named -= 1
+        padding = Padding(width, named, bool(self.header), source)
+        most, held, size = limits.batch_rows(width), [], 0
         for line, row in rows:
             text = "".join(row)
-            if text.strip() or len(row) >= len(self.names):
-                held.append(row if len(row) == len(self.names) else self._fit(row, line, source))
+            if len(row) == width or (not self.is_aside(row) and (text.strip() or len(row) > width)):
+                if len(held) >= most or size >= limits.BATCH_BYTES:
+                    yield self._transposed(padding.fitted(held), read_as)
+                    held, size = [], 0
+                held.append((line, row))
                 size += len(text)
-            if len(held) >= most or size >= limits.BATCH_BYTES:
-                yield self._transposed(held, read_as)
-                held, size = [], 0
-        if held:
-            yield self._transposed(held, read_as)
+        if held and (last := padding.fitted_last(held, ends_within_line())):
+            yield self._transposed(last, read_as)
 
     def _transposed(self, rows: list[Row], read_as: dict[str, str]) -> Frame:
         columns = zip(*rows, strict=True)
-        return self.frame((pa.array(column, pa.string()) for column in columns), read_as)
-
-    def _fit(self, row: Row, line: int, source: object) -> Row:
-        """Separators may trail a row, or fail to. Any other difference would shift cells."""
-        width = len(self.names)
-        lacking = self.names[len(row) :]
-        if _filled(row[width:]) or (lacking and not (self.header and is_positional(lacking[0]))):
-            raise InputError(
-                f"Line {line} of {source} has {len(row)} cells, but the table has {width} columns. "
-                "Mend or remove that line, and put quotes around any cell that holds a separator."
-            )
-        return [*row[:width], *[""] * len(lacking)]
+        return self.frame([pa.array(column, pa.string()) for column in columns], read_as)
 
 
-def common_width(rows: Sequence[Row]) -> tuple[int, float]:
-    """The commonest count of cells, and the share of rows that have it."""
-    widths = Counter(len(row) for row in rows if any(map(str.strip, row)))
-    width = max(widths, key=lambda width: (widths[width], width), default=0)
-    return width, widths[width] / max(1, widths.total())
+def table_frames(
+    rows: Callable[[], Iterable[Row]], hints: Hints, source: object, read_as: dict[str, str]
+) -> Iterator[Frame]:
+    """Of rows that are in memory, such as a sheet's. `rows` starts them anew."""
+
+    def lay_out(start: int | None) -> tuple[Grid, None]:
+        sample = islice(enumerate(rows(), 1), (start or 1) - 1, (start or 1) + SAMPLE_ROWS)
+        return find_grid(list(sample), hints, source, is_pinned=bool(start)), None
+
+    grid, _ = from_start_row(lay_out, hints)
+    data = islice(enumerate(rows(), 1), grid.skipped, None)
+    return trimmed(grid.frames(data, source, read_as), hints.keep_gaps)
 
 
-def find_grid(rows: Sequence[Row], hints: Hints, source: object) -> Grid:
-    width, _ = common_width(rows)
-    if not width:
-        raise InputError(f"{source} is empty. Give a file with rows of data.")
-    limits.check_columns(source, width)
-    columns = islice(zip_longest(*rows[len(rows) // 2 :], fillvalue=""), width)
-    used = {index for index, cells in enumerate(columns) if any(map(str.strip, cells))}
-    top = [index for index, row in enumerate(rows) if any(map(str.strip, row))][:MOST_TITLE_ROWS]
-    filled = {index: set(_filled(rows[index])) for index in top}
-    first = next((index for index in top if len(filled[index]) > min(1, len(used) - 1)), top[0])
-    # Past notes such as "Exported, 2024", a header names every column in use but an index.
-    titles = takewhile(lambda index: len(filled[index]) <= max(2, len(used) / 2), top)
-    candidates = top[: len(list(titles)) + 1]
-    full = next((index for index in candidates if used - {0} <= filled[index]), first)
-    for index in dict.fromkeys([full, first]):
-        if is_header(rows[index], rows[index + 1 :], hints):
-            header = [*rows[index], *[""] * (width - len(rows[index]))]
-            if len(rows[index]) == width - 1 and width - 1 in used:
-                header = ["", *rows[index]]  # R leaves its row names without a heading.
-            return Grid(column_names(header), header=True, skipped=index + 1)
-    return Grid(column_names([""] * width), header=False, skipped=first)
+def cell_text(cell: object) -> str:
+    """A column of a sheet may mix types, so it is read as the text of a CSV file is."""
+    if cell is None:
+        return ""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _filled(row: Row) -> list[int]:
-    return list(compress(count(), map(str.strip, row)))
+def from_start_row(
+    lay_out: Callable[[int | None], tuple[Grid, More]], hints: Hints
+) -> tuple[Grid, More]:
+    """A file to score may lack the training file's titles, and must then lose no row."""
+    if hints.start_row is None or hints.insist:
+        return lay_out(hints.start_row)
+    try:
+        pinned = lay_out(hints.start_row)
+    except InputError:
+        return lay_out(None)
+    if pinned[0].header and hints.expect_header and match(hints.names, pinned[0].names):
+        return pinned
+    found = lay_out(None)
+    has_titles = found[0].titles or len(found[0].names) != len(pinned[0].names)
+    return pinned if has_titles and not hints.expect_header else found
+
+
+def find_grid(
+    numbered: Sequence[Numbered], hints: Hints, source: object, is_pinned: bool = False
+) -> Grid:
+    """`is_pinned` says that the table starts at the first row that holds anything."""
+    rows = [row for _, row in numbered]
+    body = Body.of(rows, hints.missing)
+    if not body.width:
+        below = f" from row {hints.start_row} on" if is_pinned else ""
+        raise InputError(f"{source} is empty{below}. Give a file with rows of data.")
+    limits.check_columns(source, body.width)
+    if is_pinned:
+        index = next(index for index, row in enumerate(rows) if filled(row))
+        has_header = is_header(rows[index], rows[index + 1 :], hints)
+    else:
+        index, has_header = titles.header_index(rows, body, hints)
+    above = numbered[index - 1][0] if index else numbered[0][0] - 1 - _line_ends(rows[0])
+    if not has_header:
+        return Grid(column_names([""] * body.width), None, above, above, body)
+    header, below = rows[index], rows[index + 1 :]
+    if index and any(map(filled, below)):
+        body = Body.of([header, *below], hints.missing)
+    cells = [*header, *[""] * (body.width - len(header))]
+    if len(header) == body.width - 1 and body.width - 1 in body.used:
+        cells = ["", *header]  # R leaves its row names without a heading.
+    units = titles.unit_rows(header, below, body)
+    if units and titles.names_the_index(header, below[units - 1], body):
+        cells[0] = below[units - 1][0]
+    body = replace(body, width=len(cells))
+    return Grid(column_names(cells), header, numbered[index + units][0], above, body, units > 0)
+
+
+def _line_ends(row: Row) -> int:
+    return len(re.findall(r"\r\n?|\n", "".join(row)))

@@ -57,10 +57,18 @@ def _are_numbered_headings(columns: list[tuple[str, list[str]]]) -> bool:
         return False
     if tops == list(range(len(tops))) or (len(tops) > 2 and tops == list(range(1, len(tops) + 1))):
         return tops not in map(list, zip(*(cells for _, cells in pairs), strict=False))
+    if _are_evenly_spaced(tops) and all(1800 <= top <= 2200 for top in tops):
+        rows = zip(*(cells for _, cells in pairs), strict=False)
+        return not any(_are_evenly_spaced(row) and abs(row[0] - tops[0]) < 99 for row in rows)
     return len(set(tops)) == len(tops) and all(
         len(cells) >= 10 and not 2 * min(cells) - max(cells) <= top <= 2 * max(cells) - min(cells)
         for top, cells in pairs
     )
+
+
+def _are_evenly_spaced(numbers: Sequence[float]) -> bool:
+    steps = {second - first for first, second in pairwise(numbers)}
+    return len(steps) == 1 and (abs(*steps) == 1 or (len(numbers) > 2 and steps != {0}))
 
 
 def _float(cell: str) -> float:

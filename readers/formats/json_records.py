@@ -1,95 +1,93 @@
-"""JSON Lines, or one JSON array of objects. Nested objects become columns such as `user.age`."""
+"""JSON Lines, or one JSON document that holds the rows."""
 
 import io
 import json
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-import pyarrow as pa
-
 from ...schemas.errors import InputError
 from .. import limits
-from ..cells import texts
-from ..files import encoding_of, head, lines, open_bytes
+from ..files import lines, open_bytes, suffix
 from ..frame import Frame, Hints
 from .blocks import Span, line_spans, read_span
-from .records import record_frame
+from .grid import cell_text, table_frames
+from .json_shapes import rows_of
+from .objects import object_frames
+
+_SPACE = re.compile(r"[\s,]*")
 
 
-def frames(path: Path, hints: Hints, span: Span | None) -> Iterator[Frame]:
-    held: list[dict[str, Any]] = []
-    keys: set[object] = set()
-    size = 0
-    for where, record, length in _records(path, encoding_of(path, hints.encoding), span):
-        if not isinstance(record, dict):
-            raise InputError(f'{where} of {path} is not an object such as {{"age": 3}}. Mend it.')
-        held.append(record)
-        keys.update(_paths(record, path) if dict in map(type, record.values()) else record)
-        size += length
-        if size >= limits.BATCH_BYTES or len(held) >= limits.batch_rows(len(keys)):
-            yield record_frame(_fields(held, path), "JSON", sparse=True)
-            held, keys, size = [], set(), 0
-    yield record_frame(_fields(held, path), "JSON", sparse=True)
+def frames(path: Path, encoding: str, hints: Hints, span: Span | None) -> Iterator[Frame]:
+    read_as = {"format": "JSON"}
+    if span or _has_an_object_a_line(path, encoding):
+        return object_frames(_lines(path, encoding, span), path, hints, read_as)
+    key, rows = rows_of(_document(path, encoding), hints, path)
+    read_as |= {"records": key} if key else {}
+    if rows and all(isinstance(row, list) for row in rows):
+        cells = [[cell_text(cell) for cell in row] for row in rows]
+        return table_frames(lambda: cells, hints, path, read_as)
+    records = ((_object(row, f"Item {n}", path), 0) for n, row in enumerate(rows, 1))
+    return object_frames(records, path, hints, read_as)
 
 
-def spans(path: Path, hints: Hints, size: int) -> list[Span]:
-    encoding = encoding_of(path, hints.encoding)
-    is_lines = encoding.startswith("utf-8") and not _is_array(path, encoding)
+def spans(path: Path, encoding: str, size: int) -> list[Span]:
+    is_lines = encoding.startswith("utf-8") and _has_an_object_a_line(path, encoding)
     return line_spans(path, size) if is_lines else []
 
 
-def _is_array(path: Path, encoding: str) -> bool:
-    return head(path, 1024).decode(encoding, "ignore").lstrip().startswith("[")
+def _has_an_object_a_line(path: Path, encoding: str) -> bool:
+    """One line alone is a document, unless the file's name says otherwise."""
+    is_named_so = suffix(path) in (".jsonl", ".ndjson")
+    with io.TextIOWrapper(open_bytes(path), encoding) as file:
+        some = iter(lambda: file.readline(limits.ROW_BYTES), "")
+        first, *second = islice(filter(None, map(str.strip, some)), 2)
+    if not first.startswith("{"):
+        return False
+    if is_named_so and (len(first) > limits.ROW_BYTES / 2 or not second):
+        return True
+    return first.endswith("}") and bool(second) and (is_named_so or second[0].startswith("{"))
 
 
-def _records(path: Path, encoding: str, span: Span | None) -> Iterator[tuple[str, Any, int]]:
-    if _is_array(path, encoding):
-        with io.TextIOWrapper(open_bytes(path), encoding) as file:
-            text = file.read(limits.DOCUMENT_BYTES + 1)
-        limits.check(f"The size of {path}", len(text), limits.DOCUMENT_BYTES, "Use JSON Lines.")
-        for number, record in enumerate(_parse(text, 1, path), 1):
-            yield f"Item {number}", record, 0
-        return
+def _lines(path: Path, encoding: str, span: Span | None) -> Iterator[tuple[dict[str, Any], int]]:
     part = io.BytesIO(read_span(path, span)) if span else open_bytes(path)
     for number, line in enumerate(lines(part, encoding, path), 1):
         if not line.isspace():
-            yield f"Line {number}", _parse(line, number, path), len(line)
+            with _naming_faults(path, number):
+                record = json.loads(line.rstrip())
+            yield _object(record, f"Line {number}", path), len(line)
 
 
-def _parse(text: str, line: int, path: Path) -> Any:
+def _document(path: Path, encoding: str) -> Any:
+    """Values that follow one another, as `jq` prints them, are a list."""
+    with io.TextIOWrapper(open_bytes(path), encoding) as file:
+        text = file.read(limits.DOCUMENT_BYTES + 1)
+    limits.check(f"The size of {path}", len(text), limits.DOCUMENT_BYTES, "Use JSON Lines.")
+    values, end, decoder = [], 0, json.JSONDecoder()
+    with _naming_faults(path, 1):
+        while (space := _SPACE.match(text, end)) and space.end() < len(text):
+            value, end = decoder.raw_decode(text, space.end())
+            values.append(value)
+    return values[0] if len(values) == 1 else values
+
+
+def _object(record: Any, where: str, path: Path) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise InputError(f'{where} of {path} is not an object such as {{"age": 3}}. Mend it.')
+    return record
+
+
+@contextmanager
+def _naming_faults(path: Path, line: int) -> Iterator[None]:
     try:
-        return json.loads(text.rstrip())
+        yield
     except json.JSONDecodeError as error:
         raise InputError(
             f"Line {line + error.lineno - 1} of {path} is not valid JSON: {error.msg} at character "
-            f"{error.colno}. Give one object on each line, or one array of objects."
+            f"{error.colno}. Check that the file is whole."
         ) from None
     except RecursionError:
         raise InputError(f"Line {line} of {path} is nested too deeply. Flatten it.") from None
-
-
-def _paths(record: dict[str, Any], path: Path, parents: tuple[str, ...] = ()) -> Iterator[object]:
-    """One for each column that the record fills."""
-    if len(parents) > limits.NESTING:
-        limits.check(f"The nesting in {path}", len(parents), limits.NESTING, "Flatten the objects.")
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _paths(value, path, (*parents, key))
-        else:
-            yield parents, key
-
-
-def _fields(
-    records: list[dict[str, Any]], path: Path, parents: tuple[str, ...] = ()
-) -> Iterator[tuple[str, pa.Array]]:
-    table = pd.DataFrame(records, dtype=object)
-    limits.check_columns(path, table.shape[1])
-    for key, series in table.items():
-        values, names = series.to_numpy(), (*parents, str(key))
-        if dict in set(map(type, values)):
-            inner = [value if isinstance(value, dict) else {} for value in values]
-            yield from _fields(inner, path, names)
-        else:
-            yield ".".join(names), texts.to_arrow(values)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...schemas.errors import InputError
 from .. import limits
-from ..files import check_unpacked_size, is_gzipped, open_bytes, open_stored
+from ..files import check_unpacked_size, is_seekable, open_bytes, open_seekable
 from .blocks import Span, even_spans
 
 MAGIC = b"\x93NUMPY"
@@ -30,7 +30,7 @@ def parts(path: Path, span: Span | None) -> Iterator[np.ndarray]:
     """A batch of rows at a time, unless the file is compressed."""
     with open_bytes(path) as file:
         header = read_header(file, path)
-        if is_gzipped(path) or not (header.shape and header.size):
+        if not is_seekable(path) or not (header.shape and header.size):
             yield _whole(file, path)
             return
         offset, most = file.tell(), limits.batch_rows(math.prod(header.shape[1:]))
@@ -42,7 +42,7 @@ def parts(path: Path, span: Span | None) -> Iterator[np.ndarray]:
 
 def archive(path: Path) -> dict[str, np.ndarray]:
     check_unpacked_size(path, limits.WHOLE_BYTES)
-    with open_stored(path) as file, zipfile.ZipFile(file) as packed:
+    with open_seekable(path) as file, zipfile.ZipFile(file) as packed:
         members = [name for name in packed.namelist() if name.endswith(".npy")]
         return {name.removesuffix(".npy"): _whole(packed.open(name), path) for name in members}
 

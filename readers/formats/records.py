@@ -4,17 +4,20 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from ..frame import Frame
+from ..frame import Declared, Frame
 from ..names import column_names
 
 
 def record_frame(
-    fields: Iterable[tuple[str, pa.Array]], format_name: str, sparse: bool = False
+    fields: Iterable[tuple[str, pa.Array]],
+    format_name: str,
+    declared: Declared,
+    sparse: bool = False,
 ) -> Frame:
     flat = list(_flattened(fields))
     names = column_names(name for name, _ in flat)
     columns = {name: column for name, (_, column) in zip(names, flat, strict=True)}
-    return Frame(columns, sparse=sparse, read_as={"format": format_name})
+    return Frame(columns, sparse=sparse, declared=declared, read_as={"format": format_name})
 
 
 def _flattened(fields: Iterable[tuple[str, pa.Array]]) -> Iterator[tuple[str, pa.Array]]:

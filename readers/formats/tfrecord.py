@@ -15,7 +15,7 @@ import pyarrow as pa
 from .. import limits
 from ..cells import compute
 from ..files import open_bytes, open_stored
-from ..frame import Frame
+from ..frame import Declared, Frame
 from .blocks import Span, read_span
 from .records import record_frame
 
@@ -83,7 +83,7 @@ def _frame(records: list[bytes]) -> Frame:
             f"its records are not tf.Example with one type a field ({error})"
         ) from None
     fields = zip(batch.schema.names, map(_unwrapped, batch.columns), strict=True)
-    return record_frame(fields, "TFRecord", sparse=True)
+    return record_frame(fields, "TFRecord", Declared(strings=True), sparse=True)
 
 
 def _unwrapped(lists: pa.Array) -> pa.Array:

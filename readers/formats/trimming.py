@@ -1,55 +1,114 @@
-"""Rows of a text file or a sheet that are not data: empty ones, and totals at the end."""
+"""Rows of a text file or a sheet that are not data: empty ones, and totals or notes at the end."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from ..cells import compute, texts
 from ..frame import Frame
+from .body import filled
+from .header import Row, is_numeric
+
+MOST_NOTE_ROWS = 50
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
+_NOTE = re.compile(
+    r"\s*((data )?(sources?|notes?|footnotes?|quelle)\s*:|©|\*+ ?\w|\(?\d+ (rows?|records?)\b"
+    r"|(copyright|generated|exported|printed|downloaded|last updated|end of)\b.{3})",
+    re.IGNORECASE,
+)
 
 
 def trimmed(frames: Iterable[Frame], keep_gaps: bool, ends_file: bool = True) -> Iterator[Frame]:
     """`keep_gaps` keeps the empty rows that have data after them."""
     tail: list[Frame] = []  # The last frame with data, and the empty ones since.
+    end = 0  # Of the data in the first of them.
     for frame in frames:
-        filled = _filled(frame)
-        if filled.any():
+        has_data = _has_data(frame)
+        if has_data.any():
             yield from tail
-            tail = [frame if keep_gaps or filled.all() else _filtered(frame, filled)]
+            tail = [frame if keep_gaps else frame.where(has_data)]
+            end = int(np.flatnonzero(has_data)[-1]) + 1 if keep_gaps else len(tail[0])
         elif keep_gaps:
             tail.append(frame)
     if not ends_file:
         yield from tail
-    elif tail and (filled := _filled(tail[0])).any():
-        yield _without_totals(tail[0].rows(0, int(np.flatnonzero(filled)[-1]) + 1))
+    elif end:
+        yield _without_totals(_without_notes(_first(tail[0], end)))
 
 
-def _filled(frame: Frame) -> np.ndarray:
-    filled = np.full(len(frame), False)
+def rows_before_notes(rows: Sequence[Row], width: int) -> int:
+    """How many of a table's last rows are left without the notes below it."""
+    start = len(rows)
+    while start > max(1, len(rows) - MOST_NOTE_ROWS) and _is_thin(rows[start - 1], width):
+        start -= 1
+    notes = (index for index in range(start, len(rows)) if _is_note(rows[index], rows[:start]))
+    end = next(notes, len(rows)) if width > 1 else len(rows)
+    while end < len(rows) and end and not filled(rows[end - 1]):
+        end -= 1
+    return end
+
+
+def _is_thin(row: Row, width: int) -> bool:
+    places = filled(row)
+    if len(places) <= 1 or (len(row) != width and not any(map(is_numeric, row))):
+        return True
+    is_marked = _NOTE.match(row[places[0]]) is not None
+    return is_marked and (len(row) != width or len(places) == 2 < width)
+
+
+def _is_note(row: Row, above: Sequence[Row]) -> bool:
+    """It starts as notes do, or is a sentence in a column that has none."""
+    if not (places := filled(row)):
+        return False
+    cells = [other[places[0]] for other in above if places[0] < len(other)]
+    if sum(map(_words, cells)) >= 3 * len(cells) or row[places[0]] in cells:
+        return False
+    if _NOTE.match(row[places[0]]):
+        return not any(map(_NOTE.match, cells))
+    text = " ".join(row)
+    if sum(map(is_numeric, cells)) > len(cells) / 2:
+        return _words(text) > 1
+    return _words(text) > 2 and len(text.strip()) > 1.5 * max(map(len, cells))
+
+
+def _words(text: str) -> int:
+    return len(re.findall(r"[^\W\d_]{2,}", text))
+
+
+def _has_data(frame: Frame) -> np.ndarray:
+    has_data = np.full(len(frame), False)
     for column in frame.columns.values():
-        filled |= texts.flags(compute.not_equal(texts.trimmed(column), ""))
-        if filled.all():
+        has_data |= texts.flags(compute.match_substring_regex(column, r"[^\s\p{Z}]"))
+        if has_data.all():
             break
-    return filled
+    return has_data
 
 
-def _filtered(frame: Frame, kept: np.ndarray) -> Frame:
-    mask = pa.array(kept)
-    return replace(
-        frame, columns={name: cells.filter(mask) for name, cells in frame.columns.items()}
-    )
+def _first(frame: Frame, count: int) -> Frame:
+    return frame if count == len(frame) else frame.rows(0, count)
+
+
+def _without_notes(frame: Frame) -> Frame:
+    columns = list(frame.columns.values())
+    if not _is_thin([cells[-1].as_py() or "" for cells in columns], len(columns)):
+        return frame
+    tail = (cells[-2 * MOST_NOTE_ROWS :].fill_null("").to_pylist() for cells in columns)
+    rows = list(zip(*tail, strict=True))
+    notes = len(rows) - rows_before_notes(rows, len(columns))
+    read_as = {**frame.read_as, "rows below the table": str(notes)}
+    return replace(_first(frame, len(frame) - notes), read_as=read_as) if notes else frame
 
 
 def _without_totals(frame: Frame) -> Frame:
     """A last row that starts with "Total", unlike any above it, sums the table up."""
+    if len(frame) < 2:
+        return frame
     column = next(cells for cells in frame.columns.values() if (cells[-1].as_py() or "").strip())
     start = column[-1].as_py()
-    if _TOTAL.fullmatch(start) and len(frame) > 1 and start not in column[:-1].to_pylist():
+    if _TOTAL.fullmatch(start) and start not in column[:-1].to_pylist():
         return replace(
             frame.rows(0, len(frame) - 1), read_as={**frame.read_as, "totals": "left out"}
         )

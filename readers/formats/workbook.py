@@ -1,18 +1,19 @@
-"""Spreadsheets. The table is on the sheet with the most cells."""
+"""Spreadsheets. Unless a sheet is named, the table is on the one with the most cells."""
 
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 from python_calamine import CalamineError, CalamineWorkbook
 
+from ...schemas.errors import InputError
 from .. import limits
-from ..files import check_unpacked_size, head, open_stored
+from ..files import check_unpacked_size, head, open_seekable
 from ..frame import Frame, Hints
-from .grid import SAMPLE_ROWS, find_grid
+from ..names import match, suggest
+from .grid import cell_text, table_frames
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]{0,150}>')
 
@@ -22,21 +23,34 @@ def frames(path: Path, hints: Hints) -> Iterator[Frame]:
         check_unpacked_size(path, limits.DOCUMENT_BYTES)
         _check_extents(path)
     try:
-        with open_stored(path) as file, CalamineWorkbook.from_filelike(file) as book:
-            sheets = map(book.get_sheet_by_name, book.sheet_names)
+        with open_seekable(path) as file, CalamineWorkbook.from_filelike(file) as book:
+            sheets = map(book.get_sheet_by_name, _wanted(book.sheet_names, hints, path))
             sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except CalamineError as error:
         raise ValueError(error) from None
-    rows = ([_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet.height else ()))
-    sample = list(islice(rows, SAMPLE_ROWS))
-    grid = find_grid(sample, hints, path)
-    data = islice(enumerate(chain(sample, rows), 1), grid.skipped, None)
-    yield from grid.frames(data, path, {"format": "workbook", "sheet": sheet.name})
+
+    def rows() -> Iterator[list[str]]:
+        return ([*map(cell_text, row)] for row in (sheet.iter_rows() if sheet.height else ()))
+
+    return table_frames(rows, hints, path, {"format": "workbook", "sheet": sheet.name})
+
+
+def _wanted(names: list[str], hints: Hints, path: Path) -> list[str]:
+    """The sheet that was asked for, or else all of them."""
+    if hints.sheet is None:
+        return names
+    if found := match([hints.sheet], names):
+        return [found[hints.sheet]]
+    if hints.sheet.isdecimal() and 0 < int(hints.sheet) <= len(names):
+        return [names[int(hints.sheet) - 1]]
+    if hints.insist or len(names) > 1:
+        raise InputError(f"{path} has no sheet {hints.sheet!r}. {suggest(hints.sheet, names)}")
+    return names
 
 
 def _check_extents(path: Path) -> None:
     """A sheet is loaded as a full rectangle, so one stray cell far away can take all the memory."""
-    with open_stored(path) as file, zipfile.ZipFile(file) as archive:
+    with open_seekable(path) as file, zipfile.ZipFile(file) as archive:
         for name in filter(re.compile(r"xl/worksheets/[^/]+").fullmatch, archive.namelist()):
             column, row = _far_corner(archive.open(name))
             digits = enumerate(reversed(column))
@@ -58,8 +72,3 @@ def _far_corner(sheet: IO[bytes]) -> tuple[str, int]:
             columns.update(letters)
             row = max(row, *map(int, set(numbers)))
     return max(columns, key=lambda letters: (len(letters), letters)).decode(), row
-
-
-def _text(cell: object) -> str:
-    """A column of a sheet may mix types, so it is read as the text of a CSV file is."""
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -8,6 +8,7 @@ import zlib
 import google_crc32c
 import numpy as np
 import pandas as pd
+import pytest
 
 from diabolo import readers
 from diabolo.readers import Batch
@@ -110,3 +111,32 @@ def png_claiming(side):
     chunks = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0), b"IDAT"
     framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def means(found):
+    """Of an inspection, by feature: a number's mean, or else its kind."""
+    return {f.name: f.kind if f.mean is None else round(f.mean, 3) for f in found.features}
+
+
+def skipped(found):
+    return {column.name: column.why for column in found.skipped}
+
+
+def readings(rows=60, seed=0):
+    """A small table of a category and two numbers."""
+    random = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "site": random.choice(["north", "south", "east"], rows),
+            "depth": random.integers(1, 9000, rows) / 100,
+            "flow": random.integers(-500, 500, rows) / 10,
+        }
+    )
+
+
+def means_of(table):
+    """What `means` should give for this DataFrame."""
+    return {
+        name: pytest.approx(cells.mean(), abs=2e-3) if cells.dtype.kind in "if" else "category"
+        for name, cells in table.items()
+    }

@@ -1,0 +1,178 @@
+"""What a file is. Its content decides, since names mislead."""
+
+import re
+import zipfile
+from pathlib import Path
+
+from ...schemas.errors import InputError
+from .. import archives
+from ..files import blaming, encoding_of, head, open_seekable, suffix
+from ..frame import Hints
+from . import arrays, logs, tfrecord
+
+SNIFFED_BYTES = 64 << 10
+
+_COMPRESSED = r"(\.(gz|bz2|xz))?$"
+_COMMON_NAME = re.compile(
+    r"(\.(csv|tsv|tab|psv|data|dat|jsonl|ndjson|parquet|pq|xls[xm]?|ods|np[yz]|idx\d?)|[-.]ubyte"
+    rf"|\.tfrecords?(-\d+-of-\d+)?){_COMPRESSED}",
+    re.IGNORECASE,
+)
+_RARE_NAME = re.compile(rf"\.(arff|mat|mtx|(lib)?svm(light)?|feather|arrow){_COMPRESSED}", re.I)
+
+_AS_TABLE = "Save the table as CSV or Parquet."
+_AS_ARRAY = "Save the numbers as .npy, or as CSV."
+_UNPACK = "Unpack it, or make a zip of it."
+_UNREAD_BYTES = {
+    rb"RIFF....WAVE": ("a WAV sound file", _AS_ARRAY),
+    rb"fLaC\0|OggS\0|ID3[\x02-\x04]": ("a FLAC, Ogg or MP3 sound file", _AS_ARRAY),
+    rb"....ftyp(hei[cx]|mif1|avif)": ("a HEIC or AVIF image", "Save it as PNG or JPEG."),
+    rb"\0...ftyp|RIFF....AVI |\x1aE\xdf\xa3": ("a video", "Save its frames as images."),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": ("an image", "Give it a name such as .png or .jpg."),
+    rb".{128}DICM": ("a DICOM image", "Save it as PNG."),
+    rb"MATLAB 7\.3": ("a MATLAB 7.3 file, which is HDF5", "Save it with -v7."),
+    rb"\x89HDF": ("an HDF5 file", _AS_ARRAY),
+    rb"CDF[\x01\x02\x05]": ("a NetCDF file", _AS_ARRAY),
+    rb"SIMPLE  = ": ("a FITS file", _AS_ARRAY),
+    rb"\x80[\x02-\x05]": ("a Python pickle, which is never loaded", _AS_TABLE),
+    rb"SQLite format 3\0": ("a SQLite database", 'Give "sqlite:///{path}?query=SELECT ...".'),
+    rb".{8}DUCK[^ -~]": ("a DuckDB database", _AS_TABLE),
+    rb"Obj\x01": ("an Avro file", _AS_TABLE),
+    rb"ORC[\0-\x08\x0a-\x1f](?=.*\0)": ("an ORC file", _AS_TABLE),
+    rb"RD[XAB][23]\n|X\n\0\0\0": ("an R data file", _AS_TABLE),
+    rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0": ("a Stata file", _AS_TABLE),
+    rb"\$FL[23]@": ("an SPSS file", _AS_TABLE),
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": ("a SAS file", _AS_TABLE),
+    rb"([ -~]*\x01[ -~\x01]*\n){2}": (
+        "a Hive text table, with Ctrl-A between its cells",
+        _AS_TABLE,
+    ),
+    rb"%PDF-": ("a PDF document", _AS_TABLE),
+    rb".{257}ustar[\0 ]": ("a tar archive", _UNPACK),
+    rb"7z\xbc\xaf|Rar!\x1a": ("a 7z or RAR archive", _UNPACK),
+    rb"\x28\xb5\x2f\xfd|\x04\x22\x4d\x18": ("compressed with Zstandard or LZ4", _UNPACK),
+}
+_UNREAD_TEXT = {
+    r"version https://git-lfs": ("a Git LFS pointer, not the data", "Run `git lfs pull`."),
+    r"(?i:(<\?xml[^>]*>\s*)?<(!doctype html|html|table|head|meta)\b)": ("an HTML page", _AS_TABLE),
+    r"<\?xml|<(\w[\w:.-]*)[^<>]*>\s*<\w": ("an XML document", _AS_TABLE),
+    r"\{\\rtf": ("an RTF document", _AS_TABLE),
+    r"(#.*\s+)*@(?i:problemname)": ("an sktime .ts file", _AS_ARRAY),
+    r"((--|/\*|SET |PRAGMA |BEGIN|DROP ).*\s+)*(CREATE TABLE|INSERT INTO) ": (
+        "a SQL dump",
+        "Load it into a database, and give a query.",
+    ),
+    r">\S.*\s+[A-Z*-]{20,}\s*\n": ("a FASTA file", _AS_TABLE),
+    r"(---\s+)?(\w+:\s+)?- +\w+:( .*)?\s*\n +\w+:\s": ("a YAML file", "Save it as JSON."),
+    r"\[?\{'[^'\n]*': ": ("printed Python objects, which are not JSON", "Save them as JSON."),
+}
+_NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
+_LIBSVM_LINE = re.compile(rf"{_NUMBER}(?:,{_NUMBER})*(?:\s+qid:\d+)?(?:\s+\d+:{_NUMBER})*\s*(#.*)?")
+_JSON = re.compile(r'\{\s*["}]|\[\s*[{\]]|\[\s*\[|\[\s*\n|\[\s*[-\d"][^\n]*,[^\n]*\]\s*(\n|$)')
+_ARFF = re.compile(r"(%[^\n]*\s+)*@relation\s", re.IGNORECASE)
+
+
+def has_common_name(path: Path) -> bool:
+    """Its name is a table's or an array's."""
+    return _COMMON_NAME.search(path.name) is not None
+
+
+def has_rare_name(path: Path) -> bool:
+    """Such a file often repeats a CSV file beside it, so it counts only where it is alone."""
+    return _RARE_NAME.search(path.name) is not None
+
+
+def detect(path: Path, hints: Hints) -> tuple[str, str]:
+    """The format, and the encoding if it is text. A format that is not read is refused by name."""
+    start = head(path, SNIFFED_BYTES)
+    if binary := _binary_format(path, start):
+        return binary, ""
+    for pattern, (name, advice) in _UNREAD_BYTES.items():
+        if re.match(pattern, start, re.DOTALL):
+            raise _refusal(path, name, advice)
+    encoding = encoding_of(path, hints.encoding)
+    text = start.decode(encoding, "ignore").lstrip()
+    found = _text_format(text, path)
+    if hints.kind == "text" and found != "json":
+        return "delimited", encoding
+    for pattern, (name, advice) in _UNREAD_TEXT.items() if found == "delimited" else ():
+        if re.match(pattern, text):
+            raise _refusal(path, name, advice)
+    return found, encoding
+
+
+def has_records(path: Path, hints: Hints) -> bool:
+    """A text file has the lines of a known format, and so is no document."""
+    text = head(path, SNIFFED_BYTES).decode(encoding_of(path, hints.encoding), "ignore")
+    return _text_format(text.lstrip(), path) != "delimited"
+
+
+def is_zip_of_files(path: Path) -> bool:
+    """Workbooks and NumPy archives are zips too."""
+    with blaming(path):
+        return not archives.member(path) and _zip_format(path) == "zip"
+
+
+def _binary_format(path: Path, start: bytes) -> str | None:
+    if start.startswith(b"PAR1") and b"\0" in start:
+        return "parquet"
+    if start.startswith(b"ARROW1\0"):
+        return "feather"
+    if tfrecord.is_header(start[:12]):
+        return "tfrecord"
+    if arrays.is_header(start[:12]):
+        return "array"
+    if start.startswith(b"MATLAB 5.0") or (suffix(path) == ".mat" and start[2:4] == b"\0\0"):
+        return "mat"
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        return "workbook"
+    found = _zip_format(path) if start.startswith(b"PK") else None
+    if found == "zip":
+        raise _refusal(path, "a zip among other files or within a zip", "Unpack it.")
+    return found
+
+
+def _zip_format(path: Path) -> str | None:
+    if head(path, 4) not in (b"PK\x03\x04", b"PK\x05\x06"):
+        return None
+    with open_seekable(path) as file, zipfile.ZipFile(file) as archive:
+        names = archive.namelist()
+    if "content.xml" in names or any(name.startswith("xl/workbook.") for name in names):
+        return "workbook"
+    if "[Content_Types].xml" in names:
+        raise _refusal(path, "a Word or PowerPoint document", _AS_TABLE)
+    if any(name.endswith("/data.pkl") for name in names):
+        raise _refusal(path, "a PyTorch file, whose pickles are never loaded", _AS_ARRAY)
+    are_arrays = bool(names) and all(name.endswith(".npy") for name in names)
+    return "npz" if are_arrays and suffix(path) != ".zip" else "zip"
+
+
+def _text_format(text: str, path: Path) -> str:
+    if _JSON.match(text) and (text[0] == "{" or "\t" not in text.partition("\n")[0]):
+        return "json"
+    if _ARFF.match(text) or (text.startswith("%") and suffix(path) == ".arff"):
+        return "arff"
+    if text.startswith("%%MatrixMarket"):
+        return "mtx"
+    if ":" not in text and "=" not in text:
+        return "delimited"
+    lines = text.splitlines()
+    # The last line may be cut short.
+    lines = [line for line in lines[:-1] or lines if line.strip() and line[0] != "#"][:50]
+    if len(text) > SNIFFED_BYTES / 2 and "\n" not in text:
+        lines = [text.rpartition(" ")[0]]
+    if _are_libsvm(lines):
+        return "libsvm"
+    return "log" if logs.parser_of(lines) else "delimited"
+
+
+def _are_libsvm(lines: list[str]) -> bool:
+    """`3 12:30` might be one, but it is a number and a time."""
+    if not all(_LIBSVM_LINE.fullmatch(line.strip()) for line in lines):
+        return False
+    pairs = [word for line in lines for word in line.split() if ":" in word]
+    return not all(re.fullmatch(r"[012]?\d:[0-5]\d", pair) for pair in pairs)
+
+
+def _refusal(path: Path, name: str, advice: str) -> InputError:
+    return InputError(f"{path} is {name}. diabolo does not read it. {advice.format(path=path)}")
