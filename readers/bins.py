@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from ..schemas.dataset import MISSING_TOKENS, Dataset
+from ..schemas.dataset import Dataset
 from ..schemas.usual import Usual, UsualColumn
 from . import values
 
@@ -96,7 +96,7 @@ def _number_counts(cells: np.ndarray, columns: list[UsualColumn]) -> np.ndarray:
 
 def _word_counts(cells: np.ndarray, known: Sequence[str], dataset: Dataset) -> np.ndarray:
     bins = {values.folded(value): min(rank, OTHER_KNOWN) for rank, value in enumerate(known)}
-    bins |= dict.fromkeys(map(values.folded, (*MISSING_TOKENS, *dataset.missing)), MISSING)
+    bins |= dict.fromkeys(map(values.folded, (*dataset.missing_tokens, *dataset.missing)), MISSING)
     counts = np.zeros((1, BINS))
     for value, count in Counter(cells.tolist()).items():
         counts[0, bins.get(values.folded(value), UNKNOWN)] += count

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ..schemas.data_options import DataOptions
-from ..schemas.dataset import LENGTH, MISSING_TOKENS, SHARED, SPLITS, Dataset, Feature
+from ..schemas.dataset import LENGTH, SHARED, SPLITS, Dataset, Feature
 from ..schemas.inspection import FeatureSummary, Inspection
 from . import series, training, values
 from .batch import Batch
@@ -53,7 +53,7 @@ class Tally:
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        self._tokens = {*MISSING_TOKENS, *map(values.folded, dataset.missing), b""}
+        self._tokens = {*dataset.missing_tokens, *map(values.folded, dataset.missing), b""}
         self._missing = self._present = self._total = np.zeros(1)
         self._values: set[int] = set()
 

@@ -104,6 +104,11 @@ class Dataset(Schema):
             name for feature in self.features for name in feature.channels or (feature.name,)
         )
 
+    @property
+    def missing_tokens(self) -> tuple[str, ...]:
+        """The usual spellings of a missing cell, but for those that are values of categories."""
+        return tuple(token for token in MISSING_TOKENS if token not in self.reading.not_missing)
+
     def updated(self, features: tuple[Feature, ...] = (), **reading: Any) -> "Dataset":
         """Unlike `model_copy`, this does not carry the cached tensors over."""
         return Dataset(

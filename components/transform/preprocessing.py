@@ -61,7 +61,7 @@ def observe(raw: Mapping[str, Any], dataset: Dataset) -> Observed:
         columns = [raw[feature.tensor] for feature in dataset.of_kind(*kinds)]
         if not columns:
             return tokens.Cells(tf.constant([""]), tf.zeros((rows, 0), tf.int32))
-        return tokens.cleaned(tf.stack(columns, 1), dataset.missing)
+        return tokens.cleaned(tf.stack(columns, 1), dataset.missing, dataset.missing_tokens)
 
     columns = [
         numbers.cleaned(

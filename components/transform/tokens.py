@@ -56,9 +56,9 @@ class Cells(NamedTuple):
         return counts
 
 
-def cleaned(cells: Any, missing: Sequence[str]) -> Cells:
+def cleaned(cells: Any, missing: Sequence[str], usual: Sequence[str] = MISSING_TOKENS) -> Cells:
     """Trimmed, with "" for each way of saying that a cell is missing."""
-    spellings = _folded(tf.constant([*MISSING_TOKENS, *missing]))
+    spellings = _folded(tf.constant([*usual, *missing]))
     values, places = tf.unique(tf.reshape(cells, [-1]))
     values = tf.strings.strip(values)
     values = tf.where(tf.reduce_any(_folded(values)[:, None] == spellings, 1), "", values)
