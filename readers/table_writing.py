@@ -43,6 +43,8 @@ def _array(cells: np.ndarray) -> pa.Array:
 
 
 def _csv_cells(cells: pa.Array) -> pa.Array:
+    if pa.types.is_timestamp(cells.type) and cells.type.tz:
+        return cells.cast(pa.timestamp("s", cells.type.tz))
     if isinstance(cells, pa.ListArray):
         numbers = compute.binary_join(cells.cast(pa.list_(pa.string())), ", ")
         return compute.binary_join_element_wise("[", numbers, "]", "")
