@@ -23,7 +23,7 @@ from .chatter import logged_to
 from .digests import Digests
 from .environment import prepare_for_tensorflow
 from .failures import explained
-from .in_memory import as_file
+from .in_memory import as_file, with_snapshots
 from .locking import locked, writing_to
 from .orphans import set_aside
 from .result import RunResult
@@ -90,6 +90,7 @@ def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
         with step("Finding the devices", watcher), logged_to(Path(os.devnull)):
             _settle_devices(config)
     with step("Checking the data", watcher):
+        config = with_snapshots(config)
         digests = Digests.of(config)
         dataset = described(config.only(DataOptions).model_dump_json(), digests.data)
     with locked(workspace, watcher):
