@@ -12,6 +12,7 @@ import typer
 from ..schemas.config import RunConfig, load_config
 from ..schemas.errors import InputError
 from ..schemas.locations import in_store
+from .doubts import offering_a_command
 from .outputs import refuse_if_among
 from .settings_options import option
 
@@ -35,7 +36,8 @@ def with_settings(options: dict[str, Any]) -> Callable[[Command], Command]:
             config = load_config(config_file, assignments or [], settings)
             if output := given.get("output"):
                 refuse_if_among(output, _inputs(config, config_file))
-            function(config, **given)
+            with offering_a_command(config, settings):
+                function(config, **given)
 
         own = list(inspect.signature(function).parameters.values())[1:]
         declare(command, [*as_parameters(_SOURCES | options), *own])
