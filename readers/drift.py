@@ -84,11 +84,22 @@ class Watch:
         }
 
     def _change(self, column: UsualColumn, now: np.ndarray) -> str:
+        """The share of missing cells and the values of the others are judged apart."""
         usual = np.array(column.shares)
+        was, is_ = usual[bins.MISSING], now[bins.MISSING]
+        gaps = f"{is_:.0%} of its cells are missing, against {was:.0%}"
+        if max(was, is_) >= 1:
+            return gaps
+        usual, now = usual[: bins.MISSING] / (1 - was), now[: bins.MISSING] / (1 - is_)
+        # Few filled cells say little of the values, so their move counts only for their share.
+        move = (now - usual).clip(min=0).sum() * (1 - max(was, is_))
+        if move < min(LEAST_MOVE, abs(is_ - was) / 2):
+            return gaps
         is_date = self._dataset.reading.spelling(column.name).form == "date"
-        parts = [("missing", slice(bins.MISSING, None)), *_parts(column, is_date)]
-        words, part = max(parts, key=lambda named: (now - usual)[named[1]].sum())
-        return f"{now[part].sum():.0%} of its cells are {words}, against {usual[part].sum():.0%}"
+        words, part = max(_parts(column, is_date), key=lambda named: (now - usual)[named[1]].sum())
+        cells = "filled cells" if max(was, is_) >= 0.005 else "cells"
+        moved = f"{now[part].sum():.0%} of its {cells} are {words}, against {usual[part].sum():.0%}"
+        return f"{moved}; {gaps}" if abs(is_ - was) > LEAST_MOVE / 2 else moved
 
 
 def _parts(column: UsualColumn, is_date: bool) -> Iterator[tuple[str, slice]]:

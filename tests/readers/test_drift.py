@@ -116,3 +116,12 @@ def test_inverted_images_are_named(tmp_path):
 def test_the_warning_names_the_farthest_and_counts_the_rest():
     lines = str(DriftWarning(dict.fromkeys("abcdefg", "changed"))).splitlines()
     assert (lines[1], lines[-1]) == ("  'a': changed", "  and 2 more columns")
+
+
+def test_a_change_in_the_share_of_empty_cells_does_not_blame_the_values(manifest):
+    rows = table(2000, 1)
+    filled = rows.assign(sensor=np.random.default_rng(2).random(2000))
+    assert moved(manifest, filled) == {"sensor": "0% of its cells are missing, against 41%"}
+    both = moved(manifest, filled.assign(sensor=filled["sensor"] + 5))["sensor"]
+    assert both.startswith("100% of its filled cells are above")
+    assert both.endswith("0% of its cells are missing, against 41%")
