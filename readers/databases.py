@@ -6,7 +6,7 @@ import tempfile
 import uuid
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -70,19 +70,19 @@ def _from_sqlite(query: Query, write: Callable[[pa.RecordBatchReader], None]) ->
         raise InputError(
             f"{query.url} names no file. Write sqlite:///near.db or sqlite:////from/the/root.db."
         )
-    for rows in TYPED_ROWS:
-        with (
-            dbapi.connect(f"file:{quote(str(path))}?mode=ro") as database,
-            database.cursor() as cursor,
-        ):
+    with dbapi.connect(f"file:{quote(str(path))}?mode=ro") as database, database.cursor() as cursor:
+        for rows in TYPED_ROWS:
             cursor.adbc_statement.set_options(**{StatementOptions.BATCH_ROWS.value: str(rows)})
-            cursor.execute(query.sql)
             try:
-                return write(cursor.fetch_record_batch())
-            except OSError as error:
+                cursor.execute(query.sql)
+                write(cursor.fetch_record_batch())
+                return
+            except (dbapi.Error, OSError) as error:
+                # SQLite reports a statement's error again on its release, which would fail `close`.
+                with suppress(dbapi.Error):
+                    cursor.execute("SELECT 1")
                 if "Type mismatch" not in str(error) or rows == TYPED_ROWS[-1]:
                     raise
-    return None
 
 
 def _from_postgresql(query: Query, write: Callable[[pa.RecordBatchReader], None]) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..schemas.data_options import DataKind
+from ..schemas.locations import shortest
 
 Column = Any
 """A NumPy or Arrow array with one entry per row. Arrow is too slow to import for a type."""
@@ -20,7 +21,6 @@ class Origin(NamedTuple):
 
     row: int
     """Where the run starts in the frame."""
-    source: str
     path: Path
     start: int
     """How many rows of the file come before the run."""
@@ -98,12 +98,13 @@ class Frame:
     def origin(self, index: int) -> Origin:
         """Of one row."""
         if not self.origins:
-            return Origin(0, self.source, self.folder / "-", self.start)
+            return Origin(0, self.folder / "-", self.start)
         return self.origins[bisect_right(self.origins, index, key=lambda own: own.row) - 1]
 
     def place(self, name: str, index: int) -> str:
         origin = self.origin(index)
-        return f"column {name!r}, row {origin.start + index - origin.row + 1} of {origin.source}"
+        source = shortest(origin.path) if len(self.origins) > 1 else self.source
+        return f"column {name!r}, row {origin.start + index - origin.row + 1} of {source}"
 
 
 @dataclass(frozen=True)

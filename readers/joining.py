@@ -60,6 +60,10 @@ def _concatenated(frames: list[Frame]) -> Frame:
         for name, first in frames[0].columns.items()
     }
     starts = np.cumsum([0, *map(len, frames)]).tolist()
-    origins = (f.origins[0]._replace(row=row) for f, row in zip(frames, starts, strict=False))
+    origins = (
+        origin._replace(row=start + origin.row)
+        for frame, start in zip(frames, starts, strict=False)
+        for origin in frame.origins
+    )
     rare = tuple(name for frame in frames for name in frame.rare)
     return replace(frames[0], columns=columns, origins=tuple(origins), rare=rare)

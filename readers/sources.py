@@ -1,6 +1,5 @@
 """From DATA, which is a file, a folder or a glob, to pieces of work and their frames."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10,10 +9,10 @@ import numpy as np
 
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
-from ..schemas.locations import in_store, location
+from ..schemas.locations import location, shortest
 from . import formats, limits, listing
 from .files import blaming, size_of, suffix
-from .formats import arrays, detection, folders, label_tables, partitions, sniffing
+from .formats import arrays, detection, folders, label_tables, partitions, small_files, sniffing
 from .formats.blocks import even_spans
 from .frame import Frame, Hints, Origin
 from .joining import joined
@@ -92,22 +91,27 @@ def divided(piece: Piece, hints: Hints, dataset: Dataset) -> list[Piece]:
 def frames(piece: Piece, hints: Hints) -> Iterator[Frame]:
     """Of bounded size, none of them empty, in the files' order."""
     if not piece.collection:
-        return joined(_of_each_file(piece, hints))
+        own = joined(_of_each_file(piece, hints))
+        return (partitions.added_to(frame, piece.root, hints) for frame in own)
     rows = folders.frames(piece.paths, piece.root, piece.collection, piece.has_splits, hints)
     return _bounded(piece.labels.added_to(rows) if piece.labels else rows)
 
 
 def _of_each_file(piece: Piece, hints: Hints) -> Iterator[Frame]:
-    for path in piece.paths:
-        with blaming(path):
-            source = _shortest(path)
-            for frame in _bounded(formats.frames(path, hints, piece.span, piece.peek)):
-                if frame.layout is not hints.layout:
+    done = 0
+    while done < len(piece.paths):
+        paths = piece.paths[done : done + small_files.MOST_FILES]
+        count, together = small_files.read_together(paths, hints.layout)
+        done += max(1, count)
+        if together is not None:
+            yield from _bounded([replace(together, source=shortest(paths[0]))])
+            continue
+        for path in paths[: max(1, count)]:
+            with blaming(path):
+                for frame in _bounded(formats.frames(path, hints, piece.span, piece.peek)):
                     hints = replace(hints, layout=frame.layout)
-                frame = partitions.added_to(frame, path, piece.root, hints)
-                source = "the query's result" if "query" in frame.read_as else source
-                origin = Origin(0, source, path, frame.start)
-                yield replace(frame, source=source, folder=path.parent, origins=(origin,))
+                    source = "the query's result" if "query" in frame.read_as else shortest(path)
+                    yield replace(frame, source=source, origins=(Origin(0, path, frame.start),))
 
 
 def _unpacked(files: list[Path]) -> list[Path]:
@@ -182,7 +186,3 @@ def _are_documents(files: list[Path], hints: Hints) -> bool:
 
 def _holds_rows(path: Path, hints: Hints) -> bool:
     return detection.has_records(path, hints) or sniffing.is_table(path, hints)
-
-
-def _shortest(path: Path) -> str:
-    return str(path) if in_store(path) else min(str(path), os.path.relpath(path), key=len)

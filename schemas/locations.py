@@ -29,6 +29,11 @@ def location(where: str | Path) -> Path:
     return cast(Path, UPath(str(where).rstrip("/"), use_listings_cache=False))
 
 
+def shortest(path: Path) -> str:
+    """What a message calls it."""
+    return str(path) if in_store(path) else min(str(path), os.path.relpath(path), key=len)
+
+
 def store_of(where: str | Path) -> Any:
     """The fsspec file system, whose methods take whole addresses."""
     return cast(Any, location(where)).fs

@@ -82,7 +82,11 @@ def _frames(path: Path, layout: Layout, span: Span | None, peek: bool) -> Iterat
             rows = ((line, row or [""]) for line, row in rows)
         data = islice(((line, row) for line, row in rows if row), rows_read, None)
         yield from layout.grid.frames(
-            data, path, layout.read_as, lambda: not last_line.endswith(("\n", "\r"))
+            data,
+            path,
+            layout.read_as,
+            lambda: not last_line.endswith(("\n", "\r")),
+            layout.dialect.separator != " ",
         )
 
 
@@ -130,7 +134,7 @@ def _starts_alike(start: list[str], encoding: str, known: Layout) -> bool:
     if known.dialect.cuts or known.suits_arrow != _suits_arrow(start, encoding, known.dialect):
         return False
     _, row = next(sample_rows(start[len(known.top) :], known.dialect), (0, []))
-    return known.grid.body.is_data(row) if known.grid.body.numeric else bool(known.grid.header)
+    return known.grid.starts_with(row)
 
 
 def _arrow_frames(
@@ -143,7 +147,7 @@ def _arrow_frames(
             if len(block) >= size + limits.ROW_BYTES:  # It may end within a line.
                 return rows_read
             try:
-                table = _parsed(block, layout, 0 if number else skipped)
+                table = parsed(block, layout, 0 if number else skipped)
             except pa.ArrowInvalid:
                 return rows_read
             for batch in table.combine_chunks().to_batches() if len(table) else ():
@@ -154,7 +158,7 @@ def _arrow_frames(
     return None
 
 
-def _parsed(block: bytes, layout: Layout, skipped_lines: int) -> pa.Table:
+def parsed(block: bytes, layout: Layout, skipped_lines: int) -> pa.Table:
     """From memory. Arrow's threads can deadlock on a Python file, as one in a store is."""
     names = layout.grid.names
     return pyarrow.csv.read_csv(

@@ -54,6 +54,10 @@ class Grid:
         kept[suspects] = [not self.is_aside(row) for row in zip(*odd, strict=True)]
         return frame.where(kept)
 
+    def starts_with(self, row: Row) -> bool:
+        """Under the same lines in another file, this row would be the first of its data."""
+        return self.body.is_data(row) if self.body.numeric else bool(self.header)
+
     def is_aside(self, row: Row) -> bool:
         """A comment, a ruled line or the header again."""
         if len(self.names) == 1 and not self.body.numeric:
@@ -72,12 +76,13 @@ class Grid:
         source: object,
         read_as: dict[str, str],
         ends_within_line: Callable[[], bool] = bool,
+        has_separators: bool = True,
     ) -> Iterator[Frame]:
-        """From rows of data, each with its line number."""
+        """From rows of data. Between spaces, a short row does not show which cell it lacks."""
         width, named = len(self.names), len(self.names)
         while self.header and named and is_positional(self.names[named - 1]):
             named -= 1
-        padding = Padding(width, named, bool(self.header), source)
+        padding = Padding(width, named, bool(self.header) and has_separators, source)
         most, held, size = limits.batch_rows(width), [], 0
         for line, row in rows:
             text = "".join(row)

@@ -27,7 +27,9 @@ def rows_of(document: Any, hints: Hints, path: Path) -> tuple[str, list[Any]]:
     if hints.expect_header and len(found) > 1:
         found = {key: rows for key, rows in found.items() if _has_names(rows, hints)} or found
     most = max(map(len, found.values()))
-    rivals = [key for key, rows in found.items() if len(rows) > most / 2]
+    rivals = [
+        key for key, rows in found.items() if len(rows) > max(1, most / 10) or len(rows) == most
+    ]
     if len(rivals) > 1:
         raise DoubtError(
             f"{path} has rows under each of {listing(rivals)}. Choose with --records.",
@@ -41,7 +43,7 @@ def _tables(value: Any, keys: tuple[str, ...], hints: Hints) -> Iterator[tuple[s
     if isinstance(value, list):
         if _is_envelope(value):
             value = dict(enumerate(value))
-        elif value and (not keys or all(isinstance(row, dict | list) for row in value)):
+        elif value and (not keys or _is_list_of(value, dict) or _is_matrix(value)):
             yield name, value if isinstance(value[0], dict | list) else [[row] for row in value]
     if not isinstance(value, dict) or len(keys) > limits.NESTING:
         return
@@ -64,6 +66,11 @@ def _is_envelope(value: list[Any]) -> bool:
 
 def _is_list_of(value: Any, kind: type) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(x, kind) for x in value)
+
+
+def _is_matrix(value: list[Any]) -> bool:
+    is_even = _is_list_of(value, list) and len({len(row) for row in value}) == 1
+    return is_even and not any(isinstance(cell, dict | list) for cell in value[0])
 
 
 def _by_column(value: dict[str, Any], is_top: bool) -> list[Any]:

@@ -18,12 +18,13 @@ _ACCESS = re.compile(
     r'(?: "(?P<referrer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?.*'
 )
 _PAIR = re.compile(r'([A-Za-z_][\w.-]*)=(?:"((?:[^"\\]|\\.)*)"|([^\s,;"]*))(?:[,;]?\s+|[,;]|$)')
-_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?"
+_CLOCK = r"\d\d[:.]\d\d[:.]\d\d(?:[.,:]\d+)?(?:Z|[-+]\d\d:?\d\d)?"
+_LEVELS = "trace|debug|info|notice|warn|warning|error|critical|fatal"
 _MESSAGE = re.compile(
-    rf"\[?(?P<time>\d{{4}}[-/]\d\d[-/]\d\d[T ]{_CLOCK}"
-    rf"|(?:[A-Z][a-z]{{2}} ){{1,2}} ?\d\d? {_CLOCK}(?: \d{{4}})?)\]?(?: -)? +"
-    r"(?:\[?(?P<level>(?i:trace|debug|info|notice|warn|warning|error|critical|fatal))\]?"
-    r":?(?: -)? +)?(?P<message>.*)"
+    r"(?:(?P<source>[^\s,;|=]+(?: [^\s,;|=]+){0,3}?) )??"
+    rf"\[?(?P<time>\d{{4}}[-/]\d\d[-/]\d\d[T -]{_CLOCK}"
+    rf"|(?:[A-Z][a-z]{{2}} ){{1,2}} ?\d\d? {_CLOCK}(?: \d{{4}})?)\]?(?: -|(?P<comma>,))? +"
+    rf"(?:\[?(?P<level>(?i:{_LEVELS}))\]?:?(?: -)? +|(?(comma)(?!)))(?P<message>.*)"
 )
 
 
@@ -63,7 +64,7 @@ def _pairs(line: str) -> dict[str, str | None] | None:
     record: dict[str, str | None] = {}
     start = 0
     if timed := _MESSAGE.fullmatch(line):
-        record = {name: timed[name] for name in ("time", "level") if timed[name]}
+        record = {name: timed[name] for name in ("source", "time", "level") if timed[name]}
         start = timed.start("message")
     while pair := _PAIR.match(line, start):
         record[pair[1]], start = pair[2] or pair[3], pair.end()
@@ -71,13 +72,15 @@ def _pairs(line: str) -> dict[str, str | None] | None:
 
 
 def _message(line: str) -> dict[str, str | None] | None:
-    return found.groupdict() if (found := _MESSAGE.fullmatch(line)) else None
+    found = _MESSAGE.fullmatch(line)
+    return found and {
+        key: found[key] for key in ("source", "time", "level", "message") if found[key]
+    }
 
 
 def _are_worded(sample: Sequence[str]) -> bool:
-    """A table whose first column holds times has numbers after them, and as many on each line."""
-    words = [
-        re.split(r"[\s,;|]+", (_message(line.strip()) or {})["message"] or "") for line in sample
-    ]
+    """A table whose first column holds times mostly has numbers after them."""
+    messages = (found["message"] for line in sample if (found := _MESSAGE.fullmatch(line.strip())))
+    words = [re.split(r"[\s,;|]+", message) for message in messages]
     worded = sum(bool(re.search(r"[^\W\d]{2}", word)) for line in words for word in line)
     return worded > sum(map(len, words)) / 2

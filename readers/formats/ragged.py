@@ -19,9 +19,9 @@ OFTEN = 0.05
 class Padding:
     """A lone short row among full ones has lost a separator, which would shift its cells."""
 
-    def __init__(self, width: int, named: int, has_header: bool, source: object) -> None:
+    def __init__(self, width: int, named: int, may_pad: bool, source: object) -> None:
         """The columns after the first `named` have no heading: a separator trails the header."""
-        self._width, self._has_header, self._source = width, has_header, source
+        self._width, self._may_pad, self._source = width, may_pad, source
         self._named = named
         self._usual: set[int] = set()
         """The counts of cells at which this file's rows are known to stop."""
@@ -29,9 +29,11 @@ class Padding:
     def fitted(self, rows: Sequence[Numbered]) -> list[Row]:
         """Each as wide as the table."""
         counts = Counter(len(row) for _, row in rows)
-        for cells in counts.keys() - self._usual if self._has_header else ():
+        for cells in counts.keys() - self._usual if self._may_pad else ():
             if cells < self._width and self._is_habit(cells, counts[cells], rows):
                 self._usual.add(cells)
+        if len(counts) == 1 < len(rows):
+            self._usual.update(counts)  # Headings of several words, say. No cell is shifted.
         return [row if len(row) == self._width else self._fit(line, row) for line, row in rows]
 
     def fitted_last(self, rows: Sequence[Numbered], ends_within_line: bool) -> list[Row]:

@@ -114,7 +114,7 @@ def _sniff(sample: list[str], path: Path, hints: Hints) -> Dialect:
         return aligned
     is_better = share > best_share and best_share <= 0.8
     if best.separator == "\t" and not is_better:
-        is_better = share == 1 and _has_loose_tabs(_parsed(sample, best), rows)
+        is_better = share > 0.9 and _has_loose_tabs(_parsed(sample, best), rows)
     return Dialect(" ") if width > 1 and is_better and _spaces_separate(rows, share) else best
 
 
@@ -146,7 +146,7 @@ def _other_separators(sample: list[str]) -> list[str]:
 
 def _may_separate(mark: str, sample: list[str], line: str) -> bool:
     if mark == ":":
-        return not _COLON_IN_A_VALUE.search(line)
+        return line.count(" ") < 3 and not _COLON_IN_A_VALUE.search(line)
     if len(set(mark)) == 1 and mark[0] in SEPARATORS:
         # Else these are empty cells, as a header or another row shows.
         return not any(mark[0] in other.replace(mark, "") for other in sample)
@@ -171,7 +171,7 @@ def _has_loose_tabs(by_tabs: list[Row], by_spaces: list[Row]) -> bool:
     """Tabs and spaces only lay the cells out: rows differ in their tabs, or a cell has numbers."""
     tabbed = {len(row) for row in by_tabs if len(row) > 1}
     is_uneven = len(tabbed) > 1 and len({len(row) for row in by_spaces if row}) == 1
-    return is_uneven or any(_SPACED_NUMBERS.fullmatch(cell) for cell in by_tabs[-1])
+    return is_uneven or any(_SPACED_NUMBERS.fullmatch(cell) for cell in by_tabs[len(by_tabs) // 2])
 
 
 def _spaces_separate(rows: list[Row], share: float) -> bool:

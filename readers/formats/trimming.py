@@ -15,7 +15,7 @@ MOST_NOTE_ROWS = 50
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
 _NOTE = re.compile(
-    r"\s*((data )?(sources?|notes?|footnotes?|quelle)\s*:|©|\*+ ?\w|\(?\d+ (rows?|records?)\b"
+    r"\s*((data )?(sources?|notes?|footnotes?|quelle)\s*(:|$)|©|\*+ ?\w|\(?\d+ (rows?|records?)\b"
     r"|(copyright|generated|exported|printed|downloaded|last updated|end of)\b.{3})",
     re.IGNORECASE,
 )
@@ -26,11 +26,11 @@ def trimmed(frames: Iterable[Frame], keep_gaps: bool, ends_file: bool = True) ->
     tail: list[Frame] = []  # The last frame with data, and the empty ones since.
     end = 0  # Of the data in the first of them.
     for frame in frames:
-        has_data = _has_data(frame)
-        if has_data.any():
+        kept = has_data(frame)
+        if kept.any():
             yield from tail
-            tail = [frame if keep_gaps else frame.where(has_data)]
-            end = int(np.flatnonzero(has_data)[-1]) + 1 if keep_gaps else len(tail[0])
+            tail = [frame if keep_gaps else frame.where(kept)]
+            end = int(np.flatnonzero(kept)[-1]) + 1 if keep_gaps else len(tail[0])
         elif keep_gaps:
             tail.append(frame)
     if not ends_file:
@@ -49,6 +49,11 @@ def rows_before_notes(rows: Sequence[Row], width: int) -> int:
     while end < len(rows) and end and not filled(rows[end - 1]):
         end -= 1
     return end
+
+
+def may_be_trimmed(last: Row, width: int) -> bool:
+    """A file's last row could be a note or a total."""
+    return _is_thin(last, width) or _TOTAL.fullmatch(last[filled(last)[0]]) is not None
 
 
 def _is_thin(row: Row, width: int) -> bool:
@@ -78,13 +83,14 @@ def _words(text: str) -> int:
     return len(re.findall(r"[^\W\d_]{2,}", text))
 
 
-def _has_data(frame: Frame) -> np.ndarray:
-    has_data = np.full(len(frame), False)
+def has_data(frame: Frame) -> np.ndarray:
+    """Which rows are not empty."""
+    kept = np.full(len(frame), False)
     for column in frame.columns.values():
-        has_data |= texts.flags(compute.match_substring_regex(column, r"[^\s\p{Z}]"))
-        if has_data.all():
+        kept |= texts.flags(compute.match_substring_regex(column, r"[^\s\p{Z}]"))
+        if kept.all():
             break
-    return has_data
+    return kept
 
 
 def _first(frame: Frame, count: int) -> Frame:

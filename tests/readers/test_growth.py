@@ -53,6 +53,15 @@ def test_each_small_file_keeps_its_own_layout_and_name(tmp_path):
         describe(folder)
 
 
+def test_small_files_in_partitions(tmp_path):
+    for part in range(100):
+        (tmp_path / f"lot={part % 7}").mkdir(exist_ok=True)
+        rows = TABLE[4 * part : 4 * part + 4].assign(copy=part % 7)
+        rows.to_csv(tmp_path / f"lot={part % 7}/{part}.csv", index=False)
+    tensors = training_rows(tmp_path).tensors
+    assert tensors["lot"].tolist() == tensors["copy"].tolist()
+
+
 def test_a_large_file_among_small_ones_keeps_its_place(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "SMALL_FILE_BYTES", 1000)
     folder = in_parts(tmp_path / "parts", "csv")
