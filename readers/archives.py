@@ -15,6 +15,13 @@ class Member(NamedTuple):
     info: zipfile.ZipInfo
 
 
+class Contents(NamedTuple):
+    """By the parts of their paths."""
+
+    members: dict[tuple[str, ...], Member]
+    folders: set[tuple[str, ...]]
+
+
 def enclosing(path: Path) -> Path | None:
     """The archive that this path leads through."""
     if in_store(path):
@@ -28,12 +35,21 @@ def enclosing(path: Path) -> Path | None:
 def member(path: Path) -> Member | None:
     """The file in an archive that this path names."""
     archive = enclosing(path)
-    return _members(archive).get(path.parts[len(archive.parts) :]) if archive else None
+    return _contents(archive).members.get(path.parts[len(archive.parts) :]) if archive else None
 
 
 def paths_in(archive: Path) -> list[Path]:
     """Of every file in the archive."""
-    return [archive.joinpath(*parts) for parts in _members(archive)]
+    return [archive.joinpath(*parts) for parts in _contents(archive).members]
+
+
+def folders_in(folder: Path) -> list[Path] | None:
+    """None unless the folder is an archive, or lies in one."""
+    archive = enclosing(folder / "-")
+    if archive is None:
+        return None
+    inner = folder.parts[len(archive.parts) :]
+    return sorted(folder / own[-1] for own in _contents(archive).folders if own[:-1] == inner)
 
 
 def _is_zip(path: Path) -> bool:
@@ -41,20 +57,23 @@ def _is_zip(path: Path) -> bool:
         return file.read(2) == b"PK"
 
 
-def _members(archive: Path) -> dict[tuple[str, ...], Member]:
+def _contents(archive: Path) -> Contents:
     status = archive.stat()
     return _listed(archive, (status.st_size, status.st_mtime, os.getpid()))
 
 
 @lru_cache(maxsize=4)
-def _listed(path: Path, version: object) -> dict[tuple[str, ...], Member]:
+def _listed(path: Path, version: object) -> Contents:
     """The list is read once for each `version`. A forked process must not share the open file."""
     archive = zipfile.ZipFile(opened(path) if in_store(path) else path)
     files = [info for info in archive.infolist() if not info.is_dir()]
     limits.check(f"The count of files in {path}", len(files), limits.ZIP_FILES, "Unpack it.")
+    depth = max((info.filename.count("/") for info in files), default=0)
+    limits.check(f"The nesting of folders in {path}", depth, limits.NESTING, "Unpack it.")
     size = sum(info.file_size for info in files)
     limits.check(f"The unpacked size of {path}", size, limits.WHOLE_BYTES, "Unpack it.")
-    return {
+    members = {
         PurePosixPath(info.filename.replace("\\", "/").lstrip("/")).parts: Member(archive, info)
         for info in files
     }
+    return Contents(members, {parts[:depth] for parts in members for depth in range(1, len(parts))})

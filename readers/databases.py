@@ -141,4 +141,7 @@ def _blaming(query: Query) -> Iterator[None]:
         cause = " ".join(str(error).split())
         for secret in filter(None, query.secrets.values()):
             cause = cause.replace(quote(secret, safe=""), "***").replace(secret, "***")
-        raise InputError(f"The query on {query.url} failed: {cause}") from None
+        raise InputError(
+            f"The query on {query.url} failed: {cause.rstrip('.')}. "
+            "Check the address, and that the query is one that only reads."
+        ) from None

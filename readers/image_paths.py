@@ -1,6 +1,7 @@
 """The files that a column's cells name."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,8 @@ class Locator:
 
 
 def _subfolders(folder: Path) -> list[Path]:
-    if archive := archives.enclosing(folder / "-"):
-        inside = (path for path in archives.paths_in(archive) if folder in path.parent.parents)
-        return sorted({folder / path.parts[len(folder.parts)] for path in inside})
-    return [path for path in folder.iterdir() if not path.suffix and path.is_dir()]
+    if (zipped := archives.folders_in(folder)) is not None:
+        return zipped
+    with suppress(OSError):
+        return [path for path in folder.iterdir() if not path.suffix and path.is_dir()]
+    return []

@@ -89,6 +89,8 @@ def day_seconds(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndar
 def _digit_seconds(numbers: np.ndarray, stamp: Stamp) -> np.ndarray:
     scale = 10 ** CLOCK_DIGITS[stamp]
     fits = (numbers >= 1900e4 * scale) & (numbers < 2101e4 * scale) & (numbers == numbers.round())
+    if not fits.any():
+        return np.full(len(numbers), np.nan)
     digits = np.where(fits, numbers, 0).astype(np.int64) * (10**6 // scale)
     month, day, hour, minute, second = (digits // 100**place % 100 for place in range(4, -1, -1))
     seconds = day_seconds(digits // 10**10, month, day) + hour * 3600 + minute * 60 + second

@@ -146,7 +146,8 @@ class Profile:
             if styles[0] in found.by_style:
                 self._add_form(form, found, cells, frame)
                 continue
-            self._add_strays(form, present, cells)
+            if not found.by_style:
+                self._add_strays(form, present, cells)
             if not all(style in self.strays for style in styles):
                 stray = self._first(present, cells, frame)
                 self.strays = dict.fromkeys(styles, stray) | self.strays

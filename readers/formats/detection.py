@@ -57,8 +57,8 @@ _UNREAD_TEXT = {
     r"(?i:(<\?xml[^>]*>\s*)?<(!doctype html|html|table|head|meta)\b)": ("an HTML page", _AS_TABLE),
     r"<\?xml|<(\w[\w:.-]*)[^<>]*>\s*<\w": ("an XML document", _AS_TABLE),
     r"\{\\rtf": ("an RTF document", _AS_TABLE),
-    r"(#.*\s+)*@(?i:problemname)": ("an sktime .ts file", _AS_ARRAY),
-    r"((--|/\*|SET |PRAGMA |BEGIN|DROP ).*\s+)*(CREATE TABLE|INSERT INTO) ": (
+    r"(#.*\n\s*)*@(?i:problemname)": ("an sktime .ts file", _AS_ARRAY),
+    r"((--|/\*|SET |PRAGMA |BEGIN|DROP ).*\n\s*)*(CREATE TABLE|INSERT INTO) ": (
         "a SQL dump",
         "Load it into a database, and give a query.",
     ),
@@ -68,8 +68,8 @@ _UNREAD_TEXT = {
 }
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 _LIBSVM_LINE = re.compile(rf"{_NUMBER}(?:,{_NUMBER})*(?:\s+qid:\d+)?(?:\s+\d+:{_NUMBER})*\s*(#.*)?")
-_JSON = re.compile(r'\{\s*["}]|\[\s*[{\]]|\[\s*\[|\[\s*\n|\[\s*[-\d"][^\n]*,[^\n]*\]\s*(\n|$)')
-_ARFF = re.compile(r"(%[^\n]*\s+)*@relation\s", re.IGNORECASE)
+_JSON = re.compile(r'\{\s*["}]|\[\s*[{\]]|\[\s*\[|\[\s*\n|\[\s*[-\d"](?=.*,).*\]\s*(\n|$)')
+_ARFF = re.compile(r"(%.*\n\s*)*@relation\s", re.IGNORECASE)
 
 
 def has_common_name(path: Path) -> bool:
@@ -97,7 +97,7 @@ def detect(path: Path, hints: Hints) -> tuple[str, str]:
         return "delimited", encoding
     for pattern, (name, advice) in _UNREAD_TEXT.items() if found == "delimited" else ():
         if re.match(pattern, text):
-            raise _refusal(path, name, advice)
+            raise _refusal(path, name, f"{advice} If each line is a text, add --kind text.")
     return found, encoding
 
 
@@ -150,6 +150,8 @@ def _zip_format(path: Path) -> str | None:
 def _text_format(text: str, path: Path) -> str:
     if _JSON.match(text) and (text[0] == "{" or "\t" not in text.partition("\n")[0]):
         return "json"
+    if re.match(r"[{\[](?!\{?')", text) and suffix(path) in (".json", ".jsonl", ".ndjson"):
+        return "json"  # Or else it is damaged, which reading it will name.
     if _ARFF.match(text) or (text.startswith("%") and suffix(path) == ".arff"):
         return "arff"
     if text.startswith("%%MatrixMarket"):

@@ -66,7 +66,7 @@ class Grid:
             is_odd = self.body.over_numbers(row)[0] or len(filled(row)) == 1
             if len(row) != len(self.names) or (is_odd and re.match(r"#+\s", row[0])):
                 return True
-        if len(row) != len(self.names) and re.fullmatch(r"[-+=| ]{3,}", "".join(row)):
+        if len(row) != len(self.names) and re.fullmatch(r"[-+=|` ]{3,}", "".join(row)):
             return True
         return self.header is not None and list(row) == list(self.header)
 

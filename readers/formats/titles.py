@@ -1,12 +1,12 @@
 """Where a table starts: below any titles, at its header, and past any row of units."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..frame import Hints
 from ..names import fold
 from .body import Body, filled
-from .header import Row, is_header, is_numeric
+from .header import VOTING_COLUMNS, Row, is_header, is_numeric
 
 MOST_TITLE_ROWS = 100
 MOST_UNIT_ROWS = 3
@@ -23,7 +23,7 @@ def header_index(rows: Sequence[Row], body: Body, hints: Hints) -> tuple[int, bo
     """The table's first row, and whether that is a header."""
     top = [index for index, row in enumerate(rows) if filled(row)][:MOST_TITLE_ROWS]
     if hints.header is not False:
-        index = _named(rows, top, hints)
+        index = _named(rows, top, body, hints)
         index = _worded(rows, top, body, hints) if index is None else index
         if index is not None:
             return index, True
@@ -47,7 +47,7 @@ def unit_rows(header: Row, below: Sequence[Row], body: Body) -> int:
     """How many rows under the header describe the columns further."""
     last = 0
     for index, row in enumerate(below[: min(2 * MOST_UNIT_ROWS, len(below) - 1)]):
-        if _are_units(row, body) or names_the_index(header, row, body):
+        if _are_units(row, below[index + 1 :], body) or names_the_index(header, row, body):
             last = index + 1
         elif filled(row):
             break
@@ -60,14 +60,14 @@ def names_the_index(header: Row, row: Row, body: Body) -> bool:
     return is_lone_word and not is_numeric(row[0]) and 0 in body.numeric and len(header) > 2
 
 
-def _named(rows: Sequence[Row], top: list[int], hints: Hints) -> int | None:
+def _named(rows: Sequence[Row], top: list[int], body: Body, hints: Hints) -> int | None:
     """The row with the most of the training data's names."""
     if not hints.expect_header:
         return None
     names = set(map(fold, hints.names))
     worded = {fold(name) for name in hints.names if not is_numeric(name)}
     best, most = None, min(1, len(worded) - 1) if worded else 1
-    for index in top:
+    for index, _ in _above_the_data(rows, top, body):
         cells = {fold(cell) for cell in rows[index] if cell.strip()}
         if cells == names and (worded or len(names) > 2):
             return index
@@ -78,30 +78,25 @@ def _named(rows: Sequence[Row], top: list[int], hints: Hints) -> int | None:
 
 def _worded(rows: Sequence[Row], top: list[int], body: Body, hints: Hints) -> int | None:
     """The best of the rows that have words where the table has numbers."""
-    best, data_rows = None, 0
-    for index in top[:-1]:
+    best = None
+    for index, data_rows in _above_the_data(rows, top[:-1], body):
         row = rows[index]
-        data_rows += body.is_data(row) and body.coverage(row) > 0.5
-        # In two columns, a title such as "Year, 2024" looks like data.
-        if data_rows > (2 if len(body.used) > 2 else 10):
-            break
         words, numbers = body.over_numbers(row)
         if len(words) <= numbers or body.coverage(row) <= 0.5:
             continue
-        is_set_apart = index > 0 and not filled(rows[index - 1])
-        if best is None:
-            may_follow_data = not numbers and hints.expect_header is not False
-            is_plain = is_set_apart or (len(body.used) > 1 and data_rows <= 2)
-            best = index if not data_rows or (may_follow_data and is_plain) else None
-        elif row != rows[best] and not _has_units(row):
-            gain = _as_names(row, body) > _as_names(rows[best], body)
-            is_as_good = _as_names(row, body) >= _as_names(rows[best], body)
-            is_second_row = not any(map(filled, rows[best + 1 : index]))
-            is_double_spaced = index + 1 < len(rows) and not filled(rows[index + 1])
-            if (is_set_apart and is_as_good and not (is_second_row and is_double_spaced)) or (
-                gain and not data_rows and not numbers and not _recurs(row, rows[index + 1 :])
-            ):
-                best = index
+        may_be_data = bool(numbers) or _recurs(row, rows[index + 1 :], body)
+        if best is not None:
+            is_after_data = bool(data_rows)
+            best = (
+                index
+                if not may_be_data and _outdoes(rows, index, best, body, is_after_data)
+                else best
+            )
+        elif not data_rows:
+            best = index
+        elif not may_be_data and hints.expect_header is not False:
+            is_set_apart = not filled(rows[index - 1])
+            best = index if is_set_apart or (len(body.used) > 1 and data_rows <= 2) else None
     if best is None or body.coverage(rows[best]) == 1:
         return best
     # Headings such as years are no words, and a title above them is not their header.
@@ -109,6 +104,31 @@ def _worded(rows: Sequence[Row], top: list[int], body: Body, hints: Hints) -> in
     if full is None or body.over_numbers(rows[full])[0]:
         return best
     return None if is_header(rows[full], rows[full + 1 :], Hints()) else best
+
+
+def _above_the_data(rows: Sequence[Row], top: list[int], body: Body) -> Iterator[tuple[int, int]]:
+    """Each row that may still be a header, with the count of those so far that look like data."""
+    data_rows = 0
+    for index in top:
+        yield index, data_rows
+        data_rows += body.is_data(rows[index]) and body.coverage(rows[index]) > 0.5
+        # In two columns, a title such as "Year, 2024" looks like data.
+        if data_rows > (2 if len(body.used) > 2 else 10):
+            return
+
+
+def _outdoes(
+    rows: Sequence[Row], later: int, earlier: int, body: Body, is_after_data: bool
+) -> bool:
+    """The later row makes a better header, or as good a one after an empty row."""
+    if rows[later] == rows[earlier] or _has_units(rows[later]):
+        return False
+    merit, to_beat = _as_names(rows[later], body), _as_names(rows[earlier], body)
+    # Where every row has an empty one after it, they set nothing apart.
+    is_double_spaced = later == earlier + 2 and not filled(rows[later + 1])
+    if not (filled(rows[later - 1]) or is_double_spaced):
+        return merit >= to_beat
+    return merit > to_beat and not is_after_data
 
 
 def _as_names(row: Row, body: Body) -> tuple[float, ...]:
@@ -119,9 +139,15 @@ def _as_names(row: Row, body: Body) -> tuple[float, ...]:
     return len(row) >= body.width - 1, is_varied, body.coverage(row), is_plain
 
 
-def _recurs(row: Row, below: Sequence[Row]) -> bool:
-    """A cell of the row is also a value of its column."""
-    return any(a.strip() and a == b for other in below for a, b in zip(row, other, strict=False))
+def _recurs(row: Row, below: Sequence[Row], body: Body) -> bool:
+    """A word of the row is also a value of its column."""
+    words = {
+        index: cell
+        for index, cell in enumerate(row[:VOTING_COLUMNS])
+        if cell.strip().lower() not in body.blanks and not is_numeric(cell)
+    }
+    others = (other for other in below if other != row and len(other) == len(row))
+    return any(other[index] == cell for other in others for index, cell in words.items())
 
 
 def _is_title(row: Row, body: Body) -> bool:
@@ -135,15 +161,18 @@ def _has_units(row: Row) -> bool:
     return 2 * sum(_UNIT.fullmatch(cell) is not None for cell in cells) > len(cells)
 
 
-def _are_units(row: Row, body: Body) -> bool:
+def _are_units(row: Row, below: Sequence[Row], body: Body) -> bool:
     """A single stray word in the first row of data must not pass for one."""
     words, numbers = body.over_numbers(row)
-    if all(re.fullmatch(r"[-=: +]{3,}", row[index]) for index in filled(row)):
-        return bool(filled(row))
-    if len(words) <= 2 * numbers:
+    cells = [row[index].strip() for index in filled(row)]
+    if all(re.fullmatch(r"[-=: +]{3,}", cell) for cell in cells):
+        return bool(cells)
+    if set(cells) == {"-"}:  # Numbers without a unit, where other columns have not even a dash.
+        return set(filled(row)) <= set(body.numeric) and len(cells) < len(body.used)
+    if len(words) <= 2 * numbers or _recurs(row, below[MOST_UNIT_ROWS:] or below, body):
         return False
     if _has_units(words):
         return True
     has_text = bool(body.used.intersection(filled(row)).difference(body.numeric))
     lacks_text = len(body.used) > len(body.numeric) and not has_text
-    return not numbers and (lacks_text or len(set(words)) > 1)
+    return not numbers and len(below) > 2 and (lacks_text or len(set(words)) > 1)

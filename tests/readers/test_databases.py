@@ -67,7 +67,7 @@ def test_a_query_reads_as_a_file_does(url, tmp_path):
         ("", "has no query"),
         ("?query=SELECT * FROM wels", "wels"),
         (f"{ALL} WHERE depth < 0", "no rows"),
-        ("?query=DELETE FROM wells RETURNING depth", "read-?only"),
+        ("?query=DELETE FROM wells RETURNING depth", "only reads"),
     ],
 )
 def test_a_bad_query_is_explained_and_changes_nothing(url, query, message):

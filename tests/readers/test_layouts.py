@@ -37,7 +37,13 @@ ABOVE = [
     [["# Exported by a logger"], ["# Columns", " as below"], ["#"]],
     [[f"% remark {n}"] for n in range(300)],
 ]
-UNITS = [[], [["", "m", "l/s"]], [["name", "[m]", "[l/s]"]], [["", "Metres", "Litres"]]]
+UNITS = [
+    [["", "-", "-"]],
+    [],
+    [["", "m", "l/s"]],
+    [["name", "[m]", "[l/s]"]],
+    [["", "Metres", "Litres"]],
+]
 BELOW = [
     [],
     [[], ["Source: the survey"]],
@@ -80,7 +86,8 @@ def test_whatever_surrounds_the_rows(tmp_path_factory, above, units, amid, below
 
 
 @pytest.mark.parametrize(
-    ("above", "units", "below"), list(zip(ABOVE[1:9], UNITS * 2, (BELOW * 2)[:8], strict=True))
+    ("above", "units", "below"),
+    list(zip(ABOVE[1:9], (UNITS * 2)[:8], (BELOW * 2)[:8], strict=True)),
 )
 def test_whatever_surrounds_them_on_a_sheet(tmp_path, above, units, below):
     rows = [*above, HEADER, *units, *ROWS, *below]
@@ -156,6 +163,28 @@ def test_spaces_between_codes_and_numbers(tmp_path):
     lines = (f"A{n % 3} B{n % 4} {n * 7 % 30} C{n % 2}\n" for n in range(60))
     (tmp_path / "t.data").write_text("".join(lines))
     assert list(kinds(describe(tmp_path / "t.data")).values()).count("category") == 3
+
+
+def test_rare_words_in_the_first_row_are_no_units(tmp_path):
+    path = write_columns(
+        tmp_path / "t.csv", site=TABLE["site"], year=["K", "1", "2", "3", "4"] * 12
+    )
+    assert inspect(path).rows == 60
+
+
+@pytest.mark.parametrize("first", ["#", "% wet", "# of wells"])
+def test_a_heading_may_start_as_a_comment_does(tmp_path, first):
+    TABLE[["depth", "site"]].rename(columns={"depth": first}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    assert list(kinds(describe(tmp_path / "t.csv"))) == [first, "site"]
+
+
+def test_many_comments_with_windows_line_ends(tmp_path):
+    for mark in "#%":
+        rows = [*[[f"{mark} {mark} a remark "]] * 500, HEADER, *ROWS]
+        (tmp_path / "t.csv").write_bytes(csv_text(rows, newline="\r\n").encode())
+        assert_is_the_table(tmp_path / "t.csv")
 
 
 def ragged(has_note):
