@@ -31,7 +31,7 @@ def frames(path: Path, hints: Hints, span: Span | None, peek: bool = False) -> I
             return parquet.frames(path, span)
         case "feather":
             return parquet.feather_frames(path)
-        case "array" | "npz" | "mat" | "mtx":
+        case "array" | "npz" | "mat":
             return arrays.frames(path, found, hints, span)
         case "workbook":
             return workbook.frames(path, hints)

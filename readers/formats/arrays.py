@@ -50,8 +50,6 @@ def _parts(path: Path, format_: str, span: Span | None) -> tuple[str, Iterable[t
     """The format's name, and arrays with the split that they are of."""
     if format_ == "mat":
         return "MATLAB", _by_split(matrices.matlab(path)).items()
-    if format_ == "mtx":
-        return "Matrix Market", [("", {"x": matrices.matrix_market(path)})]
     if format_ == "npz":
         arrays = npy.archive(path)
         if matrices.is_sparse_archive(arrays):

@@ -18,7 +18,7 @@ _COMMON_NAME = re.compile(
     rf"|\.tfrecords?(-\d+-of-\d+)?){_COMPRESSED}",
     re.IGNORECASE,
 )
-_RARE_NAME = re.compile(rf"\.(arff|mat|mtx|(lib)?svm(light)?|feather|arrow){_COMPRESSED}", re.I)
+_RARE_NAME = re.compile(rf"\.(arff|mat|(lib)?svm(light)?|feather|arrow){_COMPRESSED}", re.I)
 
 _AS_TABLE = "Save the table as CSV or Parquet."
 _AS_ARRAY = "Save the numbers as .npy, or as CSV."
@@ -56,6 +56,7 @@ _UNREAD_TEXT = {
     r"version https://git-lfs": ("a Git LFS pointer, not the data", "Run `git lfs pull`."),
     r"(?i:(<\?xml[^>]*>\s*)?<(!doctype html|html|table|head|meta)\b)": ("an HTML page", _AS_TABLE),
     r"<\?xml|<(\w[\w:.-]*)[^<>]*>\s*<\w": ("an XML document", _AS_TABLE),
+    r"%%MatrixMarket": ("a Matrix Market file", "Save it with scipy.sparse.save_npz."),
     r"\{\\rtf": ("an RTF document", _AS_TABLE),
     r"(#.*\n\s*)*@(?i:problemname)": ("an sktime .ts file", _AS_ARRAY),
     r"((--|/\*|SET |PRAGMA |BEGIN|DROP ).*\n\s*)*(CREATE TABLE|INSERT INTO) ": (
@@ -154,8 +155,6 @@ def _text_format(text: str, path: Path) -> str:
         return "json"  # Or else it is damaged, which reading it will name.
     if _ARFF.match(text) or (text.startswith("%") and suffix(path) == ".arff"):
         return "arff"
-    if text.startswith("%%MatrixMarket"):
-        return "mtx"
     if ":" not in text and "=" not in text:
         return "delimited"
     lines = text.splitlines()

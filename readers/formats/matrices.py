@@ -1,6 +1,5 @@
-"""The matrices that SciPy reads: MATLAB's files, Matrix Market's, and its own sparse archives."""
+"""The matrices that SciPy reads: MATLAB's files, and its own sparse archives."""
 
-import io
 import math
 from pathlib import Path
 from typing import Any
@@ -35,15 +34,6 @@ def sparse_archive(arrays: dict[str, np.ndarray], path: Path) -> dict[str, Any]:
         raise ValueError(f"its sparse matrix is incomplete ({error})") from None
     others = {key: array for key, array in arrays.items() if key not in _SPARSE_PARTS}
     return {**others, "x": _checked(matrix, path)}
-
-
-def matrix_market(path: Path) -> Any:
-    import scipy.io
-
-    with open_seekable(path) as file:
-        content = file.read()
-    npy.check_size(16 * scipy.io.mminfo(io.BytesIO(content))[2], path)
-    return _checked(scipy.io.mmread(io.BytesIO(content)), path)
 
 
 def matlab(path: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import math
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -51,7 +52,10 @@ def read_header(file: IO[bytes], path: Path) -> Header:
     npy = np.lib.format
     is_first_version = npy.read_magic(file) == (1, 0)
     read = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-    header = Header(*read(file))
+    try:
+        header = Header(*read(file))
+    except (SyntaxError, TokenError):
+        raise ValueError("its header is damaged") from None
     if header.dtype.hasobject:
         raise InputError(
             f"{path} holds pickled Python objects, which are never loaded. "

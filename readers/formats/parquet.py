@@ -41,7 +41,12 @@ def feather_frames(path: Path) -> Iterator[Frame]:
     with open_seekable(path) as stream:
         file = pyarrow.ipc.open_file(stream)
         for index in range(file.num_record_batches):
-            yield _frame(file.get_batch(index), _declared(file.schema), "Feather", path)
+            try:
+                batch = file.get_batch(index)
+            except pa.ArrowMemoryError:
+                raise ValueError(f"batch {index + 1} claims more memory than there is") from None
+            batch.validate(full=True)  # Arrow trusts the file's offsets.
+            yield _frame(batch, _declared(file.schema), "Feather", path)
 
 
 def _frame(batch: pa.RecordBatch, declared: Declared, format_name: str, path: Path) -> Frame:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,26 +22,36 @@ _SPACED_NUMBERS = re.compile(r" *-?[\d.]+( {2,}-?[\d.]+){2,} *")
 _COLON_IN_A_VALUE = re.compile(r"(?<![\d.:])[012]?\d:[0-5]\d(?![\d.])|:[/ \\]|::|^(\w\w:){5}")
 
 
+class Fit(NamedTuple):
+    share: float
+    """Of the rows that have `width` cells: of all, or of the later ones, past any titles."""
+    overall: float
+    """Of all the rows."""
+    width: int
+
+
 def sniff(sample: list[str], path: Path, hints: Hints) -> Dialect:
     """The dialect that gives the most lines the same count of cells."""
     is_plain_text = suffix(path) in (".txt", ".md")
-    best, best_share = Dialect(NO_SEPARATOR, quoted=not is_plain_text), 0.8 * is_plain_text
+    best = Dialect(NO_SEPARATOR, quoted=not is_plain_text)
     if is_plain_text and hints.kind == "text":
         return best
-    text, others = "".join(sample), _other_separators(sample)
-    longer = [other for other in others if len(other) > 1]
-    for separator in dict.fromkeys([*longer, *list(SEPARATORS)[:-1], *others]):
-        is_needless = separator in best.separator or (separator == ":" and best_share > 0.8)
-        if separator in text and not is_needless:
-            rows = _parsed(sample, Dialect(separator))
-            width, share = common_width(rows)
-            if width > 1 and share > best_share and _separates(separator, rows):
-                best, best_share = Dialect(separator), share
+    text, best_fit = "".join(sample), Fit(0.8 * is_plain_text, 1, 1)
+    for separator in [*list(SEPARATORS)[:-1], *_other_separators(sample)]:
+        rows = _parsed(sample, Dialect(separator)) if separator in text else []
+        fit = fit_of(rows)
+        if (
+            fit.width > 1
+            and _beats(separator, fit, best.separator, best_fit)
+            and _separates(separator, rows)
+        ):
+            best, best_fit = Dialect(separator), fit
+    best_share = best_fit.share
     may_be_spaced = best.separator == "\t" or (best_share <= 0.8 and " " in text)
     if not may_be_spaced or hints.kind == "text":
         return best
     rows = _parsed(sample, Dialect(" "))
-    width, share = common_width(rows)
+    share, _, width = fit_of(rows)
     if share < 1 and best.separator == NO_SEPARATOR and (aligned := _aligned(sample)):
         return aligned
     is_better = share > best_share and best_share <= 0.8
@@ -53,14 +64,26 @@ def _parsed(sample: list[str], dialect: Dialect) -> list[Row]:
     return [row for _, row in sample_rows(sample, dialect)]
 
 
-def common_width(rows: Sequence[Row]) -> tuple[int, float]:
-    """The commonest count of cells, and the share of rows that have it. Titles do not count."""
+def fit_of(rows: Sequence[Row]) -> Fit:
+    """How well the rows keep to one count of cells."""
     widths = [len(row) for row in rows if any(map(str.strip, row)) and row[0][:2] != "# "]
-    found = [(0.0, 0)]
+    counts, found = Counter(widths), [Fit(0, 0, 0)]
     for part in [widths, widths[len(widths) // 2 :]] if len(widths) > 10 else [widths]:
-        found += [(count / len(part), width) for width, count in Counter(part).items()]
-    share, width = max(found)
-    return width, share
+        found += [
+            Fit(count / len(part), counts[width] / len(widths), width)
+            for width, count in Counter(part).items()
+        ]
+    return max(found)
+
+
+def _beats(separator: str, fit: Fit, best: str, best_fit: Fit) -> bool:
+    """A mark that is in every row but the header lies within one column's values."""
+    if best == NO_SEPARATOR:
+        return fit.share > best_fit.share
+    if separator in SEPARATORS or best_fit.share <= 0.8:
+        return fit.share + fit.overall > best_fit.share + best_fit.overall
+    is_wider = separator != ":" and fit.width > best_fit.width and fit.overall >= best_fit.overall
+    return best in separator or is_wider
 
 
 def _other_separators(sample: list[str]) -> list[str]:
@@ -78,9 +101,10 @@ def _other_separators(sample: list[str]) -> list[str]:
 def _may_separate(mark: str, sample: list[str], line: str) -> bool:
     if mark == ":":
         return line.count(" ") < 3 and not _COLON_IN_A_VALUE.search(line)
-    if len(set(mark)) == 1 and mark[0] in SEPARATORS:
-        # Else these are empty cells, as a header or another row shows.
-        return not any(mark[0] in other.replace(mark, "") for other in sample)
+    # In `5%;`, or where `;;` is an empty cell, other places show the separator alone.
+    within = [usual for usual in SEPARATORS if usual in mark]
+    if any(usual in other.replace(mark, "") for usual in within for other in sample):
+        return False
     return mark in _MARKS.findall(line) and (len(mark) > 1 or mark in "~^¦§þ")
 
 
@@ -108,7 +132,7 @@ def _has_loose_tabs(by_tabs: list[Row], by_spaces: list[Row]) -> bool:
 def _spaces_separate(rows: list[Row], share: float) -> bool:
     """They also lie between words, and between a date and its time."""
     body = [row for row in rows[1:] if row]
-    if len(rows[0]) == 1 and common_width(rows)[0] == 2:
+    if len(rows[0]) == 1 and fit_of(rows).width == 2:
         return False
     cells = [cell for row in body[-5:] for cell in row if cell]
     if sum(map(is_numeric, cells)) > len(cells) / 2:

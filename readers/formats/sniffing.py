@@ -11,7 +11,7 @@ from .dialects import Dialect, sample_rows
 from .grid import SAMPLE_ROWS
 from .header import is_header, is_numeric
 from .ragged import Numbered
-from .separators import common_width, sniff
+from .separators import fit_of, sniff
 
 MOST_COMMENT_LINES = 10_000
 
@@ -22,7 +22,7 @@ def is_table(path: Path, hints: Hints) -> bool:
     """And not a document."""
     _, numbered = sampled(first_lines(path, encoding_of(path, hints.encoding)), path, hints)
     rows = [row for _, row in numbered]
-    width, share = common_width(rows)
+    share, _, width = fit_of(rows)
     return len(rows) > 2 and width > 1 and share > 0.9 and any(map(is_numeric, rows[-1]))
 
 

@@ -75,11 +75,6 @@ def test_matlab(tmp_path, variables):
     assert batch.labels.tolist() == list(map(str, Y))
 
 
-def test_matrix_market(tmp_path):
-    scipy.io.mmwrite(str(tmp_path / "t.mtx"), scipy.sparse.coo_matrix(X))
-    np.testing.assert_array_equal(training_rows(tmp_path / "t.mtx").tensors["x"], X)
-
-
 @pytest.mark.parametrize("name", ["t.libsvm", "t.txt", "t"])
 @pytest.mark.parametrize("zero_based", [False, True])
 def test_libsvm(tmp_path, name, zero_based):
@@ -232,6 +227,7 @@ UNREAD = {
     "YAML": text("- site: north\n  depth: 1.5\n" * 30),
     "SQL dump": text("-- Dump\nINSERT INTO t VALUES (1, 2);\n" * 30),
     "Python objects": text("\n".join(map(str, RECORDS))),
+    "Matrix Market": text("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 0.5\n"),
     "Git LFS": text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"),
     "no matrix of numbers": lambda path: scipy.io.savemat(path, {"note": "a"}, appendmat=False),
 }

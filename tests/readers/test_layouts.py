@@ -159,6 +159,13 @@ def test_a_long_separator_without_a_header(tmp_path):
     assert list(kinds(describe(tmp_path / "t.dat")).values()) == ["number", "category", "number"]
 
 
+@pytest.mark.parametrize("cell", ["a|b", "a;b", "x::y", "a~b", "5%", "a:b", "a::b::c::d::e"])
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_mark_within_every_cell_of_a_column_separates_nothing(tmp_path, cell, separator):
+    TABLE.assign(site=cell).to_csv(tmp_path / "t.csv", index=False, sep=separator)
+    assert list(kinds(describe(tmp_path / "t.csv"))) == HEADER
+
+
 def test_spaces_between_codes_and_numbers(tmp_path):
     lines = (f"A{n % 3} B{n % 4} {n * 7 % 30} C{n % 2}\n" for n in range(60))
     (tmp_path / "t.data").write_text("".join(lines))
