@@ -84,6 +84,6 @@ class Parameters:
             predecessor="" if anew else folder,
             predecessor_digest=predecessor_digest,
             anew=anew,
-            earlier=str(served and earlier_rival(served, digests) or ""),
+            earlier=str(earlier_rival(served, digests) or "") if served else "",
             force=int(config.force),
         )

@@ -57,13 +57,15 @@ def align(frame: Frame, dataset: Dataset) -> tuple[Frame, set[str]]:
     roles = roles_of(dataset)
     if frame.kind:
         found, absent = {_only_feature(frame, dataset): frame.own_columns[0]}, []
+        ignored = []
         found |= match(roles.values(), frame.declared.asides)
     else:
         found = _by_name(frame, dataset) if frame.named else {}
         if not frame.named or not (dataset.reading.header or found):
             found = _by_place(frame, dataset)
         needed = [*dataset.input_columns, *filter(None, map(roles.get, ("sequence", "order_by")))]
-        absent = [name for name in needed if name not in found]
+        ignored = [f.name for f in dataset.features if f.ignored and f.name not in found]
+        absent = [name for name in needed if name not in found and name not in ignored]
         if absent and not (frame.sparse and (found or frame.absent is None)):
             raise lacking(frame, absent)
     for role, name in frame.roles.items():
@@ -74,6 +76,7 @@ def align(frame: Frame, dataset: Dataset) -> tuple[Frame, set[str]]:
     columns = {name: frame.columns[own] for name, own in found.items()}
     columns |= {name: np.full(len(frame), frame.absent) for name in absent}
     roles = {role: name for role, name in roles.items() if name in columns}
+    columns |= {name: np.full(len(frame), None) for name in ignored}
     return replace(frame, columns=columns, roles=roles), set(absent if frame.absent is None else ())
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from ..schemas.dataset import Dataset
-from ..schemas.usual import Usual, UsualColumn
+from ..schemas.usual import Usual, UsualColumn, digest_of
 from . import values
 
 Tensors = Mapping[str, np.ndarray]
@@ -29,10 +29,11 @@ def usual(tensors: Tensors, vocabularies: Mapping[str, Sequence[str]], dataset: 
         known = vocabularies[feature.tensor] if feature.kind == "category" else ()
         columns.append(UsualColumn(name=feature.name, shares=(), values=tuple(known)))
     found = shares(tensors, columns, dataset).round(3).tolist()
+    unseen = {feature.name for feature in dataset.features if feature.date or feature.ignored}
     return Usual(
         rows=len(next(iter(tensors.values()))),
         columns=tuple(
-            column.model_copy(update={"shares": tuple(own)})
+            column.model_copy(update={"shares": tuple(own), "watched": column.name not in unseen})
             for column, own in zip(columns, found, strict=True)
         ),
     )
@@ -44,7 +45,7 @@ def shares(tensors: Tensors, columns: Sequence[UsualColumn], dataset: Dataset) -
     for names, cells in _numbers(tensors, dataset):
         counts.append(_number_counts(cells, list(islice(rest, len(names)))))
     for feature, column in zip(dataset.of_kind("category", "text"), rest, strict=True):
-        counts.append(_word_counts(tensors[feature.tensor], column.values, dataset))
+        counts.append(_word_counts(tensors[feature.tensor], column, dataset))
     table = np.concatenate(counts)
     return table / np.maximum(table.sum(axis=1, keepdims=True), 1)
 
@@ -94,10 +95,16 @@ def _number_counts(cells: np.ndarray, columns: list[UsualColumn]) -> np.ndarray:
     return np.column_stack([*-np.diff(above, axis=0, append=0), len(cells) - present])
 
 
-def _word_counts(cells: np.ndarray, known: Sequence[str], dataset: Dataset) -> np.ndarray:
-    bins = {values.folded(value): min(rank, OTHER_KNOWN) for rank, value in enumerate(known)}
-    bins |= dict.fromkeys(map(values.folded, (*dataset.missing_tokens, *dataset.missing)), MISSING)
+def digests(column: UsualColumn) -> tuple[int, ...]:
+    """Of a category's known values, the commonest first."""
+    return column.digests or tuple(digest_of(values.folded(value)) for value in column.values)
+
+
+def _word_counts(cells: np.ndarray, column: UsualColumn, dataset: Dataset) -> np.ndarray:
+    bins = {digest: min(rank, OTHER_KNOWN) for rank, digest in enumerate(digests(column))}
+    missing = set(map(values.folded, (*dataset.missing_tokens, *dataset.missing)))
     counts = np.zeros((1, BINS))
     for value, count in Counter(cells.tolist()).items():
-        counts[0, bins.get(values.folded(value), UNKNOWN)] += count
+        value = values.folded(value)
+        counts[0, MISSING if value in missing else bins.get(digest_of(value), UNKNOWN)] += count
     return counts

@@ -35,6 +35,13 @@ def usual_spellings(counts: Counter[str]) -> tuple[str, ...]:
     return tuple(sorted(value for group in common[-MOST_CODES:] for value in group))
 
 
+def with_earlier(codes: Sequence[str], earlier: Sequence[str]) -> tuple[str, ...]:
+    """Where both have a value, the earlier spelling stands."""
+    known = {_number(code, is_truth=True) for code in earlier}
+    new = (code for code in codes if _number(code, is_truth=True) not in known)
+    return tuple(sorted({*earlier, *new})[: max(len(codes), 2 * MOST_CODES)])
+
+
 def respelled(frame: Frame, name: str, codes: Sequence[str]) -> np.ndarray:
     """The column's strings, with each code spelt as the training data spelt it."""
     cells = values.strings(frame.columns[name])

@@ -21,6 +21,7 @@ FEWEST_ROWS = 6
 """With fewer, chance could explain any difference."""
 SAMPLE_ROWS = 256
 MOST_NAMED = 5
+RANKS = ("", "second ", "third ", "fourth ")
 
 
 class DriftWarning(UserWarning):
@@ -72,7 +73,7 @@ class Watch:
             return {}
         now = counts / np.maximum(rows, 1)
         gains = now - [column.shares for column in columns]
-        distances = gains.clip(min=0).sum(axis=1)
+        distances = gains.clip(min=0).sum(axis=1) * [column.watched for column in columns]
         reading = self._dataset.reading
         apart = min(1, reading.stride / (reading.window or 1))  # Overlapping windows tell less.
         scarcity = 1 / min(rows.max() * apart, SAMPLE_ROWS) + 1 / (self._usual.rows * apart)
@@ -109,8 +110,9 @@ def _parts(column: UsualColumn, is_date: bool) -> Iterator[tuple[str, slice]]:
         shown = np.datetime64(round(edge / DAY), "D") if is_date else f"{edge:.4g}"
         yield f"{'at most' if index else 'below'} {shown}", slice(index + 1)
         yield f"{'above' if index else 'at least'} {shown}", slice(index + 1, bins.MISSING)
-    if column.values:
-        names = [*map(quote, column.values[: bins.OTHER_KNOWN]), "its less common values"]
+    if column.values or column.digests:
+        ranked = [f"its {rank}commonest value" for rank in RANKS[: len(column.digests)]]
+        names = [*map(quote, column.values[: bins.OTHER_KNOWN]), *ranked, "its less common values"]
         yield from ((name, slice(index, index + 1)) for index, name in enumerate(names))
         yield "values that the model does not know", slice(bins.UNKNOWN, bins.MISSING)
     else:

@@ -6,13 +6,16 @@ from typing import Any
 from ..schemas.data_options import DataOptions
 from ..schemas.dataset import Dataset, Feature
 from ..schemas.errors import InputError
-from ..schemas.reading import PLAIN, Reading
+from ..schemas.reading import PLAIN, Spelling
+from .codes import with_earlier
 from .describing.features import KIND_OPTIONS
 from .describing.filling import with_filled_splits
 from .description import outline
 from .names import match
 
 ROLES = ("label", "id", "group", "split_column", "sequence", "order_by")
+RULES = ("kind", "encoding", "sheet", "not_missing", "window", "stride", "normal")
+LAYOUT_RULES = ("header", "start_row", "records")
 CAN_BE_IGNORED = ("number", "vector", "category", "text")
 
 
@@ -50,19 +53,23 @@ def _rules(served: Dataset, options: DataOptions, plain: Dataset | None) -> dict
     present = match(old.columns, plain.reading.columns) if plain else old.columns
     free = set(present) - set(match(told, old.columns).values())
 
-    shared = (Reading.model_fields.keys() & DataOptions.model_fields.keys()) - {*ROLES}
-    given = {name: getattr(old, name) for name in shared}
+    # Where a table starts may differ from file to file, so its own layout goes first.
+    kept = (*RULES, *(LAYOUT_RULES if plain is None else ()))
+    given = {name: getattr(old, name) for name in kept}
     given |= {role: name for role, name in _roles(served).items() if name in free}
-    own = {n: getattr(plain.reading, n) for n in shared} | _roles(plain) if plain else {}
-    rules = {n: v for n, v in given.items() if getattr(options, n) is None and v != own.get(n)}
-    if plain:
-        rules.pop("header", None)
+    own = {name: getattr(plain.reading, name) for name in kept} | _roles(plain) if plain else {}
+    rules = {
+        name: value
+        for name, value in given.items()
+        if getattr(options, name) in (None, ()) and value not in (None, (), own.get(name))
+    }
     if options.group or options.split_column:
         rules = {n: v for n, v in rules.items() if n not in ("group", "split_column")}
     if not (options.window or old.window):
         rules.pop("stride", None)
     if options.label not in (None, served.label) or "label" not in given | own:
         rules.pop("normal", None)
+    free -= {rules.get(role) or own.get(role) for role in ROLES}
     return rules | _spelling_rules(served, options) | _kind_rules(served, options, plain, free)
 
 
@@ -93,7 +100,7 @@ def _kind_rules(
     had asked for it."""
     old, new = _by_column(served), _by_column(plain) if plain else {}
     own = match(served.reading.columns, new)
-    taken = {*_roles(served).values(), *(s.time_column for _, s in served.reading.spellings)}
+    taken = {spelling.time_column for _, spelling in served.reading.spellings}
     rules = {option: [*getattr(options, option)] for option in (*KIND_OPTIONS, "ignore")}
     option_of = {kind: option for option, kind in KIND_OPTIONS.items()}
     for name in (name for name in served.reading.columns if name in free and name not in taken):
@@ -140,11 +147,9 @@ def _with_signature(dataset: Dataset, served: Dataset, named: tuple[str, ...]) -
         return None
     spellings = {renamed.get(name, name): spelling for name, spelling in reading.spellings}
     for feature in features:
-        before, spelling = old.spelling(feature.name), spellings.get(feature.name, PLAIN)
-        if feature.ignored and before != PLAIN:
-            spellings[feature.name] = before
-        elif spelling.style is None:
-            spellings[feature.name] = spelling.model_copy(update={"style": before.style})
+        now = spellings.get(feature.name, PLAIN)
+        if (spelling := _spelling(now, old.spelling(feature.name), feature.ignored)) != now:
+            spellings[feature.name] = spelling
     if reading.header:  # Arrays without names are still read in the served order.
         columns = [
             *(n for n in old.columns if n in columns),
@@ -162,6 +167,14 @@ def _with_signature(dataset: Dataset, served: Dataset, named: tuple[str, ...]) -
     )
     named = tuple(sorted({*served.named, *(renamed.get(name, name) for name in named)}))
     return dataset.replaced(split=split, named=named)
+
+
+def _spelling(now: Spelling, before: Spelling, is_ignored: bool) -> Spelling:
+    """Clients go on writing values as the served version's data did."""
+    if is_ignored:
+        return before.model_copy(update={"codes": ()})
+    kept = {"style": now.style or before.style, "codes": with_earlier(now.codes, before.codes)}
+    return now.model_copy(update=kept)
 
 
 def _is_same_input(was: Feature, now: Feature, renamed: dict[str, str]) -> bool:

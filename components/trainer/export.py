@@ -20,6 +20,7 @@ from ..transform.layout import Layout
 from ..transform.rows import restored, restored_future
 from .any_length import AnyLength, with_any_length
 from .example_parsing import parsed
+from .public_manifest import public_manifest
 from .raw_inputs import Specs, blank_example, blank_request, raw_specs, shape_checks, spec
 from .saving import save
 
@@ -54,7 +55,7 @@ def export(
         manifest = with_any_length(manifest)
         for name, function in _of_any_length(autoencoder, heads, to_rows, layout).items():
             signatures[name] = signatures[name]._replace(function=function)
-    signatures[names.DESCRIBE] = _describe(manifest)
+    signatures[names.DESCRIBE] = _describe(public_manifest(manifest))
     save({name: _checking(signature) for name, signature in signatures.items()}, folder)
 
     requests = {name: blank_request(signature.takes) for name, signature in signatures.items()}

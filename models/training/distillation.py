@@ -58,7 +58,8 @@ def _unexplained(code: Tensor, old_code: Tensor) -> Tensor:
     """The old codes' variance that no affine map of the new ones gives, as one will be applied."""
     rows, size = ops.cast(ops.shape(code)[0], "float32"), code.shape[1]
     code, old_code = (c - ops.mean(c, axis=0) for c in (code, old_code))
-    fixed = ops.stop_gradient(code)
+    # A run that diverges must reach the check that names it, and not fail in the solver.
+    fixed = ops.stop_gradient(ops.where(ops.abs(code) < 1 / TINY, code, 0))
     scatter = ops.matmul(ops.transpose(fixed), fixed)
     scatter += (RIDGE * ops.trace(scatter) / size + TINY) * ops.eye(size)
     slopes = ops.solve(scatter, ops.matmul(ops.transpose(fixed), old_code))

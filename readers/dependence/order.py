@@ -58,7 +58,9 @@ def runs(points: np.ndarray) -> np.ndarray:
     sums = np.cumsum(points - points.mean(axis=0), axis=0, dtype=np.float64)
     bends = sums[2 * width :] - 2 * sums[width:-width] + sums[: -2 * width]
     jumps = np.square(bends / width).sum(axis=1)
-    least = max(3 * np.median(jumps), points.var(axis=0).sum() / 2)
+    # The fewer the dimensions, the more the jumps vary by chance, as their lower quartile shows.
+    quartile, median = np.quantile(jumps, [0.25, 0.5]) + 1e-12
+    least = max(median * max((median / quartile) ** 3.5, 3), points.var(axis=0).sum() / 2)
     jumps = np.pad(jumps, (width + 1, width - 1))
     return np.cumsum((jumps > least) & (jumps == maximum_filter1d(jumps, 2 * width)))
 

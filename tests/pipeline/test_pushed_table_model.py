@@ -125,9 +125,14 @@ def test_examples_may_hold_the_files_own_names_and_text(model, table_run):
         np.testing.assert_allclose(answer["code"], pushed.encode(table_run.data)[:50], atol=1e-5)
 
 
-def test_describe_gives_the_manifest(model):
+def test_describe_gives_the_manifest_without_any_category_s_values(model):
     [text] = model.predict("describe", {"request": np.array([""], object)})["manifest"]
-    assert Manifest.parse(text) == model.manifest
+    public, whole = Manifest.parse(text), model.manifest
+    assert (public.digest, public.model) == (whole.digest, whole.model)
+    assert public.dataset == whole.dataset.replaced(skipped=())
+    for value in ("Dream", "Biscoe", "medium"):
+        assert value in whole.model_dump_json()
+        assert value.encode() not in text
 
 
 @pytest.mark.parametrize("wrong", [np.s_[:, None], np.s_[:1], np.s_[0, ...]])

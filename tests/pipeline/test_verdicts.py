@@ -12,7 +12,9 @@ from diabolo.cli.main import app
 from diabolo.pipeline.history import lineage
 from diabolo.schemas.errors import InputError
 from diabolo.schemas.workspace import Workspace
+from diabolo.serving.saved_model import SavedModel
 from support import kinds
+from support.runs import contents
 
 pytestmark = pytest.mark.slow
 
@@ -100,3 +102,15 @@ def test_nothing_to_learn_is_refused(tmp_path):
     rows = pd.DataFrame({"name": [f"n{number}" for number in range(200)]})
     with pytest.raises(InputError, match="nothing to learn from 'name'"):
         pipeline.run(rows, workspace=tmp_path, categories="name")
+
+
+def test_addresses_are_neither_inputs_nor_handed_out(tmp_path):
+    people = np.random.default_rng(0).integers(0, 40, 600)
+    rows = kinds.surface(600, np.random.default_rng(0))
+    rows = rows.assign(contact=[f"user{n}@example.org" for n in people], phone=5550100200 + people)
+    result = pipeline.run(rows, workspace=tmp_path, goal="denoise", categories="phone", epochs=1)
+    assert [column.name for column in result.skipped] == ["contact"]
+    folder = tmp_path / "serving" / "model" / "1"
+    assert not any(b"example.org" in content for content in contents(folder).values())
+    [told] = SavedModel(folder).predict("describe", {"request": np.array([""], object)})["manifest"]
+    assert b"55501002" not in told

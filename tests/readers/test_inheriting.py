@@ -131,3 +131,9 @@ def test_other_features_inherit_nothing(read):
     served = read(surface())
     assert read(surface().assign(extra=np.arange(300) % 7), served) is None
     assert read(surface().drop(columns="c0"), served) is None
+
+
+def test_a_code_keeps_the_spelling_that_clients_send(read, tmp_path):
+    served = read(surface().assign(flag=[True, False] * 150))
+    new = read(surface(seed=1).assign(flag=[1, 0] * 150), served)
+    assert set(scoring_rows(tmp_path / "t.csv", new).tensors["flag"]) == {"True", "False"}

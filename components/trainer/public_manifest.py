@@ -1,0 +1,28 @@
+"""What `describe` tells any caller: all that a client needs to read its files, and no more."""
+
+from ...readers import bins
+from ...schemas.manifest import Manifest
+
+LONGEST_CODE = 6
+"""A client needs a category's numeric codes to spell them as training did. Longer ones, in a
+column that is an input only because the user asked, may be people's numbers."""
+
+
+def public_manifest(manifest: Manifest) -> Manifest:
+    """Without a category's values, the columns that were left out, or the trials of a search."""
+    dataset = manifest.dataset
+    columns = tuple(
+        column.model_copy(update={"values": (), "digests": bins.digests(column)})
+        for column in manifest.usual.columns
+    )
+    spellings = dict(dataset.reading.spellings)
+    for name in spellings.keys() & set(dataset.named):
+        short = tuple(code for code in spellings[name].codes if len(code) <= LONGEST_CODE)
+        spellings[name] = spellings[name].model_copy(update={"codes": short})
+    return manifest.model_copy(
+        update={
+            "dataset": dataset.updated(spellings=tuple(spellings.items())).replaced(skipped=()),
+            "model": manifest.model.model_copy(update={"tuning": None}),
+            "usual": manifest.usual.model_copy(update={"columns": columns}),
+        }
+    )
