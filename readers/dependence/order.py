@@ -19,6 +19,8 @@ LEAST_DRIFT = 0.05
 IN_ORDER = 0.9
 """The share of the changes of date that go one way, in a file that follows its dates."""
 SMALLEST_CLASS = 5
+SUDDEN = 3
+"""The rows on each side of a jump that must already show it."""
 MOST_FITTED = 4000
 GAP = 0.01
 """The share of the rows that is left unused before the validation rows, and before the test's."""
@@ -54,14 +56,14 @@ def runs(points: np.ndarray) -> np.ndarray:
     """Each row's number among the runs that sudden jumps part, as classes without a label do."""
     from scipy.ndimage import maximum_filter1d
 
-    width = max(len(points) // 100, 15)
+    width = max(len(points) // 50, 15)
     sums = np.cumsum(points - points.mean(axis=0), axis=0, dtype=np.float64)
-    bends = sums[2 * width :] - 2 * sums[width:-width] + sums[: -2 * width]
-    jumps = np.square(bends / width).sum(axis=1)
-    # The fewer the dimensions, the more the jumps vary by chance, as their lower quartile shows.
-    quartile, median = np.quantile(jumps, [0.25, 0.5]) + 1e-12
-    least = max(median * max((median / quartile) ** 3.5, 3), points.var(axis=0).sum() / 2)
-    jumps = np.pad(jumps, (width + 1, width - 1))
+    rows = np.arange(width, len(points) - width)
+    wide, narrow = ((sums[rows + w] - 2 * sums[rows] + sums[rows - w]) / w for w in (width, SUDDEN))
+    changes = np.square(wide).sum(axis=1)
+    # A wandering series changes as much, but little of that within a few rows.
+    jumps = np.pad(np.minimum(changes, (wide * narrow).sum(axis=1)), (width + 1, width - 1))
+    least = max(4 * np.median(changes), points.var(axis=0).sum() / 2)
     return np.cumsum((jumps > least) & (jumps == maximum_filter1d(jumps, 2 * width)))
 
 

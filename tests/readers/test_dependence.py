@@ -139,3 +139,9 @@ def test_a_text_that_is_posted_again_shares_its_split(tmp_path):
 def test_a_split_that_the_user_gives_is_left_alone(tmp_path):
     table = rows_of(kinds.drifting).assign(machine=np.arange(2000) % 30)
     assert describe(saved(table, tmp_path), group="machine").split == Split()
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+@pytest.mark.parametrize("kind", [kinds.drifting, kinds.trend])
+def test_a_series_that_wanders_is_not_taken_for_classes(kind, seed, tmp_path):
+    assert describe(saved(rows_of(kind, seed), tmp_path)).split == Split(in_time=True)

@@ -71,7 +71,6 @@ def test_other_spellings_of_the_same_cells_are_not_named(manifest):
         ("flag", lambda cells: 1 - cells, "are above 0, against 3%"),
         ("volts", lambda cells: cells - 0.01, "100% of its cells are below 0.1, against 0%"),
         ("sensor", lambda cells: np.nan, "100% of its cells are missing"),
-        ("seen", lambda cells: cells + pd.Timedelta(days=365), "are above 2020-04-0"),
         ("town", lambda cells: cells.str[5:], "100% of its cells are values that the model"),
         ("size", lambda cells: "large", "100% of its cells are 'large'"),
     ],
@@ -125,3 +124,8 @@ def test_a_change_in_the_share_of_empty_cells_does_not_blame_the_values(manifest
     both = moved(manifest, filled.assign(sensor=filled["sensor"] + 5))["sensor"]
     assert both.startswith("100% of its filled cells are above")
     assert both.endswith("0% of its cells are missing, against 41%")
+
+
+def test_later_dates_are_no_drift(manifest):
+    rows = table(300, 1)
+    assert moved(manifest, rows.assign(seen=rows["seen"] + pd.Timedelta(days=365))) == {}
