@@ -101,7 +101,7 @@ def _of_each_file(piece: Piece, hints: Hints) -> Iterator[Frame]:
     done = 0
     while done < len(piece.paths):
         paths = piece.paths[done : done + small_files.MOST_FILES]
-        count, together = small_files.read_together(paths, hints.layout)
+        count, together = small_files.read_together(paths, hints)
         done += max(1, count)
         if together is not None:
             yield from _bounded([replace(together, source=shortest(paths[0]))])

@@ -3,8 +3,9 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,20 +19,30 @@ from .grid import cell_text, table_frames
 from .json_shapes import rows_of
 from .objects import object_frames
 
+OBJECTS = "JSON objects"
+"""The layout of these frames."""
+
 _SPACE = re.compile(r"[\s,]*")
 
 
 def frames(path: Path, encoding: str, hints: Hints, span: Span | None) -> Iterator[Frame]:
-    read_as = {"format": "JSON"}
     if span or _has_an_object_a_line(path, encoding):
-        return object_frames(_lines(path, encoding, span), path, hints, read_as)
+        return record_frames(_lines(path, encoding, span), path, hints)
     key, rows = rows_of(_document(path, encoding), hints, path)
-    read_as |= {"records": key} if key else {}
+    read_as = {"format": "JSON"} | ({"records": key} if key else {})
     if rows and all(isinstance(row, list) for row in rows):
         cells = [[cell_text(cell) for cell in row] for row in rows]
         return table_frames(lambda: cells, hints, path, read_as)
     records = ((_object(row, f"Item {n}", path), 0) for n, row in enumerate(rows, 1))
-    return object_frames(records, path, hints, read_as)
+    return (replace(frame, read_as=read_as) for frame in record_frames(records, path, hints))
+
+
+def record_frames(
+    records: Iterable[tuple[dict[str, Any], int]], path: Path, hints: Hints
+) -> Iterator[Frame]:
+    """Of JSON objects, each with its size."""
+    own = object_frames(records, path, hints, {"format": "JSON"})
+    return (replace(frame, layout=OBJECTS) for frame in own)
 
 
 def spans(path: Path, encoding: str, size: int) -> list[Span]:

@@ -25,8 +25,9 @@ def frames(path: Path, span: tuple[int, int] | None) -> Iterator[Frame]:
     with open_seekable(path) as stream:
         file = pyarrow.parquet.ParquetFile(stream)
         limits.check_columns(path, file.metadata.num_columns)
-        query = (file.schema_arrow.metadata or {}).get(QUERY_KEY)
-        first_rows, declared = _row_bytes(file), _declared(file.schema_arrow)
+        schema = file.schema_arrow
+        query = (schema.metadata or {}).get(QUERY_KEY)
+        first_rows, declared = _row_bytes(file), _declared(schema)
         for index in range(*span) if span else range(file.num_row_groups):
             group = file.metadata.row_group(index)
             row_bytes = max(1, first_rows, group.total_byte_size // max(1, group.num_rows))

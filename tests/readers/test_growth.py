@@ -53,6 +53,13 @@ def test_each_small_file_keeps_its_own_layout_and_name(tmp_path):
         describe(folder)
 
 
+def test_a_damaged_line_among_small_json_files_is_named(tmp_path):
+    folder = in_parts(tmp_path / "parts", "jsonl")
+    (folder / "70.jsonl").write_text('{"depth": 1}\n{"depth": 2}\n{"depth": \n')
+    with pytest.raises(InputError, match=r"Line 3 of \S*/70\.jsonl"):
+        describe(folder)
+
+
 def test_small_files_in_partitions(tmp_path):
     for part in range(100):
         (tmp_path / f"lot={part % 7}").mkdir(exist_ok=True)
