@@ -20,6 +20,8 @@ from .joining import joined
 FILES_PER_PIECE = 2048
 SMALL_FILE_BYTES = 256 << 10
 """Files under this size share a piece, since each piece costs a shard for each split."""
+FEW_FILES = 16
+"""Up to this many each have their own piece all the same."""
 
 _PART = re.compile(r"part-\d|\d{4,}_\d+|.*\.parquet$")
 _NOTE = re.compile(
@@ -77,7 +79,7 @@ def divided(piece: Piece, hints: Hints, dataset: Dataset) -> list[Piece]:
         with blaming(path):
             size = size_of(path)
             spans = formats.spans(path, hints)
-        is_large = size >= SMALL_FILE_BYTES or bool(spans)
+        is_large = size >= SMALL_FILE_BYTES or bool(spans) or len(piece.paths) <= FEW_FILES
         if start < index and (is_large or held >= formats.PIECE_BYTES):
             pieces.append(_part(piece, start, index))
             start, held = index, 0
