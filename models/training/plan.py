@@ -56,7 +56,10 @@ class Plan:
         devices: Devices = ONE_CPU,
         effort: float = 1,
     ) -> "Plan":
-        """`effort` multiplies the steps that are chosen here, as far as the budget allows."""
+        """`effort` multiplies the steps that are chosen here, as far as the budget allows.
+
+        It weakens the decay as much, which would else hold the error where it was.
+        """
         optimizer, work = options.optimizer.lower(), model.body.work() + WORK_PER_ROW
         by_scipy = optimizer in SCIPY_METHODS
         pace = model.body.pace(rows)
@@ -85,7 +88,7 @@ class Plan:
         return cls(
             optimizer=optimizer,
             learning_rate=options.learning_rate or rate,
-            weight_decay=1 / (rate * per_epoch * MEMORY * patience),
+            weight_decay=1 / (rate * per_epoch * MEMORY * patience * effort),
             decays=options.schedule == "decay",
             batch_size=batch_size,
             steps=steps,

@@ -127,7 +127,7 @@ def _train(
         _pretrain(model, start, run, plain_feed, scale)
     earlier = record.seconds
 
-    while run.fraction < 1 and not choice.has_stalled(record, run.fraction):
+    while run.fraction < 1 and (effort > 1 or not choice.has_stalled(record, run.fraction)):
         model.planned_steps.assign(run.plan.steps)
         terms = run.until(min((len(record.history) + 1) / plan.checks, 1))
         losses = choice.losses()
