@@ -45,7 +45,7 @@ class CheckedInfo(dist_info):
 
 setup(
     name="diabolo",
-    version="0.2.1",
+    version="0.3.0",
     description="From your files to a served autoencoder, checked against PCA, in one command.",
     python_requires=">=3.10,<3.14",
     package_dir={f"diabolo.{folder}": folder for folder in FOLDERS},

@@ -5,7 +5,8 @@ from sklearn.decomposition import PCA
 
 from diabolo import pipeline, readers
 from diabolo.components.evaluator.subjects import Exported
-from support.tables import training_rows
+
+from .tables import training_rows
 
 
 def forecast_and_outcome(kind, seed, folder):
