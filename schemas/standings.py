@@ -48,9 +48,9 @@ class Standings(Schema):
 
     def figure(self, entry: Entry, field: str) -> Any:
         """As its column's title names it, or None."""
-        value = getattr(entry, field)
-        is_shortfall = field == "goal_loss" and self.higher_is_better and value is not None
-        return 1 - value if is_shortfall else value
+        value: Any = getattr(entry, field)
+        is_shortfall = field == "goal_loss" and self.higher_is_better
+        return 1 - value if is_shortfall and value is not None else value
 
     def spelt(self, entry: Entry, field: str) -> str:
         value = self.figure(entry, field)

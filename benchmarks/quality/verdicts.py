@@ -9,9 +9,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from diabolo import pipeline, serving
-from tests.support import kinds
-from tests.support.forecasts import forecast_and_outcome
 
+from ..support import kinds
+from ..support.forecasts import forecast_and_outcome
 from ..support.harness import Row
 
 SEEDS = (1, 2, 3)

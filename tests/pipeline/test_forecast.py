@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.forecasts import forecast_and_outcome
-from support.kinds import KINDS
+from benchmarks.support.forecasts import forecast_and_outcome
+from benchmarks.support.kinds import KINDS
 
 pytestmark = pytest.mark.slow
 

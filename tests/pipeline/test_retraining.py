@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from benchmarks.support import kinds
 from diabolo import pipeline, serving
 from diabolo.cli.main import app
 from diabolo.schemas.errors import InputError
-from support import kinds
 from support.runs import mixed_table
 
 pytestmark = pytest.mark.slow

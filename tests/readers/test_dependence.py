@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from sklearn.datasets import load_digits, load_iris, make_blobs
 
+from benchmarks.support import kinds
 from diabolo.readers import formats
 from diabolo.schemas.dataset import Split
-from support import kinds
 from support.tables import describe, inspect, training_rows
 
 TRAIN, VALIDATION, TEST = range(3)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.support import kinds
 from diabolo import readers
 from diabolo.schemas.errors import InputError
-from support import kinds
 from support.tables import options, orders, scoring_rows
 
 

@@ -5,8 +5,7 @@ from sklearn.decomposition import PCA
 
 from diabolo import pipeline, readers
 from diabolo.components.evaluator.subjects import Exported
-
-from .tables import training_rows
+from diabolo.schemas.data_options import DataOptions
 
 
 def forecast_and_outcome(kind, seed, folder):
@@ -15,9 +14,11 @@ def forecast_and_outcome(kind, seed, folder):
     rows.to_csv(folder / "rows.csv", index=False)
     result = pipeline.run(folder / "rows.csv", workspace=folder / "workspace")
     model = Exported(folder / "workspace" / "serving" / "model" / "1")
-    read = training_rows(folder / "rows.csv")
+    given, dataset = DataOptions(data=str(folder / "rows.csv")), model.layout.dataset
+    pieces = readers.pieces(given, dataset)
+    read = readers.Batch.joined([b for p in pieces for b in readers.read_piece(p, given, dataset)])
     training = model.transform(read.take(read.splits == 0).tensors)
-    x = model.transform(readers.convert(fresh, model.layout.dataset).tensors)
+    x = model.transform(readers.convert(fresh, dataset).tensors)
 
     def filled(rows):
         return np.where(np.isnan(rows), np.nanmean(training, axis=0), rows)
