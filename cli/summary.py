@@ -32,7 +32,7 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
         (
             "Error",
             f"{_figure(error.model)} per test row; "
-            f"PCA with {model.pca_components} components has {_figure(error.pca)}",
+            f"PCA of size {model.pca_components} has {_figure(error.pca)}",
         ),
         *(("", f"{name.replace('_', ' ')}: {value:.4g}") for name, value in model.findings.items()),
         *verdict.lines(),

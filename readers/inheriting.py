@@ -1,15 +1,16 @@
 """Reading new data as the served version's was read, so that its clients can call the next one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from ..schemas.data_options import DataOptions
-from ..schemas.dataset import Dataset, Feature
+from ..schemas.dataset import Dataset, Feature, Skipped
 from ..schemas.errors import InputError
 from ..schemas.reading import PLAIN, Spelling
 from .codes import with_earlier
 from .describing.features import KIND_OPTIONS
 from .describing.filling import with_filled_splits
+from .describing.kinds import EMPTY, LIKE_AN_ID, NAMED_AS_AN_ID
 from .description import outline
 from .names import match
 
@@ -34,7 +35,18 @@ def describe_as(
         return None
     if (dataset := _with_signature(dataset, served, named_columns(options, dataset))) is None:
         return None
+    dataset = dataset.replaced(skipped=tuple(_skipped(dataset, served, rules, options)))
     return rules, dataset if dataset == plain else with_filled_splits(dataset, rules)
+
+
+def _skipped(
+    dataset: Dataset, served: Dataset, rules: DataOptions, options: DataOptions
+) -> Iterator[Skipped]:
+    """With the true reason for each column that a kept rule, and not the user, leaves out."""
+    kept, before = set(rules.ignore) - set(options.ignore), _reasons(served)
+    for column in dataset.skipped:
+        why = before.get(column.name, "as a plain number it is a running clock")
+        yield Skipped(name=column.name, why=why) if column.name in kept else column
 
 
 def named_columns(options: DataOptions, dataset: Dataset) -> tuple[str, ...]:
@@ -82,6 +94,10 @@ def _ignored(dataset: Dataset) -> set[str]:
     return {feature.name for feature in dataset.features if feature.ignored}
 
 
+def _reasons(dataset: Dataset) -> dict[str, str]:
+    return {column.name: column.why for column in dataset.skipped}
+
+
 def _spelling_rules(served: Dataset, options: DataOptions) -> dict[str, Any]:
     """They settle only the columns that could be read either way."""
     styles = {spelling.style for _, spelling in served.reading.spellings}
@@ -101,6 +117,7 @@ def _kind_rules(
     old, new = _by_column(served), _by_column(plain) if plain else {}
     own = match(served.reading.columns, new)
     taken = {spelling.time_column for _, spelling in served.reading.spellings}
+    reasons = _reasons(plain) if plain else {}
     rules = {option: [*getattr(options, option)] for option in (*KIND_OPTIONS, "ignore")}
     option_of = {kind: option for option, kind in KIND_OPTIONS.items()}
     for name in (name for name in served.reading.columns if name in free and name not in taken):
@@ -111,6 +128,7 @@ def _kind_rules(
             rules["ignore"].append(name)  # As a plain number, it would be a running clock.
         elif was.kind in option_of and not was.date:
             is_wanted = not plain or name in served.named or was.name != name
+            is_wanted |= reasons.get(name) in (LIKE_AN_ID, NAMED_AS_AN_ID)  # There are fewer rows.
             if (now and now.kind != was.kind) or (not now and is_wanted):
                 rules[option_of[was.kind]].append(name)
     return {option: tuple(names) for option, names in rules.items()}
@@ -131,10 +149,13 @@ def _with_signature(dataset: Dataset, served: Dataset, named: tuple[str, ...]) -
     renamed = {new: name for name, new in match(old.columns, reading.columns).items()}
     columns = [renamed.get(name, name) for name in reading.columns]
     found = {renamed.get(feature.name, feature.name): feature for feature in dataset.features}
+    reasons = {renamed.get(name, name): why for name, why in _reasons(dataset).items()}
     features = []
     for was in served.features:
         now = found.pop(was.name, None)
-        if now is None and was.kind in CAN_BE_IGNORED and (was.ignored or was.name in columns):
+        # An input that is empty throughout is an export gone wrong, and not one to do without.
+        is_left_out = was.ignored or (was.name in columns and reasons.get(was.name) != EMPTY)
+        if now is None and was.kind in CAN_BE_IGNORED and is_left_out:
             features.append(was.model_copy(update={"ignored": True}))
         elif now and _is_same_input(was, now, renamed):
             shape = max(was.shape, now.shape) if was.kind == "sequence" else was.shape

@@ -53,11 +53,17 @@ class Comparison(Schema):
     @property
     def margin(self) -> str:
         """Such as `12.5% better`."""
+        if self.worse_by > 1:
+            return f"{1 + self.worse_by:,.1f} times as bad"
         return f"{_share(self.worse_by)} {'worse' if self.worse_by > 0 else 'better'}"
 
     @property
     def forecast(self) -> str:
-        if self.interval is None or self.interval[1] - self.interval[0] < LEVEL:
+        if (
+            self.interval is None
+            or self.interval[1] - self.interval[0] < LEVEL
+            or self.worse_by > 1
+        ):
             return ""
         if self.is_level:
             return f"the test rows cannot show a gap under {max(map(abs, self.interval)):.1%}"
@@ -108,7 +114,7 @@ class Movement(Schema):
         ]
         spread = " of their spread" * (self.hashes is not None or self.codes is not None)
         if self.hashes is None:
-            said.reverse()
+            said = ["neither codes nor hashes compare"] if self.codes is None else said[::-1]
         cause = f" It started anew, as {self.anew}." if self.anew else ""
         stale = " and ".join(n for n, moved in moves.items() if moved is None or moved > LARGE_MOVE)
         advice = f"Do not mix stored {stale} with new ones: make them again."

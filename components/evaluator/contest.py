@@ -89,7 +89,6 @@ class Contest:
         if not self.served:
             return ""
         why = why_no_rival(self.manifest, read_manifest(self.served))
-        why = why or "it takes other inputs" * (self.served_model is None)
         return why and f"version {self.served.name} is no rival, as {why}"
 
     @property
@@ -129,7 +128,12 @@ class Contest:
         for part, (tensors, labels) in enumerate(parts):
             x = self.model.transform(tensors)
             clusters, all_clusters = np.split(all_clusters, [len(x)])
-            answers = {name: subject.answer(x) for name, subject in self.subjects.items()}
+            answers = {
+                name: {"reconstruction": subject.reconstruct(tensors)}
+                if isinstance(subject, InOtherUnits)
+                else subject.answer(x)
+                for name, subject in self.subjects.items()
+            }
             finite = [np.isfinite(a).reshape(len(x), -1).all(1) for a in answers[MODEL].values()]
             kept = np.random.default_rng(0).permutation(len(x))[: math.ceil(share * len(x))]
             yield Scores(

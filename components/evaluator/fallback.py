@@ -32,7 +32,10 @@ def write_baseline(
         options, layout.blocks, sample, sources.validation, sources.pca, sources.predecessor
     )
     # The name is still the one that gives this outcome when it is typed.
-    kept = {name: getattr(summary, name) for name in ("presets", "epochs", "form", "tuning")}
+    kept = {
+        name: getattr(summary, name)
+        for name in ("presets", "epochs", "form", "tuning", "training_digest")
+    }
     summary = own.model_copy(update=kept)
     write_model(autoencoder, summary, options, sources, uri, by_error=options.goal == "detect")
 

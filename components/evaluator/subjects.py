@@ -58,6 +58,11 @@ class InOtherUnits:
         answer = self.exported.answer(rebased(x, self.layout, own))
         return answer | {"reconstruction": self._from_own(answer["reconstruction"])}
 
+    def reconstruct(self, tensors: dict[str, np.ndarray]) -> np.ndarray:
+        """From raw rows, which may hold inputs that `layout` leaves out."""
+        answer = self.exported.answer(self.exported.transform(tensors))
+        return self._from_own(answer["reconstruction"])
+
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         return self._from_own(self.exported.sample(seeds))
 

@@ -20,8 +20,9 @@ class Answers(NamedTuple):
 def why_no_rival(candidate: Manifest, served: Manifest) -> str:
     """Empty if the two can be compared."""
     new, old = candidate.model, served.model
-    if _features(candidate.dataset) != _features(served.dataset):
-        return "it has other features, or sequences of another length"
+    if not takes_same_tensors(candidate.dataset, served.dataset):
+        is_sequence = candidate.dataset.of_kind("sequence") and served.dataset.of_kind("sequence")
+        return "its sequences have another shape" if is_sequence else "it has other features"
     if new.measure != old.measure:
         return "it was made for another measure"
     if new.code_size != old.code_size:
@@ -34,7 +35,9 @@ def why_no_rival(candidate: Manifest, served: Manifest) -> str:
 def takes_same_tensors(candidate: Dataset, served: Dataset) -> bool:
     def layout(dataset: Dataset) -> dict[str, object]:
         tensors = stored_tensors(dataset).items()
-        return {name: (t.dtype, t.shape, [f.name for f in t.features]) for name, t in tensors}
+        return {
+            name: (t.dtype, t.shape, [(f.name, f.kind) for f in t.features]) for name, t in tensors
+        }
 
     return layout(candidate) == layout(served)
 
@@ -68,10 +71,5 @@ def _bits_changed(new: np.ndarray, old: np.ndarray) -> float:
     return float(changed.sum() / ((2 * ones * (1 - ones)).sum() or 1))
 
 
-def _features(dataset: Dataset) -> set[tuple[object, ...]]:
-    return {(f.name, f.kind, f.tensor, f.shape) for f in dataset.features}
-
-
 def _split_rules(dataset: Dataset) -> tuple[object, ...]:
-    dtypes = {feature.name: feature.dtype for feature in dataset.features}  # The hash sees bits.
-    return dataset.reading.group, dataset.reading.split_column, dataset.split, dtypes
+    return dataset.reading.group, dataset.reading.split_column, dataset.split

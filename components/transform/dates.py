@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from scipy.stats import linregress
 
 from ...schemas.dataset import Dataset
 from ...schemas.units import DateUnits
@@ -22,6 +23,9 @@ LEAST_CYCLES = 2
 """From one turn, a cycle cannot be told from a trend."""
 OUTER_SHARE = 0.05
 """At each end. A mistyped year among these must not stretch the span that training covers."""
+LEAST_SLOPE = 0.75
+"""Of one date against the other, where the span between them holds still."""
+AGE_SPREAD = 5 * YEAR
 
 
 def with_spans(values: Any, dates: Sequence[int]) -> Any:
@@ -44,6 +48,7 @@ def date_units(seen: Spread, names: Sequence[str], dataset: Dataset) -> dict[str
     least, low, high, most = np.nan_to_num(seen.quantiles(0, OUTER_SHARE, 1 - OUTER_SHARE, 1))
     margin = (high - low) * OUTER_SHARE / (1 - 2 * OUTER_SHARE)
     earliest, latest = np.maximum(low - margin, least), np.minimum(high + margin, most)
+    usual = np.where((seen.sample >= earliest) & (seen.sample <= latest), seen.sample, np.nan)
     units = {}
     for column, name in enumerate(names):
         periods = PERIODS[1:] if dataset.reading.spelling(name).whole_days else PERIODS
@@ -52,10 +57,27 @@ def date_units(seen: Spread, names: Sequence[str], dataset: Dataset) -> dict[str
             earliest=earliest[column],
             latest=latest[column],
             periods=tuple(period for period in periods if covered >= LEAST_CYCLES * period),
-            # Beside a date that never changes, a span is only the other's position again.
-            since=names[0] if column and covered and latest[0] > earliest[0] else None,
+            since=names[0] if column and _is_steady(*usual[:, [0, column]].T) else None,
         )
     return units
+
+
+def _is_steady(first: np.ndarray, other: np.ndarray) -> bool:
+    """Whether later rows will have like spans. From a fixed date, a span is a clock again.
+
+    So the two must move together, as an order and its delivery do, or else the span must vary by
+    so many years that the passing of time hardly shows in it, as an age does.
+    """
+    known = ~np.isnan(first + other)
+    if known.sum() < 3:
+        return False
+    narrow, wide = sorted([first[known], other[known]], key=np.var)
+    if (wide - narrow).std() > AGE_SPREAD:
+        return True
+    if not np.ptp(narrow):
+        return False
+    fit: Any = linregress(narrow, wide)
+    return bool(fit.slope + 2 * fit.stderr > LEAST_SLOPE)
 
 
 def placed(share: Any, points: Mapping[float, Sequence[Any]], units: DateUnits) -> Any:

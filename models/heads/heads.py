@@ -21,6 +21,7 @@ from .scorer import Scorer, fit_scorer
 
 MOST_CELLS = 2**24
 """Bounds the memory and time of fitting, however wide the rows."""
+ROUNDING = 1e-4
 FARTHEST = 1e6
 """Larger values are as strange as this one, and their squares could overflow."""
 
@@ -77,15 +78,24 @@ def fit_heads(
     """
     most = min(8192 if options.goal == "detect" else 4096, max(MOST_CELLS // len(groups), 256))
     x, held_out = training.sample(most).x, validation.sample(most).x
-    codes, alignment, old_hashes = in_batches(autoencoder.encode, x), None, None
+    codes, alignment = in_batches(autoencoder.encode, x), None
+    hasher = fit_hasher(codes, summary.bits, options.seed)
     if predecessor is not None:
+        # Where nothing has changed nothing is fitted again, so that every bit stays as it was.
         old = predecessor.subject.answer(x)
-        alignment = Alignment(codes, old["code"]) if can_be_aligned(autoencoder.recipe) else None
-        old_hashes = old["hash"] if predecessor.summary.bits == summary.bits else None
-    hasher = fit_hasher(codes, summary.bits, options.seed, old_hashes)
+        is_same = np.allclose(codes, old["code"], atol=ROUNDING)
+        if can_be_aligned(autoencoder.recipe) and not is_same:
+            alignment = Alignment(codes, old["code"])
+        if predecessor.summary.bits == summary.bits and _differ(hasher(codes), old["hash"]):
+            hasher = fit_hasher(codes, summary.bits, options.seed, old["hash"])
     rebuild = partial(in_batches, partial(_rebuild, autoencoder))
     scorer = fit_scorer(rebuild(x), rebuild(held_out), blocks, groups, options, by_error)
     return Heads(autoencoder, hasher, scorer, alignment)
+
+
+def _differ(hashes: Any, others: np.ndarray) -> bool:
+    """By more than the few bits that lie within rounding of a plane."""
+    return bool(np.unpackbits(np.asarray(hashes) ^ others).mean() > ROUNDING)
 
 
 def _rebuild(autoencoder: Autoencoder, x: Any) -> Rebuilt:

@@ -103,7 +103,7 @@ def _train(
     model, start = build(options, blocks, training, pca, predecessor)
     plan = Plan.of(options, model, training.count, devices, effort)
     digest = _digest(options, model, plan, pca)
-    if predecessor and predecessor.summary.training_digest == digest:
+    if predecessor and predecessor.summary.training_digest == digest and not options.time_budget:
         # Left alone it finds the same weights, and only what is fitted after them changes.
         (model, start), predecessor = build(options, blocks, training, pca), None
     new_feed = partial(Feed, training, plan.batch_size, model.graphs, pca, options.seed)

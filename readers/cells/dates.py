@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from .. import zones
-from ..stamps import day_seconds, serial_seconds
+from ..stamps import DAY, day_seconds, serial_seconds
 from . import compute, numbers, texts
 from .date_spellings import MAY_BE_ONE, MONTH, MONTHS, WEEKDAY, rewritten
 
@@ -68,7 +68,7 @@ def _readings(text: pa.Array) -> dict[str, np.ndarray]:
     month_first = np.where(
         texts.matches(parts["mark"], r"\."), day_first, day_seconds(year, first, second)
     )
-    serial = _serials(text)
+    serial = np.fmax(_serials(text), _weeks(text))
     return {
         "day-first": np.fmax(np.fmax(certain, day_first) + clock, serial),
         "month-first": np.fmax(np.fmax(certain, month_first) + clock, serial),
@@ -89,6 +89,15 @@ def _serials(text: pa.Array) -> np.ndarray:
     return np.fmax(
         serial_seconds(numbers.of_part(days["days"])), numbers.of_part(ticks["ms"]) / 1e3
     )
+
+
+def _weeks(text: pa.Array) -> np.ndarray:
+    """ISO 8601's `2024-W05` and `2024-W05-3`. Week 1 is the one that has 4 January."""
+    parts = texts.parts(text, r"^(?P<year>(?:19|20)\d\d)-?w(?P<week>[0-5]\d)(?:-(?P<day>[1-7]))?$")
+    year, week, day = (numbers.of_part(parts[name]) for name in ("year", "week", "day"))
+    fourth = day_seconds(year, np.ones(len(year)), np.full(len(year), 4.0)) / DAY
+    monday = fourth - (fourth + 3) % 7  # 1970 began on a Thursday.
+    return (monday + 7 * (week - 1) + np.nan_to_num(day - 1)) * DAY
 
 
 def _starts_as_iso(text: pa.Array) -> bool:

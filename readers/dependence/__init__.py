@@ -37,7 +37,8 @@ def find_split(sample: Iterable[Batch], dataset: Dataset) -> Split:
 def planned_places(batches: Iterable[Batch], dataset: Dataset) -> np.ndarray:
     """float64 [rows], for all rows of the data. NaN marks the unused ones between two splits.
 
-    A row goes where the first of its copies does, so rows that are added later move no others.
+    In time, a group of copies goes where its first row does. Otherwise the hashes alone choose
+    its place, so that the order of the file moves no row.
     """
     rows = joined(list(sketches(batches, dataset)))
     firsts, copy_of = np.unique(copies.first_duplicates(rows.places), return_inverse=True)
@@ -45,6 +46,10 @@ def planned_places(batches: Iterable[Batch], dataset: Dataset) -> np.ndarray:
     if dataset.split.near_copies:
         leaders = copies.first_near_copies(rows.points, rows.labels)
         firsts, near_copy_of = np.unique(leaders, return_inverse=True)
+        if not dataset.split.in_time:
+            # By the hashes' last digits: the least of the places themselves would mostly train.
+            by_lot = np.lexsort([rows.places * 2**24 % 1, near_copy_of])
+            firsts = by_lot[np.unique(near_copy_of[by_lot], return_index=True)[1]]
         rows, copy_of = taken(rows, firsts), near_copy_of[copy_of]
     if dataset.split.in_time:
         strata = order.runs(rows.points) if dataset.split.in_runs else rows.strata

@@ -32,7 +32,7 @@ def time_split(cells: Cells, points: np.ndarray, dataset: Dataset) -> Split:
     for name, dates in zip(date_names(dataset), cells.dates.T, strict=True):
         if _follow_dates(points, dates):
             return Split(in_time=True, date=name, within=within)
-    if not (_follow(points) or _drift(points)):
+    if not (_follow(points) or _drift(points) or _take_turns(points)):
         return Split()
 
     # Sorting makes neighbours alike too, but only in its keys and what follows from them.
@@ -46,7 +46,11 @@ def time_split(cells: Cells, points: np.ndarray, dataset: Dataset) -> Split:
     counts = dict(zip(names, map(_sorted_classes, columns), strict=True))
     within = within or max(filter(counts.get, counts), key=counts.__getitem__, default=None)
     is_sorted = within or is_key.any() or _is_sorted(cells.labels, np.full(len(points) - 1, True))
-    if _follow(points) or (not is_sorted and _drift(points) and _is_gradual(points)):
+    if (
+        _follow(points)
+        or _take_turns(points)
+        or (not is_sorted and _drift(points) and _is_gradual(points))
+    ):
         in_runs = not within and bool(runs(points).any())
         return Split(in_time=True, within=within, in_runs=in_runs)
     return Split()
@@ -64,6 +68,8 @@ def runs(points: np.ndarray) -> np.ndarray:
     # A wandering series changes as much, but little of that within a few rows.
     jumps = np.pad(np.minimum(changes, (wide * narrow).sum(axis=1)), (width + 1, width - 1))
     least = max(4 * np.median(changes), points.var(axis=0).sum() / 2)
+    if jumps.max() > least:
+        least /= 2  # Where there are classes at all, to miss one costs more than to invent one.
     return np.cumsum((jumps > least) & (jumps == maximum_filter1d(jumps, 2 * width)))
 
 
@@ -89,7 +95,8 @@ def _follow_dates(points: np.ndarray, dates: np.ndarray) -> bool:
     """A date that the file does not follow may be a birthday, so it needs stronger signs."""
     if _mostly_one_way(dates):
         by_date = points[_in_order(dates)]
-        return _follow(points) or _drift(by_date) or _nearest_are_recent(by_date)
+        are_recent = bool(np.median(_lags_of_nearest(by_date)) < len(points) / BLOCKS)
+        return _follow(points) or _drift(by_date) or are_recent
     shuffled = np.random.default_rng(0).permutation(len(dates))
     return _follow(points[shuffled][_in_order(dates[shuffled])], 2 * LEAST_EXCESS)
 
@@ -117,12 +124,18 @@ def _drift(points: np.ndarray) -> bool:
     return bool(between > 3 * by_chance and between - by_chance > LEAST_DRIFT * total)
 
 
-def _nearest_are_recent(points: np.ndarray) -> bool:
-    """As where many series take turns, so that a row's predecessor is not the row before it."""
+def _lags_of_nearest(points: np.ndarray) -> np.ndarray:
+    """For some rows, how many rows away the one most like it is."""
     queries = np.linspace(0, len(points) - 1, 100).astype(int)
     squares = np.square(points).sum(axis=1) - 2 * points[queries] @ points.T
     squares[np.arange(len(queries)), queries] = np.inf
-    return bool(np.median(np.abs(squares.argmin(axis=1) - queries)) < len(points) / BLOCKS)
+    return np.abs(squares.argmin(axis=1) - queries)
+
+
+def _take_turns(points: np.ndarray) -> bool:
+    """Whether several series alternate, so that a row's predecessor is a fixed way back."""
+    lags = _lags_of_nearest(points)
+    return bool(np.bincount(lags)[2:].max(initial=0) > len(lags) / 4)
 
 
 def _is_gradual(points: np.ndarray) -> bool:

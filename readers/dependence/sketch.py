@@ -65,23 +65,26 @@ def joined(parts: Sequence[Table]) -> Table:
 
 
 def date_names(dataset: Dataset) -> list[str]:
-    return [feature.name for feature in dataset.features if feature.date]
+    return [feature.name for feature in dataset.features if feature.date and not feature.ignored]
 
 
 def category_names(dataset: Dataset) -> list[str]:
-    return [feature.name for feature in dataset.of_kind("category", "id")]
+    return [feature.name for feature in dataset.of_kind("category", "id") if not feature.ignored]
 
 
 def cells_of(batch: Batch, dataset: Dataset) -> Cells:
     numbers, arrays, categories, dates = [], [], [], []
     for name, tensor in dataset.tensors.items():
-        if not tensor.features:
+        looked_at = [not feature.ignored for feature in tensor.features]
+        if not any(looked_at):
             continue
         feature, cells = tensor.features[0], batch.tensors[name]
         if feature.date:
             dates.append(cells)
         elif feature.kind == "number":
-            numbers.append(values.without_sentinels(cells, dataset))
+            numbers.append(
+                values.without_sentinels(cells.reshape(len(cells), -1), dataset)[:, looked_at]
+            )
         elif feature.kind in ("category", "id"):
             categories.append(splits.text_hashes(cells))
         else:

@@ -26,6 +26,8 @@ ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}
 COUNTER_WORDS = {"number", "no", "nr", "index", "idx", "row", "step", "unnamed"}
 
 EMPTY = "it is empty"
+LIKE_AN_ID = "nearly every row has its own value, like an id"
+NAMED_AS_AN_ID = "its name and values are those of an id"
 
 _UNNAMED = re.compile(r"column_0|Unnamed: 0(\.\d+)?|__index_level_\d+__")
 
@@ -85,7 +87,7 @@ class Judge:
         ):
             return Meaning("text")
         if profile.distinct > FEW and profile.distinct_share > 0.9:
-            return "nearly every row has its own value, like an id"
+            return LIKE_AN_ID
         return _category(profile)
 
     def has_dates(self, profile: Profile) -> bool:
@@ -164,7 +166,7 @@ class Judge:
         if what := _personal_values(profile):
             return f"it holds {what}, which are ids"
         if _is_named_id(profile) and (profile.distinct > 100 or profile.distinct_share > 0.5):
-            return "its name and values are those of an id"
+            return NAMED_AS_AN_ID
         steps = np.diff(profile.numbers)
         if is_category or len(profile.words) or len(steps) < 2:
             return None

@@ -54,9 +54,10 @@ class Sign:
     fewest: int = 1
 
 
+_E_MAIL = r"(mailto:|[^<>@]*<)?[^\s@<]+@[^\s@,;|]+\.[a-z]{2,}>?"
 _LONG_NUMBER = _like(r"(?=(\D*\d){7})[+(]*\w[\w ()./*x-]{5,30}(?<!\.\d)(?<!\.\d\d)|\d{7,}\.0")
 SIGNS = (
-    Sign("e-mail addresses", _like(r"(mailto:|[^<>@]*<)?[^\s@<]+@[^\s@]+\.[a-z]{2,}>?"), share=0.2),
+    Sign("e-mail addresses", _like(rf"{_E_MAIL}([,;| ]+{_E_MAIL}){{0,20}}[,;]?"), share=0.2),
     Sign("IP addresses", _is_ip_address, r"^(?!.*(version|build|release|firmware|\bver\b))"),
     Sign("MAC addresses", _like(r"([\da-f]{2}[:-]){5}[\da-f]{2}")),
     Sign("UUIDs", _like(r"\{?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\}?")),

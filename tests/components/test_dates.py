@@ -84,9 +84,11 @@ def test_a_drawn_date_lies_in_the_training_span_at_its_weekday_and_hour():
     np.testing.assert_allclose((drawn - raw["placed"] + 60) % WEEK, 60, atol=1)
 
 
-def test_the_time_since_a_fixed_date_is_no_input():
+@pytest.mark.parametrize(("days", "is_kept"), [(0, False), (30, False), (300, False), (2e4, True)])
+def test_the_time_since_a_date_that_stays_behind_is_no_input_unless_it_is_an_age(days, is_kept):
     raw = orders(90)
-    assert fitted(**raw | {"placed": np.full(500, START)}).units.dates["shipped"].since is None
+    raw["placed"] = START - np.random.default_rng(1).uniform(0, days * DAY, 500)
+    assert (fitted(**raw).units.dates["shipped"].since == "placed") == is_kept
 
 
 def test_a_cycle_that_only_one_model_covers_is_missing_for_it():

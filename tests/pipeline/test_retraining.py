@@ -80,7 +80,9 @@ def test_a_setting_that_changes_an_answer_makes_a_new_version(tmp_path):
     assert "made up" in first.verdict.basis
     result = pipeline.run(rows, false_alarm_rate=0.1, **given)
     assert (result.version, result.pushed) == (2, True)
-    assert result.verdict.movement.codes < 1e-3
+    assert (result.verdict.movement.codes, result.verdict.movement.hashes) == (0, 0)
+    typed = pipeline.run(rows, false_alarm_rate=0.1, model=",".join(result.model.presets), **given)
+    assert (typed.version, typed.pushed) == (2, False)
     old, new = (serving.load(tmp_path, version=v).score(fresh).is_anomaly.mean() for v in (1, 2))
     assert old < 0.03 < 0.06 < new < 0.14
 

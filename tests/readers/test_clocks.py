@@ -81,3 +81,13 @@ def test_durations_and_measurements_stay_numbers(tmp_path, name, cells):
 def test_a_day_survives_any_stamp(day, stamp):
     seconds = np.array([day * 86_400.0])
     assert stamps.to_seconds(stamps.from_seconds(seconds, stamp), stamp) == pytest.approx(seconds)
+
+
+def test_iso_weeks_are_dates(tmp_path):
+    days = pd.date_range("2020-12-01", periods=60, freq="5D")
+    pd.DataFrame({"week": days.strftime("%G-W%V-%u"), "n": days.day}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    np.testing.assert_array_equal(
+        training_rows(tmp_path / "t.csv").tensors["week"], days.asi8 / 1e9
+    )

@@ -46,12 +46,13 @@ def test_a_date_orders_the_rows_however_the_file_does(order, tmp_path):
     assert table["at"][splits == VALIDATION].max() < table["at"][splits == TEST].min()
 
 
-def test_series_that_take_turns_are_split_by_their_dates(tmp_path):
+def test_series_that_take_turns_are_in_time_order(tmp_path):
     random = np.random.default_rng(0)
     levels = 20 * random.normal(size=(40, 6)) + random.normal(size=(200, 40, 6)).cumsum(axis=0)
     days = pd.date_range("2024-01-01", periods=200).repeat(40)
     table = kinds.table(levels.reshape(-1, 6)).assign(day=days)
     assert describe(saved(table, tmp_path)).split == Split(in_time=True, date="day")
+    assert describe(saved(table.drop(columns="day"), tmp_path)).split == Split(in_time=True)
 
 
 def test_pieces_of_a_file_are_placed_as_the_whole_is(tmp_path, monkeypatch):
@@ -113,10 +114,10 @@ def test_near_copies_share_a_split(copies, noise, tmp_path):
     assert "near copies" in inspect(path).split_note
 
 
-def test_rows_that_are_added_move_no_near_copy(tmp_path):
+def test_neither_added_rows_nor_the_order_moves_a_near_copy(tmp_path):
     table, more = rows_of(kinds.near_copies), rows_of(kinds.near_copies, seed=1)
     before = training_rows(saved(table, tmp_path)).splits
-    after = training_rows(saved(pd.concat([table, more[:600]]), tmp_path)).splits
+    after = training_rows(saved(pd.concat([table, more[:600]])[::-1], tmp_path)).splits[::-1]
     np.testing.assert_array_equal(after[: len(table)], before)
 
 

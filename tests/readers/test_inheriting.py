@@ -104,11 +104,22 @@ def test_a_column_that_the_user_asked_for_is_not_left_out(read):
     assert read(table, read(table, served)).features == served.features
 
 
-def test_a_column_that_is_empty_for_a_week_comes_back(read):
-    served = read(surface())
-    empty = read(surface(seed=1).assign(c3=np.nan), served)
-    assert [feature.name for feature in empty.features if feature.ignored] == ["c3"]
-    assert read(surface(seed=2), empty).features == served.features
+def test_an_input_that_is_empty_throughout_is_not_done_without(read):
+    assert read(surface(seed=1).assign(c3=np.nan), read(surface())) is None
+
+
+def test_a_category_stays_one_in_a_week_with_few_rows(read):
+    shops = [f"shop {letter * 2}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    served = read(surface(260).assign(shop=shops * 10))
+    assert read(surface(26).assign(shop=shops), served).features == served.features
+
+
+def test_a_clock_that_was_a_number_is_ignored_and_is_no_drift(read):
+    table = surface(600).assign(timestamp=1_700_000_000 + 3600 * np.arange(600))
+    new = read(table, read(table, numbers="timestamp").replaced(named=()))
+    assert [feature.name for feature in new.features if feature.ignored] == ["timestamp"]
+    assert "running clock" in new.skipped[0].why
+    assert not new.split.in_time
 
 
 def test_a_column_that_was_skipped_stays_out(read):

@@ -21,6 +21,7 @@ def table(folder, name, values):
     [
         ("a", ["ann@example.org", "bo.b+x@mail.example.com", "unknown"], "e-mail"),
         ("a", ["Ann Lee <ann@example.org>"], "e-mail"),
+        ("a", ["ann@example.org; bo@example.org", "cy@example.org, di@example.org"], "e-mail"),
         ("a", ["192.0.2.1", "192.0.2.17:443", "2001:db8::1"], "IP"),
         ("a", ["192.168.100.200", "192.168.100.201"], "IP"),
         ("a", ["00:00:5e:00:53:01", "00-00-5E-00-53-02"], "MAC"),
