@@ -90,7 +90,9 @@ class Split(Schema):
         if self.in_time:
             order = f"by {self.date!r}" if self.date else "as they stand"
             each = f" of each {self.within!r}" if self.within else " of each run" * self.in_runs
-            parts.append(f"the rows are in time order ({order}), so the last{each} are the test")
+            parts.append(
+                f"the rows are in time order ({order}), so it is tested on the last rows{each}"
+            )
         if self.near_copies:
             parts.append("many rows are near copies of others, and share a split with them")
         return "; ".join(parts)

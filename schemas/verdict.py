@@ -97,6 +97,8 @@ class Movement(Schema):
     version: int
     anew: str = ""
     """Why the model was not made to keep them, if it was not."""
+    dropped: tuple[str, ...] = ()
+    """The inputs that shaped the served version's codes, and no longer shape these."""
     codes: float | None = None
     """The distance that they moved, as a share of their spread. None if they do not compare."""
     hashes: float | None = None
@@ -116,6 +118,8 @@ class Movement(Schema):
         if self.hashes is None:
             said = ["neither codes nor hashes compare"] if self.codes is None else said[::-1]
         cause = f" It started anew, as {self.anew}." if self.anew else ""
+        if self.dropped and self.is_large and not cause:
+            cause = f" The old codes also held the values of {', '.join(self.dropped)}."
         stale = " and ".join(n for n, moved in moves.items() if moved is None or moved > LARGE_MOVE)
         advice = f"Do not mix stored {stale} with new ones: make them again."
         advice = advice if stale else "Stored ones stay usable."

@@ -212,8 +212,8 @@ class Contest:
         if self.served is None:
             return None
         pairs = [pair for part in parts for pair in part.answers]
-        bits = self.manifest.model.bits, read_manifest(self.served).model.bits
-        return movement(int(self.served.name), self.anew, pairs, bits)
+        served = read_manifest(self.served)
+        return movement(self.manifest, served, int(self.served.name), self.anew, pairs)
 
 
 def _mean(errors: np.ndarray) -> float | None:

@@ -43,18 +43,27 @@ def takes_same_tensors(candidate: Dataset, served: Dataset) -> bool:
 
 
 def movement(
-    version: int, anew: str, pairs: list[tuple[Answers, Answers]], bits: tuple[int, int]
+    candidate: Manifest,
+    served: Manifest,
+    number: int,
+    anew: str,
+    pairs: list[tuple[Answers, Answers]],
 ) -> Movement:
-    """`pairs` and `bits` are the candidate's, each with the served version's."""
+    """`pairs` are the candidate's answers, each with those of the served version `number`."""
+    unseen = {f.name for f in candidate.dataset.features if f.ignored}
+    if served.format_version < 3:  # It saw each date's position.
+        unseen |= {f.name for f in candidate.dataset.features if f.date}
+    dropped = tuple(f.name for f in served.dataset.features if f.name in unseen and not f.ignored)
+    found, bits = Movement(version=number, anew=anew, dropped=dropped), served.model.bits
     if not pairs:
-        return Movement(version=version, anew=anew)
+        return found
     new, old = (
         Answers(*map(np.concatenate, zip(*side, strict=True))) for side in zip(*pairs, strict=True)
     )
-    hashes = _bits_changed(new.hash, old.hash) if bits[0] == bits[1] else None
-    is_own_hash = old.code.shape[1] == bits[1] and np.isin(old.code, (0, 1)).all()
+    hashes = _bits_changed(new.hash, old.hash) if candidate.model.bits == bits else None
+    is_own_hash = old.code.shape[1] == bits and np.isin(old.code, (0, 1)).all()
     codes = hashes if is_own_hash else _distance_moved(new.code, old.code)
-    return Movement(version=version, anew=anew, codes=codes, hashes=hashes)
+    return found.model_copy(update={"codes": codes, "hashes": hashes})
 
 
 def _distance_moved(new: np.ndarray, old: np.ndarray) -> float | None:

@@ -55,3 +55,7 @@ def test_a_large_move_says_what_is_stale(codes, hashes, advice):
     movement = Movement(version=1, codes=codes, hashes=hashes)
     assert advice in str(movement)
     assert movement.is_large == advice.startswith("Do not")
+
+
+def test_a_large_move_names_the_inputs_that_were_dropped():
+    assert "held the values of day" in str(Movement(version=1, dropped=("day",), codes=1, hashes=1))
