@@ -95,7 +95,7 @@ def fit_heads(
 
 def _differ(hashes: Any, others: np.ndarray) -> bool:
     """By more than the few bits that lie within rounding of a plane."""
-    return bool(np.unpackbits(np.asarray(hashes) ^ others).mean() > ROUNDING)
+    return bool(np.unpackbits(np.bitwise_xor(hashes, others)).mean() > ROUNDING)
 
 
 def _rebuild(autoencoder: Autoencoder, x: Any) -> Rebuilt:
