@@ -54,7 +54,7 @@ class Comparison(Schema):
     def margin(self) -> str:
         """Such as `12.5% better`."""
         if self.worse_by > 1:
-            return f"{1 + self.worse_by:,.1f} times as bad"
+            return f"{1 + self.worse_by:,.1f} times worse"
         return f"{_share(self.worse_by)} {'worse' if self.worse_by > 0 else 'better'}"
 
     @property

@@ -74,7 +74,7 @@ def test_a_large_file_among_small_ones_keeps_its_place(tmp_path, monkeypatch):
     folder = in_parts(tmp_path / "parts", "csv")
     TABLE.to_csv(folder / "50.csv", index=False)
     pieces = readers.pieces(options(folder), describe(folder))
-    assert [len(piece.paths) for piece in pieces] == [50, 1, 49]
+    assert [len(piece.files.paths) for piece in pieces] == [50, 1, 49]
 
 
 def tagged(rows):
