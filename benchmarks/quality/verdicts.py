@@ -14,8 +14,8 @@ from ..support import kinds
 from ..support.forecasts import forecast_and_outcome
 from ..support.harness import Row
 
-SEEDS = (1, 2, 3)
-"""The tests use seed 0."""
+SEEDS = (4, 5, 6)
+"""The form of the range was chosen on lower ones."""
 SMALL_TABLES = 25
 QUERIES = 300
 

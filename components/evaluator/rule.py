@@ -26,10 +26,12 @@ def compare(
     name: str,
     measure: Measure,
     clusters: np.ndarray | None = None,
+    in_time: bool = False,
 ) -> Comparison:
     """Takes both sides' finite losses on the same rows.
 
     Rows that share a value of `clusters` are not independent, and are resampled together.
+    With `in_time`, the clusters are stretches of time.
     """
     groups = _groups(np.arange(len(model)) if clusters is None else clusters)
     sums = np.stack([np.bincount(groups, weights) for weights in (model, rival, None)])
@@ -43,7 +45,7 @@ def compare(
         higher_is_better=measure.shortfall,
         worse_by=worse_by,
         surely_worse_by=surely_worse_by,
-        interval=_interval(sums, measure),
+        interval=_interval(sums, measure, in_time and clusters is not None),
         lost=worse_by > CLEAR_LOSS or surely_worse_by > SURE_LOSS,
     )
 
@@ -64,7 +66,7 @@ def _lower_bound(gaps: np.ndarray, sizes: np.ndarray) -> float:
     return float(np.quantile(gaps[drawn].sum(1) / sizes[drawn].sum(1), 1 - CONFIDENCE))
 
 
-def _interval(sums: np.ndarray, measure: Measure) -> tuple[float, float] | None:
+def _interval(sums: np.ndarray, measure: Measure, in_time: bool) -> tuple[float, float] | None:
     """Student's, about the logarithm of the two figures' ratio, with the jackknife's error.
 
     Unlike the bootstrap's, it widens as it should where there are only a few groups.
@@ -79,6 +81,9 @@ def _interval(sums: np.ndarray, measure: Measure) -> tuple[float, float] | None:
 
     total = sums.sum(axis=1, keepdims=True)
     error = np.sqrt((count - 1) * log_ratio(*(total - sums)).var())
+    if in_time:
+        # Later rows do not average out to the test rows' mean: they are one more stretch.
+        error *= np.sqrt(count + 1)
     reach = min(stdtrit(count - 1, (1 + FORECAST_CONFIDENCE) / 2) * error, -np.log(ROUNDING))
     low, high = np.sort(sign * np.expm1(log_ratio(*total) + np.array([-reach, reach])))
     return float(low), float(high)

@@ -65,3 +65,10 @@ def test_the_interval_holds_the_true_gap_99_times_in_100(rows, measure):
         low, high = compare(rival - random.normal(0.05, 0.02, rows), rival, "", measure).interval
         held += low <= truth <= high
     assert 291 <= held < 300
+
+
+def test_in_time_the_interval_is_the_textbook_one_for_a_further_stretch():
+    logs = np.random.default_rng(0).normal(-1, 0.02, 5)
+    low, high = compare(np.exp(logs), np.ones(5), "PCA", ERROR, np.arange(5), True).interval
+    expected = stats.t.interval(0.99, 4, logs.mean(), logs.std(ddof=1) * np.sqrt(1 + 1 / 5))
+    assert np.log1p([low, high]) == pytest.approx(expected, abs=0.003)
