@@ -162,12 +162,14 @@ class Contest:
             )
         else:
             # A measure may have a loss for only some of the rows, such as the anomalies.
-            is_by_row = len(clusters) == len(losses[MODEL])
-            by_row = (clusters, self.contents.dataset.split.in_time) if is_by_row else ()
+            by_row = clusters if len(clusters) == len(losses[MODEL]) else None
+            in_time = self.contents.dataset.split.in_time
             for rival, theirs in losses.items():
                 if rival not in self.unmatched and np.isfinite(theirs).all():
                     name, advice = self._name_and_advice(rival)
-                    comparisons.append(compare(losses[MODEL], theirs, name, self.measure, *by_row))
+                    comparisons.append(
+                        compare(losses[MODEL], theirs, name, self.measure, by_row, in_time)
+                    )
                     if comparisons[-1].lost:
                         refusals.append(f"Its {self.measure.title} is {comparisons[-1]}. {advice}")
         return Verdict(
