@@ -6,7 +6,17 @@ import sys
 from setuptools import find_namespace_packages, setup
 from setuptools.command.dist_info import dist_info
 
-FOLDERS = ["schemas", "readers", "models", "serving", "components", "pipeline", "kubeflow", "cli"]
+FOLDERS = [
+    "schemas",
+    "storage",
+    "readers",
+    "models",
+    "serving",
+    "components",
+    "pipeline",
+    "kubeflow",
+    "cli",
+]
 
 # TFX 1.21 needs glibc 2.39, so older systems run TFX 1.16, which needs Python 3.10.
 OLD = "python_version < '3.11'"

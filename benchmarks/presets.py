@@ -21,19 +21,19 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from diabolo.models import train
 from diabolo.models.baselines import fit_pca, pca_subject
-from diabolo.models.baselines.rivals import RIVALS
+from diabolo.models.baselines.special import RIVALS
 from diabolo.models.building import build
+from diabolo.models.core.noise import Noise
 from diabolo.models.measures import MEASURES, Sample
-from diabolo.models.noise import Noise
 from diabolo.models.rows import Rows
-from diabolo.models.training.feed import Feed
+from diabolo.models.training.data.feed import Feed
 from diabolo.models.training.plan import Plan
 from diabolo.models.training.run import Run
 from diabolo.models.training.validation import Validation
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.errors import InputError
 from diabolo.schemas.model_options import ModelOptions
-from diabolo.schemas.presets import PRESETS
+from diabolo.schemas.slots.presets import PRESETS
 
 HELD_OUT = 1000
 

@@ -17,11 +17,12 @@ import grpc
 import uvloop
 from prometheus_client.parser import text_string_to_metric_families
 
-from diabolo.schemas.workspace import DEFAULT_NAME, Workspace
+from diabolo.schemas.places import DEFAULT_NAME
 from diabolo.serving.limits import REST_BODY_BYTES
 from diabolo.serving.local import LocalVersion
 from diabolo.serving.messages import PREDICT_METHOD
-from diabolo.serving.versions import find_version
+from diabolo.storage.versions import find_version
+from diabolo.storage.workspace import Workspace
 
 from .support.serving_load import over_grpc, over_rest, serving
 

@@ -27,7 +27,7 @@ VersionNumber = Annotated[
 @contextmanager
 def lean_tensorflow() -> Iterator[None]:
     """TensorFlow, without its chatter and without the libraries that it would import unasked."""
-    from ..pipeline.chatter import logged_to
+    from ..pipeline.local.log_capture import logged_to
 
     # Using a model writes nothing to its workspace, so there is no log to keep.
     with lean_imports(*UNUSED_MODULES), logged_to(Path(os.devnull)):

@@ -6,7 +6,7 @@ import typer
 
 from ..components.start_up import own_the_process
 from ..schemas.errors import DiaboloError
-from . import compare, history, infer, inspect, kubeflow, run, search, serve
+from .commands import compare, history, infer, inspect, kubeflow, run, search, serve
 from .console import messages
 
 app = typer.Typer(

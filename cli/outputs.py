@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..schemas.errors import InputError
-from ..schemas.locations import in_store
+from ..schemas.places import in_store
 from ..schemas.queries import is_query
-from ..schemas.workspace import Workspace
+from ..storage.workspace import Workspace
 
 
 def refuse_overwriting(output: Path, workspace: Path, data: str | None = None) -> None:
@@ -21,7 +21,7 @@ def refuse_overwriting(output: Path, workspace: Path, data: str | None = None) -
 def refuse_if_among(output: Path, inputs: Iterable[Path]) -> None:
     if not output.exists():
         return
-    from ..readers.archives import enclosing
+    from ..readers.sources.archives import enclosing
 
     for file in (enclosing(file) or file for file in inputs):
         if file.samefile(output) or output.resolve() in file.resolve().parents:
@@ -35,6 +35,6 @@ def _files_of(data: str) -> list[Path]:
 
     if not is_query(data):
         return readers.input_files(data)
-    from ..readers.databases import database_file
+    from ..readers.sources.databases import database_file
 
     return [file for file in [database_file(data)] if file and file.exists()]

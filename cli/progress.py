@@ -4,7 +4,7 @@ from typing import Any
 
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from ..pipeline.watcher import Watcher
+from ..pipeline.callbacks import Watcher
 from .console import messages
 
 

@@ -11,7 +11,7 @@ import typer
 
 from ..schemas.config import RunConfig, load_config
 from ..schemas.errors import InputError
-from ..schemas.locations import in_store
+from ..schemas.places import in_store
 from .doubts import offering_a_command
 from .outputs import refuse_if_among
 from .settings_options import option
@@ -63,8 +63,8 @@ def declare(command: Command, parameters: list[inspect.Parameter]) -> None:
 
 def _inputs(config: RunConfig, config_file: Path | None) -> Iterator[Path]:
     """The files with rows, not an earlier output beside them. They may be on a cluster alone."""
-    from ..readers.inputs import first_hints
-    from ..readers.sources import whole
+    from ..readers.sources.inputs import first_hints
+    from ..readers.sources.sharding import whole
 
     yield from filter(None, [config_file])
     for data in filter(None, [config.data, config.test]):

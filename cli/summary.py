@@ -6,8 +6,9 @@ from pathlib import Path
 from ..pipeline import RunResult
 from ..schemas.config import RunConfig
 from ..schemas.dataset import Dataset
-from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE
-from ..serving.versions import read_manifest
+from ..schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
+from ..storage.versions import read_manifest
+from ..storage.workspace import model_base
 from .console import messages, print_titled, results
 
 NEXT_COMMANDS = {"hash": "hash", "detect": "score", "denoise": "reconstruct"}
@@ -40,7 +41,7 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
     ]
     lines.append(("Report", str(result.report)))
     if result.version is not None:
-        folder = config.model_base / str(result.version)
+        folder = model_base(config) / str(result.version)
         state = "pushed to" if result.pushed else "already in"
         lines.append(("Version", f"{result.version}, {state} {folder}"))
         if not config.push_to:

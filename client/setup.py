@@ -2,7 +2,7 @@
 
 from setuptools import find_packages, setup
 
-FOLDERS = ["schemas", "readers", "serving"]
+FOLDERS = ["schemas", "storage", "readers", "serving"]
 
 setup(
     name="diabolo-client",

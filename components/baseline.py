@@ -8,8 +8,8 @@ from apache_beam.pvalue import AsSingleton
 from tfx.types.standard_artifacts import Examples, Model, TransformGraph
 
 from ..models.baselines import Pass, Pca, passes
-from . import files, transformed_examples
-from .beam_steps import spread, total
+from .artifacts import files, transformed_examples
+from .beam.transforms import spread, total
 from .dsl import BeamPipeline, Input, Number, Output, component
 from .transform.component import read_layout
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from ..schemas.dataset import Dataset
-from . import files
+from .artifacts import files
+from .artifacts.raw_examples import LABEL
 from .protos import anomalies_pb2
-from .raw_examples import LABEL
 from .statistics_gen import StatisticsGen
 from .tfx_stores import ExampleValidator, SchemaGen
 

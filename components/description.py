@@ -7,8 +7,8 @@ from .. import readers
 from ..schemas.data_options import DataOptions
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
-from ..schemas.locations import location
-from ..serving.versions import read_manifest
+from ..storage.locations import location
+from ..storage.versions import read_manifest
 
 
 class Description(NamedTuple):

@@ -14,12 +14,12 @@ from .. import readers
 from ..schemas.data_options import DataOptions
 from ..schemas.dataset import SPLITS, Dataset
 from ..schemas.errors import InputError
-from . import files, raw_examples
-from .beam_steps import spread
+from .artifacts import files, raw_examples
+from .artifacts.raw_examples import CLUSTER, LABEL, Contents
+from .beam.transforms import spread
 from .description import described
 from .dsl import BeamPipeline, Output, Text, component
 from .protos import example_gen_pb2
-from .raw_examples import CLUSTER, LABEL, Contents
 from .transform.conform import conformed
 
 MOST_CLASSES = 10_000

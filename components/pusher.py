@@ -8,15 +8,15 @@ from pathlib import Path
 from tfx.types.standard_artifacts import Model, ModelBlessing, PushedModel
 
 from ..schemas.errors import DiaboloError
-from ..schemas.locations import downloaded, location
-from ..schemas.verdict import PUSH_FILE, Push
+from ..schemas.results.verdict import PUSH_FILE, Push
 from ..serving.integrity import serves, write_checksums
 from ..serving.saved_model import SavedModel
-from ..serving.versions import read_manifest
-from . import files
+from ..storage.locations import downloaded, location
+from ..storage.publishing import newest_version, publish
+from ..storage.versions import read_manifest
+from .artifacts import files
 from .dsl import Input, Number, Output, Text, component
 from .evaluator.component import read_verdict
-from .publishing import newest_version, publish
 from .trainer.packaging import serving_folder
 
 

@@ -12,10 +12,10 @@ from tensorflow_data_validation.statistics import stats_impl
 from tfx.types import artifact_utils
 from tfx.types.standard_artifacts import Examples, ExampleStatistics
 
-from . import files, raw_examples
-from .beam_steps import spread
+from .artifacts import files, raw_examples
+from .artifacts.raw_examples import LABEL, Contents
+from .beam.transforms import spread
 from .dsl import BeamPipeline, Input, Output, component
-from .raw_examples import LABEL, Contents
 
 SPLITS = ["train", "test"]
 

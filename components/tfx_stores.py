@@ -12,7 +12,8 @@ from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
 from tfx.dsl.io.filesystem import Filesystem
 from tfx.dsl.io.filesystem_registry import DEFAULT_FILESYSTEM_REGISTRY
 
-from ..schemas.locations import STORES, downloaded, location, store_of
+from ..schemas.places import STORES
+from ..storage.locations import downloaded, location, store_of
 
 
 class _Stores(Filesystem):

@@ -12,12 +12,12 @@ from tfx.components.tuner.component import TunerFnResult
 
 from ..models.tuning import Search, Task, changes
 from ..schemas.model_options import ModelOptions
-from ..schemas.tuning import Trial, Tuning
-from . import files
+from ..schemas.results.tuning import Trial, Tuning
+from .artifacts import files
+from .artifacts.transformed_examples import read_rows
 from .baseline import read_pca
 from .protos import trainer_pb2
 from .transform.component import TRAINING_SPLITS, read_layout
-from .transformed_examples import read_rows
 
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ import re
 
 from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
+from ..storage.workspace import model_base
 from .documents import Document, filled
 from .pods import Access, Resources
 from .run_parameters import Fixed, checked_root
@@ -89,7 +90,7 @@ def _check_beam(options: tuple[str, ...]) -> None:
 def _check_for_vertex(
     config: RunConfig, resources: Resources, access: Access, root: str | None
 ) -> None:
-    if not str(config.model_base).startswith("gs://"):
+    if not str(model_base(config)).startswith("gs://"):
         raise InputError(
             "Vertex AI keeps no files between runs. Give --push-to gs://BUCKET/FOLDER."
         )

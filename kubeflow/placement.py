@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
-from ..schemas.locations import in_store, location
-from ..schemas.workspace import DEFAULT_WORKSPACE, Workspace
+from ..schemas.places import DEFAULT_WORKSPACE, in_store
+from ..storage.locations import location
+from ..storage.workspace import Workspace
 from .pods import Access, Mount, Resources
 from .text import literal
 

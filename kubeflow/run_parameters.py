@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 from ..schemas.base import Schema
 from ..schemas.config import RunConfig, load_config
 from ..schemas.errors import InputError
-from ..schemas.locations import in_store
+from ..schemas.places import in_store
 from ..schemas.settings_text import parse_settings
+from ..storage.workspace import model_base
 from .executor_io import MOUNTS
 from .text import escaped_json, literal
 
@@ -61,7 +62,7 @@ class Fixed(Schema):
                 f"The pipeline was compiled with{'' if self.tuned else 'out'} a Tuner. "
                 "Compile it again to switch `tune` on or off."
             )
-        base = str(config.model_base)
+        base = str(model_base(config))
         if not (in_store(base) or any(map(PurePosixPath(base).is_relative_to, self.volumes))):
             raise InputError(
                 f"{base} is on no volume, so a model pushed there would vanish with its pod. "

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .building import build_for
     from .penalties import PENALTIES, Penalty
     from .training import Progress, Trained, train
-    from .training.workers import work
+    from .training.distributed.workers import work
 
 __all__ = [
     "BODIES",
@@ -33,7 +33,7 @@ _HOMES = {
     "building": ["build_for"],
     "penalties": ["PENALTIES", "Penalty"],
     "training": ["Progress", "Trained", "train"],
-    "training.workers": ["work"],
+    "training.distributed.workers": ["work"],
 }
 
 

@@ -9,24 +9,24 @@ import numpy as np
 from keras import ops
 
 from ..schemas.blocks import Block
-from ..schemas.recipe import Recipe
+from ..schemas.slots.recipe import Recipe
 from .backends import Tensor
 from .bodies import BODIES, Recursive
 from .codes import CODES
+from .core.modes import in_mode
+from .core.noise import Noise
+from .core.sequences import SequenceBlock
+from .core.shortcut import Shortcut
+from .core.start import Start
+from .core.step import Batch, Graph, Step
+from .core.tensors import squares, statistic
 from .corruptions import CORRUPTIONS
 from .losses import LOSSES
-from .modes import in_mode
-from .noise import Noise
 from .penalties import PENALTIES
 from .penalties.pairs import distances
 from .penalties.prediction import Prediction
 from .refinement import refined
 from .sampling import SAMPLERS, anchors_for
-from .sequences import SequenceBlock
-from .shortcut import Shortcut
-from .start import Start
-from .step import Batch, Graph, Step
-from .tensors import squares, statistic
 
 ANCHORS = 1024
 FADE_IN = 0.02

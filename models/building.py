@@ -11,15 +11,15 @@ import numpy as np
 from ..schemas.blocks import Block
 from ..schemas.errors import InputError
 from ..schemas.model_options import ModelOptions
-from ..schemas.recipe import Recipe
+from ..schemas.slots.recipe import Recipe
 from .autoencoder import Autoencoder
 from .baselines import Pca, fit_pca
 from .bodies import BODIES
+from .core.start import Start
 from .defaults import recipe_and_code_size
-from .predecessor import Predecessor, can_be_aligned
 from .registry import load_plugins
 from .rows import Chunk, Rows
-from .start import Start
+from .training.teacher import Predecessor, can_be_aligned
 
 SAMPLE_CELLS = 2**23
 MOST_PARAMETERS = 2**28

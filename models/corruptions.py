@@ -3,11 +3,11 @@
 import numpy as np
 from keras import ops
 
-from ..schemas.slots import CorruptionSettings
+from ..schemas.slots.settings import CorruptionSettings
 from .backends import Tensor
-from .noise import Noise
-from .start import Start
-from .tensors import Part, statistic
+from .core.noise import Noise
+from .core.start import Start
+from .core.tensors import Part, statistic
 
 
 class Corruption(Part):

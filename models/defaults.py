@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..schemas.blocks import Block
-from ..schemas.combinations import faults
 from ..schemas.errors import InputError
 from ..schemas.model_options import ModelOptions
-from ..schemas.recipe import Recipe
-from ..schemas.slots import BodySettings, CodeSettings
+from ..schemas.slots.combinations import faults
+from ..schemas.slots.recipe import Recipe
+from ..schemas.slots.settings import BodySettings, CodeSettings
 from .baselines import Pca
 from .bodies import BODIES, BRANCHES
 from .rows import Chunk

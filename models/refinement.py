@@ -9,7 +9,7 @@ from typing import NamedTuple
 from keras import ops
 
 from .backends import Tensor, backend
-from .tensors import squares
+from .core.tensors import squares
 
 FIRST_RATE = 0.2
 """A plain code has the scale of its rows, so one rate suits any data. For PCA the best is 0.5."""

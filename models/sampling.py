@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from keras import ops
 
-from ..schemas.recipe import Sampling
+from ..schemas.slots.recipe import Sampling
 from .backends import Tensor
-from .clusters import cluster_members
+from .core.noise import Noise
+from .core.tensors import TINY, squares
+from .heads.clusters import cluster_members
 from .measures.distances import filled
-from .noise import Noise
-from .tensors import TINY, squares
 
 if TYPE_CHECKING:
     from .autoencoder import Autoencoder

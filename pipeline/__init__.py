@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .local import run, run_config
+    from .local.run import run, run_config
     from .result import RunResult
 
 __all__ = ["RunResult", "run", "run_config"]
@@ -12,6 +12,6 @@ __all__ = ["RunResult", "run", "run_config"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from . import local  # The commands on a workspace's history have no need of the readers.
+    from .local import run  # The commands on a workspace's history have no need of the readers.
 
-    return getattr(local, name)
+    return getattr(run, name)

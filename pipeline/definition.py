@@ -15,7 +15,7 @@ from ..components.transform.component import Transform
 from ..components.tuner import tuner
 from ..schemas.beam import beam_arguments
 from ..schemas.config import RunConfig
-from ..schemas.workspace import Workspace
+from ..storage.workspace import Workspace
 from .parameters import Parameters
 
 PIPELINE_NAME = "diabolo"

@@ -6,12 +6,12 @@ A local run works these out before TFX starts. On Kubeflow the first task does, 
 import json
 from dataclasses import dataclass
 
-from ..components.publishing import newest_version
 from ..schemas.config import RunConfig
 from ..schemas.data_options import DataOptions
 from ..schemas.model_options import ModelOptions
-from ..schemas.workspace import Workspace
-from ..serving.versions import read_manifest
+from ..storage.publishing import newest_version
+from ..storage.versions import read_manifest
+from ..storage.workspace import Workspace, model_base
 from .digests import Digests
 from .retraining import Retraining
 from .served import earlier_rival
@@ -56,7 +56,7 @@ class Parameters:
     @classmethod
     def of(cls, config: RunConfig, digests: Digests) -> "Parameters":
         workspace = Workspace(config.workspace)
-        base = config.model_base
+        base = model_base(config)
         newest = newest_version(base)
         data_options = config.only(DataOptions).model_dump_json()
         config, _, served, is_read_as_served, anew = Retraining.of(config, digests)

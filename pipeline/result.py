@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ..schemas.base import Schema
 from ..schemas.dataset import Skipped, Split
-from ..schemas.model_summary import ModelSummary
-from ..schemas.verdict import SquaredError, Verdict
+from ..schemas.results.model_summary import ModelSummary
+from ..schemas.results.verdict import SquaredError, Verdict
 
 
 class RunResult(Schema):

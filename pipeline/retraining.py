@@ -10,9 +10,10 @@ from ..schemas.data_options import DataOptions
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
-from ..schemas.model_summary import PLAIN_PRESETS, form_of
-from ..schemas.recipe import Recipe
-from ..serving.versions import read_manifest
+from ..schemas.results.model_summary import PLAIN_PRESETS, form_of
+from ..schemas.slots.recipe import Recipe
+from ..storage.versions import read_manifest
+from ..storage.workspace import model_base
 from .digests import Digests
 from .served import has_same_inputs, version_to_beat
 
@@ -31,7 +32,7 @@ class Retraining(NamedTuple):
     @classmethod
     def of(cls, config: RunConfig, digests: Digests) -> "Retraining":
         options = config.only(DataOptions).model_dump_json()
-        served = version_to_beat(config.model_base, digests.recipe)
+        served = version_to_beat(model_base(config), digests.recipe)
         if served is None or config.fresh:
             anew = "--fresh was given" if served else ""
             return cls(config, described(options, digests.data).dataset, served, anew=anew)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ..components.publishing import newest_version, settled_versions
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
-from ..schemas.verdict import PUSH_FILE, Push
+from ..schemas.results.verdict import PUSH_FILE, Push
 from ..serving.integrity import damage, serves
-from ..serving.versions import read_manifest
+from ..storage.publishing import newest_version, settled_versions
+from ..storage.versions import read_manifest
 from .digests import Digests
 
 MOST_NAMED = 5

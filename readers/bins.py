@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 
 from ..schemas.dataset import Dataset
-from ..schemas.usual import Usual, UsualColumn, digest_of
-from . import values
+from ..schemas.results.reference_distribution import Usual, UsualColumn, digest_of
+from .cells import values
 
 Tensors = Mapping[str, np.ndarray]
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ..schemas.manifest import Manifest
-from ..schemas.usual import UsualColumn
+from ..schemas.results.reference_distribution import UsualColumn
 from . import bins
 from .batch import Batch
+from .cells.numeric_dates import DAY
 from .names import quote
-from .stamps import DAY
 
 LEAST_MOVE = 0.25
 """The share of a column's cells that must change bins. A bell curve's does at 0.7 deviations."""

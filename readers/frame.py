@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..schemas.data_options import DataKind
-from ..schemas.locations import shortest
+from ..storage.locations import shortest
 
 Column = Any
 """A NumPy or Arrow array with one entry per row. Arrow is too slow to import for a type."""

@@ -10,7 +10,7 @@ LOCAL_RUNNER = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunn
 """The plain DirectRunner downloads a binary in newer versions of Beam."""
 
 PROCESSES = (
-    "--runner=diabolo.components.process_runner.ProcessRunner",
+    "--runner=diabolo.components.beam.process_runner.ProcessRunner",
     "--direct_running_mode=multi_processing",
 )
 

@@ -12,10 +12,9 @@ from .base import Names
 from .beam import checked_options
 from .data_options import DataOptions
 from .errors import InputError
-from .locations import in_store
 from .model_options import ModelOptions
+from .places import DEFAULT_NAME, DEFAULT_WORKSPACE, checked_name, in_store
 from .settings_text import MOST_LEVELS, parse_settings, read_settings
-from .workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace, checked_name
 
 
 def _checked_place(where: str) -> str:
@@ -41,10 +40,6 @@ class RunConfig(ModelOptions, DataOptions):
     """A shared folder, or an s3:// or gs:// address, for the steps' artifacts."""
     beam: Annotated[tuple[str, ...], AfterValidator(checked_options)] = ()
     """Beam's pipeline options for every data step, such as `--direct_num_workers=2`."""
-
-    @property
-    def model_base(self) -> Path:
-        return Workspace(self.workspace, self.push_to).model_base(self.name)
 
     @model_validator(mode="before")
     @classmethod

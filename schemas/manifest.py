@@ -6,8 +6,8 @@ from .base import Schema
 from .dataset import Dataset
 from .errors import InputError
 from .model_options import Goal
-from .model_summary import ModelSummary
-from .usual import Usual
+from .results.model_summary import ModelSummary
+from .results.reference_distribution import Usual
 
 FORMAT_VERSION = 3
 MANIFEST_FILE = "assets.extra/manifest.json"

@@ -14,12 +14,12 @@ from pydantic import (
 )
 
 from .base import Names, Schema
-from .combinations import faults
 from .devices import Device, Precision
 from .errors import InputError
-from .idle_settings import SHARED_BY_MODELS, Idle, idle_settings
-from .recipe import Pretraining, Recipe
-from .slots import BODY_KINDS, PENALTY_SETTINGS
+from .slots.combinations import faults
+from .slots.recipe import Pretraining, Recipe
+from .slots.settings import BODY_KINDS, PENALTY_SETTINGS
+from .slots.unused_settings import SHARED_BY_MODELS, Idle, idle_settings
 
 Goal = Literal["encode", "hash", "detect", "denoise", "generate", "visualize"]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]

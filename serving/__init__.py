@@ -11,7 +11,7 @@ from .local import load
 from .model import Model
 
 if TYPE_CHECKING:
-    from .search import Index
+    from .search.index import Index
 
 __all__ = ["Client", "DriftWarning", "Index", "Model", "load"]
 
@@ -19,6 +19,6 @@ __all__ = ["Client", "DriftWarning", "Index", "Model", "load"]
 def __getattr__(name: str) -> Any:
     if name != "Index":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .search import Index  # A client has no need of Faiss.
+    from .search.index import Index  # A client has no need of Faiss.
 
     return Index

@@ -13,8 +13,8 @@ from grpc import StatusCode
 
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
+from ..schemas.places import DEFAULT_NAME
 from ..schemas.signatures import DESCRIBE
-from ..schemas.workspace import DEFAULT_NAME
 from .errors import ServingError
 from .limits import RUN_ROWS
 from .messages import PREDICT_METHOD, PredictRequest, PredictResponse

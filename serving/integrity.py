@@ -7,12 +7,12 @@ from pathlib import Path
 from grpc import StatusCode
 
 from ..schemas.errors import InputError
-from ..schemas.locations import downloaded, reaching
 from ..schemas.manifest import MANIFEST_FILE, Manifest
-from ..schemas.units import UNITS_FILE, Units
-from ..schemas.verdict import PUSH_FILE
+from ..schemas.results.units import UNITS_FILE, Units
+from ..schemas.results.verdict import PUSH_FILE
+from ..storage.locations import downloaded, reaching
+from ..storage.versions import read_manifest
 from .errors import DamagedModelError, ServingError
-from .versions import read_manifest
 
 CHECKSUMS_FILE = "assets.extra/checksums.json"
 

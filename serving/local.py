@@ -7,13 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..schemas.workspace import DEFAULT_NAME, DEFAULT_WORKSPACE, Workspace
+from ..schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
+from ..storage.versions import find_version, read_manifest
+from ..storage.workspace import Workspace
 from .integrity import verify_checksums
 from .limits import RUN_ROWS
 from .model import Model, Outcome
 from .pinned import Version
 from .tensors import Tensors
-from .versions import find_version, read_manifest
 
 if TYPE_CHECKING:
     from .saved_model import SavedModel

@@ -20,9 +20,9 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from ..schemas.manifest import WARMUP_FILE, Manifest
 from ..schemas.signatures import DEFAULT
+from ..storage.versions import read_manifest
 from .errors import DamagedModelError, ServingError, invalid
 from .tensors import TYPE_BY_NUMBER, Tensors, read_tensors, write_tensor
-from .versions import read_manifest
 
 MOST_WARMUP_REQUESTS = 1000
 

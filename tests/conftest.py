@@ -9,7 +9,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from diabolo import pipeline
-from diabolo.schemas.workspace import Workspace
+from diabolo.storage.workspace import Workspace
 from support.runs import KINDS, SENTINEL, KindRun, TableRun, diabolo, mixed_table
 
 os.environ["NO_GCE_CHECK"] = "true"

@@ -9,15 +9,26 @@ ROOT = Path(__file__).parents[1]
 
 MAY_IMPORT = {
     "schemas": set(),
-    "readers": {"schemas"},
-    "models": {"schemas"},
-    "serving": {"schemas", "readers"},
-    "components": {"schemas", "readers", "models", "serving"},
-    "pipeline": {"schemas", "readers", "models", "serving", "components"},
-    "kubeflow": {"schemas", "readers", "models", "serving", "components", "pipeline"},
-    "cli": {"schemas", "readers", "models", "serving", "components", "pipeline", "kubeflow"},
+    "storage": {"schemas"},
+    "readers": {"schemas", "storage"},
+    "models": {"schemas", "storage"},
+    "serving": {"schemas", "storage", "readers"},
+    "components": {"schemas", "storage", "readers", "models", "serving"},
+    "pipeline": {"schemas", "storage", "readers", "models", "serving", "components"},
+    "kubeflow": {"schemas", "storage", "readers", "models", "serving", "components", "pipeline"},
+    "cli": {
+        "schemas",
+        "storage",
+        "readers",
+        "models",
+        "serving",
+        "components",
+        "pipeline",
+        "kubeflow",
+    },
 }
 MAY_NOT_USE = {
+    "storage": {"tensorflow", "keras", "tfx", "apache_beam"},
     "schemas": {"tensorflow", "keras", "tfx", "apache_beam"},
     "readers": {"tensorflow", "keras", "tfx", "apache_beam"},
     "models": {"tfx", "apache_beam"},

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from diabolo.models import train
 from diabolo.models.baselines import fit_pca
-from diabolo.models.baselines.rivals import folded_pca, regression_and_pca, truncated_svd
+from diabolo.models.baselines.special import folded_pca, regression_and_pca, truncated_svd
 from diabolo.models.measures import squared_errors
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block

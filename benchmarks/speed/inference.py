@@ -14,7 +14,7 @@ from sklearn.datasets import load_breast_cancer
 from diabolo import pipeline, readers
 from diabolo.serving import Client, load
 from diabolo.serving.local import LocalVersion
-from diabolo.serving.neighbours import Neighbours, Wanted
+from diabolo.serving.search.results import Neighbours, Wanted
 
 from ..support.harness import DIABOLO, ROOT, Row, timed
 from ..support.mnist import mnist_files, pixels

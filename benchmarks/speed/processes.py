@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from diabolo.components.start_up import own_the_process
-from diabolo.pipeline.local import prepared, tfx_loaded
-from diabolo.pipeline.watcher import Watcher
+from diabolo.pipeline.callbacks import Watcher
+from diabolo.pipeline.local.run import prepared, tfx_loaded
 from diabolo.schemas.config import RunConfig
 
 from ..support.harness import Row, timed
@@ -42,7 +42,7 @@ def data_steps(table, workspace, count):
     beam = (f"--direct_num_workers={count}",)
     config, watcher = RunConfig(data=table, workspace=Path(workspace), beam=beam), Watcher()
     with prepared(config, watcher) as run, tfx_loaded(config, watcher):
-        from diabolo.pipeline.runner import launch
+        from diabolo.pipeline.local.runner import launch
 
         return launch(run.config, run.digests, run.run_id, watcher, last="Baseline")
 

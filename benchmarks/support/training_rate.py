@@ -4,11 +4,11 @@ import time
 
 import numpy as np
 
+from diabolo.models.backends.devices import devices_for
 from diabolo.models.baselines import fit_pca
 from diabolo.models.building import build
-from diabolo.models.devices import devices_for
 from diabolo.models.rows import Rows
-from diabolo.models.training.feed import Feed
+from diabolo.models.training.data.feed import Feed
 from diabolo.models.training.plan import Plan
 from diabolo.models.training.run import Run
 from diabolo.schemas.blocks import Block

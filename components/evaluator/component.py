@@ -16,17 +16,17 @@ from tfx.types.standard_artifacts import (
     TransformGraph,
 )
 
-from ...schemas.locations import copy_files, location
 from ...schemas.model_options import ModelOptions
-from ...schemas.verdict import Verdict
-from .. import files
-from ..beam_steps import spread
+from ...schemas.results.verdict import Verdict
+from ...storage.locations import copy_files, location
+from ..artifacts import files
+from ..artifacts.raw_examples import Contents
+from ..beam.transforms import spread
 from ..dsl import BeamPipeline, Input, Output, Text, component
-from ..raw_examples import Contents
 from ..trainer.packaging import Sources, record_properties, serving_folder
 from . import fallback
-from .contest import Contest, Scores
-from .exhibit import write_exhibit
+from .evaluation import Contest, Scores
+from .report_samples import write_exhibit
 
 
 @component(use_beam=True)

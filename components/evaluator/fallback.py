@@ -3,10 +3,10 @@
 from ...models.baselines import ITQ_ROWS
 from ...models.training import untrained
 from ...schemas.model_options import GOAL_PRESETS, ModelOptions
-from ...schemas.model_summary import PLAIN_PRESETS, ModelSummary
-from ...schemas.verdict import Verdict
+from ...schemas.results.model_summary import PLAIN_PRESETS, ModelSummary
+from ...schemas.results.verdict import Verdict
+from ..artifacts.transformed_examples import read_sample
 from ..trainer.packaging import Sources, write_model
-from ..transformed_examples import read_sample
 
 ROUNDING = 1e-4
 """A model that is PCA already differs from it by this much."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.dataset import Feature
-from ...schemas.units import DateUnits
+from ...schemas.results.units import DateUnits
 from ..transform.dates import DAY, WEEK, YEAR
 from ..transform.layout import Layout
 from .drawing import moment

@@ -13,15 +13,16 @@ from tfx.types.standard_artifacts import (
     ModelRun,
 )
 
-from ...schemas.locations import location
-from ...serving.versions import read_manifest
-from .. import files
+from ...storage.locations import location
+from ...storage.versions import read_manifest
+from ..artifacts import files
+from ..artifacts.raw_examples import Contents
+from ..artifacts.training_notes import read_notes
 from ..baseline import read_pca
 from ..data_checks import surprises
 from ..dsl import Input, Output, Text, component
 from ..evaluator.component import read_verdict
-from ..evaluator.exhibit import Denoised, Generated, Sampled, Strangest, read_exhibit
-from ..raw_examples import Contents
+from ..evaluator.report_samples import Denoised, Generated, Sampled, Strangest, read_exhibit
 from ..trainer.packaging import serving_folder
 from . import galleries, training_charts
 from .columns import columns
@@ -29,7 +30,6 @@ from .drawing import filter_pictures
 from .drift import Profile, drift
 from .findings import Findings
 from .page import render
-from .training_notes import read_notes
 
 REPORT_FILE = "report.html"
 

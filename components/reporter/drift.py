@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.dataset import Feature
-from ...schemas.units import UNITS_FILE, Scaling, Units
-from ...serving.versions import read_manifest
-from .. import files
+from ...schemas.results.units import UNITS_FILE, Scaling, Units
+from ...storage.versions import read_manifest
+from ..artifacts import files
 from ..transform.layout import Layout
 from .page import figure
 

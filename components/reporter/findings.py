@@ -8,8 +8,8 @@ import numpy as np
 from ...models.baselines import Pca
 from ...models.measures.distances import filled
 from ...models.measures.reconstruction import residuals, squared_errors
-from ...schemas.model_summary import ModelSummary
-from ..evaluator.exhibit import Sampled
+from ...schemas.results.model_summary import ModelSummary
+from ..evaluator.report_samples import Sampled
 from ..transform.layout import Layout
 from . import charts
 from .charts import BLUE, GREY, Chart, axis

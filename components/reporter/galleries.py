@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..evaluator.exhibit import SHOWN, Denoised, Generated, Strangest
+from ..evaluator.report_samples import SHOWN, Denoised, Generated, Strangest
 from ..transform.layout import Layout
 from .drawing import Drawn, draw
 from .findings import Findings

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..artifacts.training_notes import History
 from ..transform.layout import Column, Layout
 from . import charts
 from .charts import COLOURS, Chart, axis
-from .training_notes import History
 
 MOST_FEATURES = 24
 

@@ -15,9 +15,9 @@ from tfx.types.standard_artifacts import (
 from ...models import train
 from ...models.tuning import with_settings
 from ...schemas.model_options import ModelOptions
-from ...schemas.model_summary import form_of
+from ...schemas.results.model_summary import form_of
+from ..artifacts.training_notes import ROWS_PER_FILTER, write_notes
 from ..dsl import Input, OptionalInput, Output, Text, component
-from ..reporter.training_notes import ROWS_PER_FILTER, write_notes
 from ..tuner import log_progress, read_tuning
 from .packaging import Sources, record_properties, write_model
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from ...models.noise import Noise
+from ...models.core.noise import Noise
 from ...schemas import signatures as names
 from ...schemas.dataset import LENGTH
 from ...schemas.manifest import MANIFEST_FILE, Manifest
-from ...schemas.units import UNITS_FILE
+from ...schemas.results.units import UNITS_FILE
 from ...serving.saved_model import write_warmup
-from .. import files
-from ..raw_examples import stored_tensors
+from ..artifacts import files
+from ..artifacts.raw_examples import stored_tensors
 from ..transform.conform import conformed
 from ..transform.layout import Layout
 from ..transform.rows import restored, restored_future

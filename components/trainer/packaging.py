@@ -10,22 +10,22 @@ from typing import Any
 from ...models import Autoencoder
 from ...models.baselines import Pca
 from ...models.heads import Heads, fit_heads
-from ...models.predecessor import Predecessor
 from ...models.rows import Rows
-from ...schemas.locations import location, uploaded
+from ...models.training.teacher import Predecessor
 from ...schemas.manifest import Manifest
 from ...schemas.model_options import ModelOptions
-from ...schemas.model_summary import ModelSummary
-from ...serving.versions import read_manifest
+from ...schemas.results.model_summary import ModelSummary
+from ...storage.locations import location, uploaded
+from ...storage.versions import read_manifest
+from ..artifacts.transformed_examples import read_rows
 from ..baseline import read_pca
-from ..evaluator.subjects import Exported, InOtherUnits
+from ..evaluator.predictors import Exported, InOtherUnits
 from ..reporter.drift import write_mean
 from ..transform.component import read_layout
 from ..transform.layout import Layout
 from ..transform.rows import row_function
-from ..transformed_examples import read_rows
 from .export import export
-from .usual import usual_rows
+from .reference_distribution import usual_rows
 
 SERVING_FOLDER = "Format-Serving"
 """Where TFX's own components look for a Model artifact's SavedModel."""

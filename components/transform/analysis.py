@@ -13,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from ...schemas.dataset import MOST_WORDS, Dataset
-from ...schemas.units import Units
+from ...schemas.results.units import Units
 from . import tokens
 from .dates import date_units
 from .layout import date_columns, scaled_columns

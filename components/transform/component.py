@@ -18,12 +18,12 @@ from ...models.rows import Chunk
 from ...readers.names import listing
 from ...schemas.dataset import SPLITS, Dataset
 from ...schemas.errors import InputError
-from ...schemas.locations import location, uploaded
-from ...schemas.units import Units
-from .. import files, raw_examples, transformed_examples
-from ..beam_steps import spread, total
+from ...schemas.results.units import Units
+from ...storage.locations import location, uploaded
+from ..artifacts import files, raw_examples, transformed_examples
+from ..artifacts.raw_examples import Contents
+from ..beam.transforms import spread, total
 from ..dsl import BeamPipeline, Input, Output, component
-from ..raw_examples import Contents
 from .analysis import Seen, units_of
 from .layout import Layout
 from .preprocessing import preprocess

@@ -12,7 +12,7 @@ import tensorflow as tf
 from scipy.stats import linregress
 
 from ...schemas.dataset import Dataset
-from ...schemas.units import DateUnits
+from ...schemas.results.units import DateUnits
 from .numbers import Spread
 
 DAY = 86_400.0

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...schemas.blocks import Block, spans
 from ...schemas.dataset import Dataset, Feature
-from ...schemas.units import DateUnits, Units
+from ...schemas.results.units import DateUnits, Units
 from .conform import with_channels
 from .dates import PERIODS, VALUES_PER_DATE
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...schemas.dataset import Dataset
-from ...schemas.units import Units
+from ...schemas.results.units import Units
 from . import tokens
 
 

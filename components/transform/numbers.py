@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from ...schemas.units import Scaling
+from ...schemas.results.units import Scaling
 
 KNEE = 5.0
 """Values grow as their logarithm beyond this many spreads from the centre."""

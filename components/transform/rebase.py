@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...schemas.blocks import ID_UNIT
-from ...schemas.units import Scaling
+from ...schemas.results.units import Scaling
 from . import numbers
 from .layout import NUMBERS, Layout
 

@@ -10,8 +10,8 @@ import tensorflow_transform as tft
 
 from ...schemas.blocks import ID_UNIT
 from ...schemas.dataset import LENGTH, Feature
-from ...schemas.locations import downloaded, location
-from ..raw_examples import stored_tensors
+from ...storage.locations import downloaded, location
+from ..artifacts.raw_examples import stored_tensors
 from . import dates, numbers, tokens
 from .conform import masked_after
 from .layout import CATEGORIES, NUMBERS, Layout, number_groups

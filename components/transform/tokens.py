@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
-from ...readers.values import UNSPACED
+from ...readers.cells.values import UNSPACED
 from ...schemas.dataset import MISSING_TOKENS, MOST_WORDS, Dataset
 
 OTHER = -1

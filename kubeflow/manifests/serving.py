@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ...schemas.errors import InputError
-from ...schemas.locations import reaching
-from ...schemas.workspace import versions
-from ...serving.versions import read_manifest
+from ...storage.locations import reaching
+from ...storage.versions import read_manifest
+from ...storage.workspace import versions
 from ..documents import Document, filled
 from ..pods import Access, Resources
 from ..text import checked_image

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from ...pipeline.environment import prepare_for_tensorflow
+from ...pipeline.local.environment import prepare_for_tensorflow
 from ..executor_io import local_form, output_file, run_task, write_output
 
 LOGS = "executor-logs"

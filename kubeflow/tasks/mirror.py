@@ -6,10 +6,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from ...components.publishing import GRAPH_FILE
 from ...schemas.errors import DiaboloError
-from ...schemas.locations import downloaded, location, reaching
-from ...schemas.workspace import versions
+from ...storage.locations import downloaded, location, reaching
+from ...storage.publishing import GRAPH_FILE
+from ...storage.workspace import versions
 
 POLL_SECONDS = 10
 

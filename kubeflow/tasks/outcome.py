@@ -3,7 +3,7 @@
 import json
 
 from ...schemas.errors import RefusedError
-from ...schemas.verdict import Verdict
+from ...schemas.results.verdict import Verdict
 from ..executor_io import run_task
 
 

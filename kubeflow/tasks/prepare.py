@@ -11,6 +11,7 @@ from ...pipeline.digests import Digests
 from ...pipeline.parameters import Parameters
 from ...pipeline.retraining import Retraining
 from ...pipeline.served import check_same_features
+from ...storage.workspace import model_base
 from ..executor_io import run_task, write_output
 from ..run_parameters import Fixed, config_of
 from ..text import escaped_json, literal
@@ -24,7 +25,7 @@ def prepare(arguments: list[str]) -> None:
     digests = Digests.of(config)
     dataset = Retraining.of(config, digests).dataset
     if not config.force:
-        check_same_features(config.model_base, dataset, config.fresh)
+        check_same_features(model_base(config), dataset, config.fresh)
     found = asdict(Parameters.of(config, digests))
     write_output(given, {"parameterValues": {key: _inert(value) for key, value in found.items()}})
 

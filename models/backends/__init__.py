@@ -10,7 +10,7 @@ from typing import Any, Protocol, cast
 import keras
 
 from ...schemas.devices import Device
-from .found import Devices
+from .device_info import Devices
 
 Tensor = Any
 Variables = Sequence[keras.Variable]

@@ -8,7 +8,7 @@ import keras
 
 from ...schemas.devices import Device
 from ...schemas.errors import InputError
-from .found import Devices
+from .device_info import Devices
 
 AdamW = keras.optimizers.AdamW
 

@@ -7,8 +7,8 @@ import tensorflow as tf
 
 from ...schemas.devices import Cluster, Device
 from ...schemas.errors import InputError
-from .found import Devices
-from .line import Line
+from .broadcast import Line
+from .device_info import Devices
 
 REMEDIES = {
     "gpu": 'Check that `nvidia-smi` lists it, and install CUDA with `pip install ".[gpu]"`',

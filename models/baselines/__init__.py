@@ -3,7 +3,7 @@
 from .fitting import Pass, fit_pca, passes
 from .itq import ITQ_ROWS, Hyperplanes, fit_itq, fit_planes
 from .pca import Pca
-from .subject import pca_subject
+from .predictor import pca_subject
 
 __all__ = [
     "ITQ_ROWS",

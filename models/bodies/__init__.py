@@ -1,15 +1,15 @@
 """The body slot: the networks between a row and its code."""
 
+from ..contrib.dual import Dual
+from ..contrib.gated import Gated
+from ..contrib.pixelgan import Pixel
+from ..contrib.randnet import RandNet
+from ..contrib.recursive import Recursive
+from ..contrib.tree import Trees
 from ..registry import Registry
 from .base import Body, Branch, Stage
-from .dual import Dual
-from .gated import Gated
-from .pixel import Pixel
 from .projected import Projected
-from .randnet import RandNet
-from .recursive import Recursive
 from .stack import BRANCHES, Stack
-from .tree import Trees
 
 BODIES: Registry[Body] = Registry(
     "body",

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...schemas.blocks import Block
-from ...schemas.recipe import Recipe
-from ...schemas.slots import BodySettings
+from ...schemas.slots.recipe import Recipe
+from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
-from ..noise import Noise
+from ..core.noise import Noise
+from ..core.start import Start
+from ..core.tensors import Part
 from ..penalties import Penalty
-from ..start import Start
-from ..tensors import Part
 
 
 class Stage(Part):

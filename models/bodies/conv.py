@@ -8,9 +8,9 @@ import keras
 from keras import ops
 
 from ...schemas.blocks import Block
-from ...schemas.slots import BodySettings
+from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
-from ..tensors import activation
+from ..core.tensors import activation
 from .base import Branch, Stage
 from .dense import Dense
 from .spectral import convolved, is_small

@@ -6,8 +6,8 @@ import keras
 from keras import ops
 
 from ..backends import Tensor
-from ..replica import product
-from ..tensors import activation
+from ..core.replica import product
+from ..core.tensors import activation
 from .base import Stage
 
 

@@ -1,7 +1,7 @@
 """The stock dense layers, as a part of another body."""
 
 from ...schemas.blocks import Block
-from ...schemas.slots import BodySettings
+from ...schemas.slots.settings import BodySettings
 from .stack import Stack
 
 

@@ -11,9 +11,9 @@ import keras
 from keras import ops
 
 from ...schemas.blocks import Block
-from ...schemas.slots import BodySettings
+from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
-from ..tensors import Part
+from ..core.tensors import Part
 from .base import Branch
 
 MOST_TICKS = 12

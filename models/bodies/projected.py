@@ -7,10 +7,10 @@ import numpy as np
 from keras import ops
 
 from ...schemas.blocks import Block
-from ...schemas.slots import BodySettings
+from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
-from ..start import Start
-from ..tensors import statistic
+from ..core.start import Start
+from ..core.tensors import statistic
 from .base import Body, Pace
 from .stack import Stack
 

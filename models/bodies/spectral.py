@@ -12,7 +12,7 @@ import numpy as np
 from keras import ops
 
 from ..backends import Tensor
-from ..replica import is_for_xla_on_a_cpu, product
+from ..core.replica import is_for_xla_on_a_cpu, product
 
 MOST_PLACES = 8 * 8
 """The transform's cost grows with the square of the places, and a convolution's only with them."""

@@ -7,7 +7,7 @@ import numpy as np
 from keras import ops
 
 from ...schemas.blocks import Block
-from ...schemas.slots import BodySettings
+from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
 from .base import Body, Branch
 from .conv import Conv

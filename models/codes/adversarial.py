@@ -6,13 +6,13 @@ import numpy as np
 from keras import ops
 
 from ...schemas.errors import InputError
-from ...schemas.recipe import Recipe
+from ...schemas.slots.recipe import Recipe
 from ..backends import Tensor
-from ..noise import Noise
+from ..core.noise import Noise
+from ..core.start import Start
+from ..core.step import Step
+from ..core.tensors import straight_through
 from ..penalties import Penalty
-from ..start import Start
-from ..step import Step
-from ..tensors import straight_through
 from .base import Code
 from .discriminator import discriminator, telling, verdict
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...schemas.recipe import Recipe
+from ...schemas.slots.recipe import Recipe
 from ..backends import Tensor
-from ..noise import Noise
+from ..core.noise import Noise
+from ..core.start import Start
+from ..core.tensors import Part
 from ..penalties import Penalty
-from ..start import Start
-from ..tensors import Part
 
 
 class Code(Part):

@@ -3,13 +3,13 @@
 import numpy as np
 from keras import ops
 
-from ...schemas.recipe import Recipe
+from ...schemas.slots.recipe import Recipe
 from ..backends import Tensor
 from ..baselines import fit_itq, fit_planes
+from ..core.start import Start
+from ..core.step import Step
+from ..core.tensors import TINY, binary
 from ..penalties import Penalty
-from ..start import Start
-from ..step import Step
-from ..tensors import TINY, binary
 from .base import Code
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from keras import ops
 
 from ..backends import Tensor
-from ..noise import Noise
-from ..tensors import Part, squares, statistic
+from ..core.noise import Noise
+from ..core.tensors import Part, squares, statistic
 
 
 class Mixture(Part):

@@ -4,11 +4,11 @@ import numpy as np
 from keras import ops
 from scipy.optimize import brentq
 
-from ...schemas.recipe import Recipe
-from ...schemas.slots import ACTIVATION_RANGES
+from ...schemas.slots.recipe import Recipe
+from ...schemas.slots.settings import ACTIVATION_RANGES
 from ..backends import Tensor
-from ..start import Start
-from ..tensors import TINY, activation, statistic
+from ..core.start import Start
+from ..core.tensors import TINY, activation, statistic
 from .base import Code, mixed_components
 
 AWAY_FROM_REST = 0.1

@@ -3,14 +3,14 @@
 import numpy as np
 from keras import ops
 
-from ...schemas.recipe import Recipe
-from ...schemas.slots import PenaltySettings
+from ...schemas.slots.recipe import Recipe
+from ...schemas.slots.settings import PenaltySettings
 from ..backends import Tensor
-from ..noise import Noise
+from ..core.noise import Noise
+from ..core.start import Start
+from ..core.step import Step
+from ..core.tensors import squares, statistic
 from ..penalties import Penalty
-from ..start import Start
-from ..step import Step
-from ..tensors import squares, statistic
 from .base import Code
 from .mixture import Mixture
 

@@ -9,10 +9,10 @@ from keras import ops
 
 from ...schemas.blocks import Block
 from ...schemas.model_options import ModelOptions
-from ...schemas.model_summary import ModelSummary
+from ...schemas.results.model_summary import ModelSummary
 from ..autoencoder import Autoencoder
-from ..predecessor import Predecessor, can_be_aligned
 from ..rows import Rows
+from ..training.teacher import Predecessor, can_be_aligned
 from .alignment import Alignment
 from .evidence import Rebuilt
 from .fitted import Fitted, in_batches

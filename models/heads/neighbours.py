@@ -7,7 +7,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from ..tensors import squares
+from ..core.tensors import squares
 from .fitted import Fitted
 
 GRID_RADIUS = 1024

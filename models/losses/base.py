@@ -6,12 +6,12 @@ import numpy as np
 from keras import ops
 
 from ...schemas.blocks import Block
-from ...schemas.slots import LossSettings
+from ...schemas.slots.settings import LossSettings
 from ..backends import Tensor
-from ..noise import Noise
-from ..start import Start
-from ..step import Step
-from ..tensors import Part, statistic, straight_through
+from ..core.noise import Noise
+from ..core.start import Start
+from ..core.step import Step
+from ..core.tensors import Part, statistic, straight_through
 from .cells import Groups, cells_of, simplex_threshold
 
 

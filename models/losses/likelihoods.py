@@ -8,12 +8,12 @@ from keras import ops
 
 from ...schemas.blocks import Block
 from ...schemas.errors import InputError
-from ...schemas.slots import LossSettings
+from ...schemas.slots.settings import LossSettings
 from ..backends import Tensor
-from ..noise import Noise
-from ..start import Start
-from ..step import Step
-from ..tensors import squares, statistic
+from ..core.noise import Noise
+from ..core.start import Start
+from ..core.step import Step
+from ..core.tensors import squares, statistic
 from .base import Loss
 from .cells import Groups, cells_of
 

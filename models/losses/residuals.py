@@ -7,11 +7,11 @@ from keras import ops
 
 from ...schemas.blocks import Block
 from ...schemas.errors import InputError
-from ...schemas.slots import LossSettings
+from ...schemas.slots.settings import LossSettings
 from ..backends import Tensor
-from ..start import Start
-from ..step import Step
-from ..tensors import TINY, squares, statistic
+from ..core.start import Start
+from ..core.step import Step
+from ..core.tensors import TINY, squares, statistic
 from .base import Loss
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from keras import ops
 
-from ...schemas.recipe import Recipe
+from ...schemas.slots.recipe import Recipe
 from ..backends import Tensor
-from ..step import Graph, Step
-from ..tensors import TINY, Part, statistic
+from ..core.step import Graph, Step
+from ..core.tensors import TINY, Part, statistic
 
 
 class Penalty(Part):

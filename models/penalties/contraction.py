@@ -6,8 +6,8 @@ import numpy as np
 from keras import ops
 
 from ..backends import Tensor, backend
-from ..step import Step
-from ..tensors import squares
+from ..core.step import Step
+from ..core.tensors import squares
 from .base import Penalty, unit_variances
 
 

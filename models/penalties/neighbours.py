@@ -2,11 +2,11 @@
 
 from keras import ops
 
-from ...schemas.recipe import Recipe
-from ...schemas.slots import LaplacianSettings, NeighboursSettings
+from ...schemas.slots.recipe import Recipe
+from ...schemas.slots.settings import LaplacianSettings, NeighboursSettings
 from ..backends import Tensor
-from ..step import Graph, Step
-from ..tensors import TINY, squares
+from ..core.step import Graph, Step
+from ..core.tensors import TINY, squares
 from .base import Penalty, unit_variances
 
 MOST_NARROW = 256

@@ -3,8 +3,8 @@
 from keras import ops
 
 from ..backends import Tensor
-from ..step import Step
-from ..tensors import TINY, squares
+from ..core.step import Step
+from ..core.tensors import TINY, squares
 from .base import Penalty
 
 ROUNDING = 1e-5

@@ -3,11 +3,11 @@
 import numpy as np
 from keras import ops
 
-from ...schemas.recipe import Recipe
-from ...schemas.slots import PenaltySettings
+from ...schemas.slots.recipe import Recipe
+from ...schemas.slots.settings import PenaltySettings
 from ..backends import Tensor
-from ..sequences import SequenceBlock
-from ..step import Step
+from ..core.sequences import SequenceBlock
+from ..core.step import Step
 from .base import Penalty
 
 

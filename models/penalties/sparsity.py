@@ -2,11 +2,11 @@
 
 from keras import ops
 
-from ...schemas.recipe import Recipe
-from ...schemas.slots import ACTIVATION_RANGES, SparsitySettings
+from ...schemas.slots.recipe import Recipe
+from ...schemas.slots.settings import ACTIVATION_RANGES, SparsitySettings
 from ..backends import Tensor
-from ..step import Step
-from ..tensors import straight_through
+from ..core.step import Step
+from ..core.tensors import straight_through
 from .base import Penalty, unit_variances
 
 SHARES = {"mean": 2, "per_example": 0.3, "l1": 1}

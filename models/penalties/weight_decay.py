@@ -3,7 +3,7 @@
 from keras import ops
 
 from ..backends import Tensor
-from ..step import Step
+from ..core.step import Step
 from .base import Penalty
 
 

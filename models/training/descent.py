@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 
 from ...schemas.errors import InputError
 from ..backends import Tensor, backend
-from ..replica import as_replica
-from .feed import Batches
+from ..core.replica import as_replica
+from .data.feed import Batches
 from .loop import Loop, most_steps
 from .objective import Objective, slopes_of
 from .optimizers import optimizer_for
@@ -35,7 +35,9 @@ def descent_for(objective: Objective, plan: Plan) -> Descent:
     plan = replace(plan, xla=plan.xla or plan.devices.is_accelerator)
     if plan.devices.strategy is None:
         return ByKeras(objective, plan)
-    from .workers import ByReplicas  # It imports TensorFlow, which JAX's users may not have.
+    from .distributed.workers import (
+        ByReplicas,  # It imports TensorFlow, which JAX's users may not have.
+    )
 
     return ByReplicas(objective, plan)
 

@@ -9,11 +9,11 @@ from keras import ops
 
 from ..autoencoder import Autoencoder
 from ..backends import Tensor
-from ..predecessor import Predecessor, can_be_aligned
-from ..start import Start
-from ..step import Batch
-from ..tensors import TINY, squares
+from ..core.start import Start
+from ..core.step import Batch
+from ..core.tensors import TINY, squares
 from .objective import Objective
+from .teacher import Predecessor, can_be_aligned
 
 FREE_MOVE = 0.1
 """The share of their spread that real codes may move at no cost, so that they can improve."""

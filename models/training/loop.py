@@ -7,7 +7,7 @@ import numpy as np
 from keras import ops
 
 from ..backends import Tensor, backend
-from .feed import Batches
+from .data.feed import Batches
 from .plan import Plan
 
 MOST_ROWS = 2**20

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ..backends import Tensor, backend
-from ..step import Batch, Graph
+from ..core.step import Batch, Graph
 
 
 class Objective(Protocol):

@@ -11,10 +11,10 @@ from ..backends import Tensor
 from ..bodies import Stage
 from ..bodies.dense import Dense
 from ..bodies.stack import Stack
+from ..core.noise import Noise
+from ..core.step import Batch
+from ..core.tensors import squares
 from ..corruptions import CORRUPTIONS
-from ..noise import Noise
-from ..step import Batch
-from ..tensors import squares
 
 Inputs = Callable[[Tensor], Tensor]
 

@@ -10,11 +10,11 @@ from scipy.stats import norm
 
 from ..autoencoder import Autoencoder
 from ..backends import backend
-from ..clusters import SMALLEST_CLUSTER, is_original, spread_of
 from ..codes import Variational
+from ..heads.clusters import SMALLEST_CLUSTER, is_original, spread_of
 from ..measures.distances import filled
 from ..rows import Rows
-from .choice import clearly_lower
+from .early_stopping import clearly_lower
 
 MOST_CELLS = 2**24
 MOST_ROWS, MOST_HELD_OUT = 20_000, 2000

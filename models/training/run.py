@@ -6,8 +6,8 @@ import time
 import numpy as np
 
 from ...schemas.errors import DivergedError
+from .data.feed import Feed
 from .descent import descent_for
-from .feed import Feed
 from .objective import Objective
 from .plan import Plan
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from ...schemas.model_options import ModelOptions
-from ...schemas.model_summary import ModelSummary
-from ...schemas.presets import DEFAULT, PRESETS
-from ...schemas.recipe import Recipe
+from ...schemas.results.model_summary import ModelSummary
+from ...schemas.slots.presets import DEFAULT, PRESETS
+from ...schemas.slots.recipe import Recipe
 from ..autoencoder import Autoencoder
+from ..core.start import Start, comparable
 from ..likelihood import log_likelihood
 from ..rows import Rows
-from ..start import Start, comparable
 from .validation import gate_measure
 
 LIKELIHOOD_ROWS = 100

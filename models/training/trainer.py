@@ -12,24 +12,24 @@ from typing import NamedTuple
 from ...schemas.blocks import Block
 from ...schemas.errors import DivergedError
 from ...schemas.model_options import ModelOptions
-from ...schemas.model_summary import ModelSummary
+from ...schemas.results.model_summary import ModelSummary
 from ..autoencoder import Autoencoder
+from ..backends.devices import devices_for
 from ..baselines import Pca
 from ..building import build, weigh_penalties
-from ..devices import devices_for
-from ..predecessor import Predecessor
+from ..core.start import Start
 from ..rows import Chunk, Rows
-from ..start import Start
-from .choice import Choice
+from .checkpoint import Record
+from .data.augmentation import Shifted
+from .data.feed import Feed
 from .distillation import Distilled
-from .feed import Feed
+from .early_stopping import Choice
 from .plan import XLA_STEPS, Plan
 from .pretraining import layers_to_pretrain
 from .prior import fit_prior
-from .record import Record
 from .run import Run
-from .shifts import Shifted
 from .summary import summarise
+from .teacher import Predecessor
 from .validation import Validation
 
 MORE_EFFORT = 3

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...schemas.model_options import ModelOptions
-from ...schemas.recipe import Recipe
+from ...schemas.slots.recipe import Recipe
 from ..autoencoder import Autoencoder
 from ..backends import backend
 from ..measures import MEASURES, Sample, Subject

@@ -10,8 +10,8 @@ from typing import TypeVar
 from keras_tuner import HyperParameters
 
 from ...schemas.model_options import ModelOptions
-from ...schemas.recipe import Recipe
-from ...schemas.tuning import Values
+from ...schemas.results.tuning import Values
+from ...schemas.slots.recipe import Recipe
 from ..training.plan import SCIPY_METHODS, Plan
 
 ACTIVATIONS = ("silu", "gelu", "relu", "tanh")

@@ -9,10 +9,10 @@ from keras_tuner import HyperParameters
 from ...schemas.blocks import Block
 from ...schemas.errors import DivergedError
 from ...schemas.model_options import ModelOptions
-from ...schemas.tuning import Values
+from ...schemas.results.tuning import Values
 from ..baselines import Pca
 from ..building import build
-from ..comparison.subject import Unexported
+from ..comparison.predictor import Unexported
 from ..heads import fit_heads
 from ..measures import MEASURES, Sample
 from ..rows import Rows

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from ...models.comparison.classical import METHODS
 from ...schemas.config import RunConfig
 from ...schemas.errors import InputError
-from ...schemas.standings import Standings
-from ..local import prepared, tfx_loaded
-from ..watcher import Watcher
-from .contenders import common_part, contenders, resized
+from ...schemas.results.leaderboard import Standings
+from ..callbacks import Watcher
+from ..local.run import prepared, tfx_loaded
+from .candidates import common_part, contenders, resized
 
 
 def compare(
@@ -35,6 +35,6 @@ def compare(
     widest = resized(config, max(code_sizes)) if code_sizes else config
     widest = widest.model_copy(update={"fresh": True})  # Nothing is pushed, so nothing is kept.
     with prepared(widest, watcher) as run, tfx_loaded(config, watcher):
-        from .tournament import tournament
+        from .runner import tournament
 
         return tournament(run, configs, sorted(set(code_sizes)), methods, watcher)

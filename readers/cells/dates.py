@@ -3,10 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from .. import zones
-from ..stamps import DAY, day_seconds, serial_seconds
-from . import compute, numbers, texts
+from . import compute, numbers, texts, time_zones
 from .date_spellings import MAY_BE_ONE, MONTH, MONTHS, WEEKDAY, rewritten
+from .numeric_dates import DAY, day_seconds, serial_seconds
 
 _DATE = (
     rf"{WEEKDAY}(?P<first>\d{{1,4}}|{MONTH})(?:st|nd|rd|th)?(?P<mark>[-/., ]) ?"
@@ -14,7 +13,7 @@ _DATE = (
 )
 _TIME = (
     r"(?P<hour>\d\d?)[:.](?P<minute>[0-5]\d)(?:[:.](?P<seconds>[0-5]\d(?:\.\d+)?))? ?"
-    rf"(?P<half>[ap]m)? ?(?P<zone_name>{'|'.join(zones.HOURS)})?"
+    rf"(?P<half>[ap]m)? ?(?P<zone_name>{'|'.join(time_zones.HOURS)})?"
     r"(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 
@@ -118,8 +117,8 @@ def _clock(parts: dict[str, pa.Array]) -> np.ndarray:
         numbers.of_part(parts["zone"], 0.0) * 3600 + numbers.of_part(parts["zone_minute"], 0.0) * 60
     )
     zone = np.where(texts.matches(parts["sign"], "-"), -zone, zone)
-    names = compute.index_in(parts["zone_name"], value_set=pa.array(["", *zones.HOURS]))
-    zone += 3600 * np.array([0, *zones.HOURS.values()])[names.fill_null(0).to_numpy()]
+    names = compute.index_in(parts["zone_name"], value_set=pa.array(["", *time_zones.HOURS]))
+    zone += 3600 * np.array([0, *time_zones.HOURS.values()])[names.fill_null(0).to_numpy()]
     return (
         hour * 3600
         + numbers.of_part(parts["minute"]) * 60

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from ..stamps import DAY
 from . import numbers, texts
+from .numeric_dates import DAY
 
 _AMOUNT = r"\d+(?:\.\d+)?"
 _WITH_CLOCK = (

@@ -8,11 +8,10 @@ import pyarrow as pa
 
 from ...schemas.errors import InputError
 from ...schemas.reading import Form, Spelling
-from .. import zones
 from ..frame import Column, Frame
 from ..names import quote
-from ..stamps import stamp_of, to_seconds
-from . import compute, dates, durations, numbers, texts
+from . import compute, dates, durations, numbers, texts, time_zones
+from .numeric_dates import stamp_of, to_seconds
 
 STYLES: dict[Form, tuple[str, ...]] = {
     "number": (".", ","),
@@ -125,8 +124,8 @@ def _in_utc(seconds: np.ndarray, cells: pa.Array, zone: str) -> np.ndarray:
     """Dates without a zone of their own are in that of the training data."""
     if zone == "UTC" or getattr(cells.type, "tz", None):
         return seconds
-    has_own = texts.is_text(cells) and texts.matches(cells, zones.WRITTEN)
-    return np.where(has_own, seconds, zones.from_wall_clock(seconds, zone))
+    has_own = texts.is_text(cells) and texts.matches(cells, time_zones.WRITTEN)
+    return np.where(has_own, seconds, time_zones.from_wall_clock(seconds, zone))
 
 
 def _stamps(cells: pa.Array, spelling: Spelling, missing: Sequence[str]) -> np.ndarray | None:

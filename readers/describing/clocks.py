@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...schemas.reading import Spelling
+from ..cells.numeric_dates import TICKS, are_serials, stamp_of
 from ..names import fold, name_words
-from ..stamps import TICKS, are_serials, stamp_of
 from .profiles import Profile
 
 DATE_WORDS = {"date", "datetime", "birthdate", "dob", "datum", "fecha"}

@@ -12,11 +12,11 @@ from ...schemas.data_options import DataOptions
 from ...schemas.dataset import Kind
 from ...schemas.errors import DoubtError
 from ...schemas.reading import PLAIN, Form, Spelling
+from ..cells.categories import usual_spellings
 from ..cells.quantities import STYLES
-from ..codes import usual_spellings
+from ..cells.time_zones import written_zone
 from ..frame import Frame
 from ..names import name_words, quote
-from ..zones import written_zone
 from .clocks import TIME_WORDS, as_dates, is_running_clock
 from .doubts import stray_doubt
 from .personal import personal_values

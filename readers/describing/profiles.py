@@ -10,16 +10,15 @@ import pyarrow as pa
 
 from ...schemas.dataset import MISSING_TOKENS
 from ...schemas.reading import Form
-from .. import images
-from ..cells import compute, numbers, quantities, texts, vectors
+from ..cells import compute, images, numbers, quantities, texts, vectors
+from ..cells.image_paths import Locator
+from ..cells.numeric_dates import DAY
 from ..cells.quantities import STYLES, Readings
-from ..files import is_file
+from ..cells.values import UNSPACED
 from ..formats.folders import IMAGE_SUFFIXES
 from ..frame import Column, Frame
-from ..image_paths import Locator
-from ..splits import split_index
-from ..stamps import DAY
-from ..values import UNSPACED
+from ..sources.files import is_file
+from ..splitting.splits import split_index
 
 # Scripts without spaces have about a word to every two characters.
 _WORD = rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]*[^\PL{UNSPACED}][^\s{UNSPACED}]*"

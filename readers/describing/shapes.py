@@ -6,9 +6,11 @@ import numpy as np
 
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import Dataset
-from .. import assembly, images, limits, series
+from .. import limits
+from ..batching import assembly, series
+from ..cells import images
 from ..frame import Frame
-from ..inputs import aligned_frames, whole_inputs
+from ..sources.inputs import aligned_frames, whole_inputs
 
 
 def measured(dataset: Dataset, options: DataOptions) -> Dataset:

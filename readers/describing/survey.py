@@ -8,12 +8,15 @@ import numpy as np
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import MISSING_TOKENS, Feature
 from ...schemas.errors import InputError
-from .. import limits, sources, splits, values
-from ..ahead import ahead
-from ..alignment import lacking
+from .. import limits
+from ..batching.alignment import lacking
+from ..cells import values
 from ..frame import Frame, Role
-from ..inputs import first_hints, whole_inputs
 from ..names import find_column, match, suggest
+from ..sources import sharding
+from ..sources.inputs import first_hints, whole_inputs
+from ..sources.prefetch import ahead
+from ..splitting import splits
 from .kinds import has_id_name
 from .profiles import Profile, missing_tokens
 
@@ -91,7 +94,7 @@ def _frames(options: DataOptions) -> Iterator[Frame]:
     whole = whole_inputs(options)[0]
     paths = [whole.paths] if whole.collection else [whole.paths[:1], whole.paths[1:]]
     for part in paths:
-        for frame in sources.frames(replace(whole, paths=part), hints):
+        for frame in sharding.frames(replace(whole, paths=part), hints):
             if hints.expect_header is None:
                 names = (*frame.own_columns, *hints.names)
                 hints = replace(hints, names=tuple(dict.fromkeys(names)), expect_header=frame.named)

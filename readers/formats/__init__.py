@@ -4,21 +4,14 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..files import is_seekable, size_of
 from ..frame import Frame, Hints
-from . import (
-    arff,
-    arrays,
-    delimited,
-    json_records,
-    libsvm,
-    logs,
-    parquet,
-    tfrecord,
-    workbook,
-)
+from ..sources.files import is_seekable, size_of
+from . import arff, parquet
+from .arrays import labelled, libsvm
 from .blocks import Span, even_spans
 from .detection import detect
+from .records import json_records, tfrecord
+from .tables import delimited, logs, workbook
 
 PIECE_BYTES = 32 << 20
 
@@ -32,7 +25,7 @@ def frames(path: Path, hints: Hints, span: Span | None, peek: bool = False) -> I
         case "feather":
             return parquet.feather_frames(path)
         case "array" | "npz" | "mat":
-            return arrays.frames(path, found, hints, span)
+            return labelled.frames(path, found, hints, span)
         case "workbook":
             return workbook.frames(path, hints)
         case "tfrecord":
@@ -61,7 +54,7 @@ def spans(path: Path, hints: Hints) -> list[Span]:
     match found:
         case "parquet" if groups := parquet.row_groups(path):
             return even_spans(0, groups, math.ceil(groups / count))
-        case "array" if rows := arrays.reachable_rows(path):
+        case "array" if rows := labelled.reachable_rows(path):
             return even_spans(0, rows, math.ceil(rows / count))
         case "tfrecord":
             return tfrecord.spans(path, size)

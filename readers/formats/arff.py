@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from ...schemas.errors import InputError
 from .. import limits
-from ..files import lines, open_bytes
 from ..frame import Declared, Frame
 from ..names import column_names
+from ..sources.files import lines, open_bytes
 
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
 

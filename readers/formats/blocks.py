@@ -9,7 +9,7 @@ from typing import IO
 import numpy as np
 
 from .. import limits
-from ..files import open_stored
+from ..sources.files import open_stored
 
 Span = tuple[int, int]
 

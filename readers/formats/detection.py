@@ -5,10 +5,12 @@ import zipfile
 from pathlib import Path
 
 from ...schemas.errors import InputError
-from .. import archives
-from ..files import blaming, encoding_of, head, open_seekable, suffix
 from ..frame import Hints
-from . import arrays, logs, tfrecord
+from ..sources import archives
+from ..sources.files import blaming, encoding_of, head, open_seekable, suffix
+from .arrays import labelled
+from .records import tfrecord
+from .tables import logs
 
 SNIFFED_BYTES = 64 << 10
 
@@ -121,7 +123,7 @@ def _binary_format(path: Path, start: bytes) -> str | None:
         return "feather"
     if tfrecord.is_header(start[:12]):
         return "tfrecord"
-    if arrays.is_header(start[:12]):
+    if labelled.is_header(start[:12]):
         return "array"
     if start.startswith(b"MATLAB 5.0") or (suffix(path) == ".mat" and start[2:4] == b"\0\0"):
         return "mat"

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from .. import limits
-from ..files import blaming, encoding_of, head
 from ..frame import Frame, Hints, Role
-from ..splits import TRAIN, split_index
+from ..sources.files import blaming, encoding_of, head
+from ..splitting.splits import TRAIN, split_index
 
 Collection = Literal["image", "text"]
 

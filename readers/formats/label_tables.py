@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from ...schemas.errors import InputError
-from .. import formats, values
-from ..files import blaming
+from .. import formats
+from ..cells import values
 from ..frame import Declared, Frame, Hints
 from ..names import distinct, fold, name_words
-from ..splits import TRAIN, split_index
+from ..sources.files import blaming
+from ..splitting.splits import TRAIN, split_index
 
 MOST_TABLES = 10
 LABEL_WORDS = ("label", "labels", "class", "target", "category", "y")

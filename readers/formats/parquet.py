@@ -11,10 +11,10 @@ import pyarrow_hotfix  # noqa: F401  Without it, pyarrow before 14 unpickles a t
 
 from .. import limits
 from ..cells import texts
-from ..files import open_seekable
 from ..frame import Declared, Frame
 from ..names import column_names
-from .records import record_frame
+from ..sources.files import open_seekable
+from .records.typed_fields import record_frame
 
 PROBED_ROWS = 16
 QUERY_KEY = b"diabolo.query"

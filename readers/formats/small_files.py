@@ -8,12 +8,12 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from ..files import DAMAGE, open_stored
 from ..frame import Frame, Hints, Origin
-from . import json_records
-from .delimited import Layout, parsed
-from .dialects import sample_rows
-from .trimming import has_data, may_be_trimmed
+from ..sources.files import DAMAGE, open_stored
+from .records import json_records
+from .tables.delimited import Layout, parsed
+from .tables.dialects import sample_rows
+from .tables.trimming import has_data, may_be_trimmed
 
 SMALL_BYTES = 64 << 10
 MOST_FILES = 1000

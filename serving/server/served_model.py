@@ -11,12 +11,12 @@ from grpc import StatusCode
 
 from ...schemas.errors import InputError
 from ...schemas.manifest import MANIFEST_FILE
-from ...schemas.workspace import versions
+from ...storage.versions import read_manifest
+from ...storage.workspace import versions
 from ..errors import DamagedModelError, ServingError
 from ..integrity import verify_checksums
 from ..limits import rows_at_once
 from ..saved_model import SavedModel
-from ..versions import read_manifest
 from .batching import Batcher
 from .settings import Batching, Loading
 

@@ -14,9 +14,9 @@ from google.protobuf import text_format
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
 from ...schemas.errors import InputError
-from ...schemas.workspace import Workspace
+from ...storage.versions import model_names
+from ...storage.workspace import Workspace
 from ..messages import BatchingParameters, MonitoringConfig, SSLConfig
-from ..versions import model_names
 
 METRICS_PATH = "/monitoring/prometheus/metrics"
 

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from diabolo.components.transform import numbers
 from diabolo.components.transform.numbers import Spread
-from diabolo.schemas.units import Scaling
+from diabolo.schemas.results.units import Scaling
 
 
 def scaled(values, scaling):

@@ -4,7 +4,7 @@ import sys
 import apache_beam as beam
 import pytest
 
-from diabolo.components import process_runner
+from diabolo.components.beam import process_runner
 from diabolo.schemas.beam import (
     LOCAL_RUNNER,
     PROCESSES,

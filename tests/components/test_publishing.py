@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from diabolo.components.publishing import publish
 from diabolo.schemas.errors import DiaboloError
-from diabolo.schemas.workspace import versions
+from diabolo.storage.publishing import publish
+from diabolo.storage.workspace import versions
 
 KILL_AT_EACH_MOMENT = """
 import itertools, os, pathlib, signal, sys

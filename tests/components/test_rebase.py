@@ -4,7 +4,7 @@ from diabolo.components.transform.layout import Layout
 from diabolo.components.transform.rebase import rebased
 from diabolo.schemas.blocks import ID_UNIT
 from diabolo.schemas.dataset import Dataset, Feature
-from diabolo.schemas.units import Scaling, Units
+from diabolo.schemas.results.units import Scaling, Units
 
 NAN = np.nan
 

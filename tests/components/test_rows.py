@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from diabolo.components.transform.layout import Layout
 from diabolo.components.transform.rows import restored
 from diabolo.schemas.dataset import Dataset, Feature
-from diabolo.schemas.units import Scaling, Units
+from diabolo.schemas.results.units import Scaling, Units
 
 
 def number_and_categories(counts):

@@ -42,7 +42,7 @@ def test_the_tuner_can_search_after_lean_imports():
 from diabolo.components import start_up
 start_up.own_the_process()
 with start_up.lean_imports():
-    import diabolo.pipeline.runner
+    import diabolo.pipeline.local.runner
 from keras_tuner.oracles import BayesianOptimizationOracle
 print(BayesianOptimizationOracle("loss").objective.name)
 """

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from diabolo.components import transformed_examples
+from diabolo.components.artifacts import transformed_examples
 from diabolo.models.rows import Chunk
 
 

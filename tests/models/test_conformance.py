@@ -2,7 +2,7 @@
 
 import pytest
 
-from diabolo.schemas.presets import PRESETS
+from diabolo.schemas.slots.presets import PRESETS
 from support.conformance import LARGE_GRAPHS, conform
 
 CASES = [pytest.param(name, marks=[pytest.mark.slow] * (name in LARGE_GRAPHS)) for name in PRESETS]

@@ -14,7 +14,7 @@ from diabolo.schemas.blocks import Block
 from diabolo.schemas.config import load_config
 from diabolo.schemas.errors import InputError
 from diabolo.schemas.model_options import Goal, ModelOptions
-from diabolo.schemas.presets import PRESETS
+from diabolo.schemas.slots.presets import PRESETS
 from support.models import DIGITS, MIXED
 
 PICTURE = Block(name="picture", kind="image", shape=(13, 14, 1))

@@ -6,8 +6,8 @@ import tensorflow as tf
 from keras import ops
 
 from diabolo.models.backends import Devices
-from diabolo.models.noise import Noise
-from diabolo.models.replica import as_replica, product
+from diabolo.models.core.noise import Noise
+from diabolo.models.core.replica import as_replica, product
 from diabolo.schemas.errors import InputError
 from support.models import array, curved, normal, pca_error, run, squared_error
 

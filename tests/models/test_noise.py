@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from diabolo.models.noise import Noise
+from diabolo.models.core.noise import Noise
 from support.models import array, normal, scrambled
 
 

@@ -10,8 +10,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from diabolo.models.baselines import fit_itq, fit_pca, pca_subject
+from diabolo.models.core.noise import Noise
 from diabolo.models.measures import MEASURES, Sample
-from diabolo.models.noise import Noise
 from diabolo.models.rows import Rows
 from diabolo.models.training.validation import Validation
 from diabolo.schemas.model_options import ModelOptions

@@ -6,9 +6,9 @@ import os
 import pytest
 
 from diabolo import pipeline
-from diabolo.pipeline.local import run_config
-from diabolo.pipeline.watcher import Watcher
-from diabolo.readers import training
+from diabolo.pipeline.callbacks import Watcher
+from diabolo.pipeline.local.run import run_config
+from diabolo.readers.batching import training
 from diabolo.schemas.config import RunConfig
 from diabolo.schemas.errors import InputError
 from support.runs import mixed_table

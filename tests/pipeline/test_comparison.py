@@ -11,14 +11,14 @@ from diabolo.cli.main import app
 from diabolo.cli.settings import with_settings
 from diabolo.cli.settings_options import DATA, MODEL, PUSH, WORKSPACE
 from diabolo.pipeline.comparison import compare
-from diabolo.pipeline.comparison.contenders import command, common_part, contenders, resized, winner
-from diabolo.pipeline.history import runs
-from diabolo.pipeline.metadata import all_runs
+from diabolo.pipeline.comparison.candidates import command, common_part, contenders, resized, winner
+from diabolo.pipeline.history.metadata import all_runs
+from diabolo.pipeline.history.runs import runs
 from diabolo.schemas.config import RunConfig, load_config
 from diabolo.schemas.errors import InputError
-from diabolo.schemas.idle_settings import SHARED_BY_MODELS
-from diabolo.schemas.standings import Entry
-from diabolo.schemas.workspace import Workspace
+from diabolo.schemas.results.leaderboard import Entry
+from diabolo.schemas.slots.unused_settings import SHARED_BY_MODELS
+from diabolo.storage.workspace import Workspace
 from support.browser import chromium, opened
 
 

@@ -6,12 +6,12 @@ import pytest
 from typer.testing import CliRunner
 
 from diabolo.cli.main import app
-from diabolo.pipeline.rollback import rollback
+from diabolo.pipeline.history.rollback import rollback
 from diabolo.pipeline.served import check_same_features, is_served, version_to_beat
 from diabolo.schemas.errors import InputError
-from diabolo.schemas.workspace import Workspace, versions
 from diabolo.serving.integrity import CHECKSUMS_FILE, damage
-from diabolo.serving.versions import read_manifest
+from diabolo.storage.versions import read_manifest
+from diabolo.storage.workspace import Workspace, versions
 
 WEIGHTS = "variables/variables.data-00000-of-00001"
 

@@ -10,18 +10,18 @@ import pytest
 from filelock import FileLock
 
 from diabolo import pipeline
-from diabolo.pipeline.cleaning import clean
-from diabolo.pipeline.history import lineage, runs
-from diabolo.pipeline.rollback import rollback
+from diabolo.pipeline.callbacks import Watcher
+from diabolo.pipeline.history.cleaning import clean
+from diabolo.pipeline.history.rollback import rollback
+from diabolo.pipeline.history.runs import lineage, runs
 from diabolo.pipeline.served import version_to_beat
-from diabolo.pipeline.watcher import Watcher
 from diabolo.schemas.errors import InputError
 from diabolo.schemas.manifest import MANIFEST_FILE
-from diabolo.schemas.verdict import PUSH_FILE, Push
-from diabolo.schemas.workspace import Workspace, versions
+from diabolo.schemas.results.verdict import PUSH_FILE, Push
 from diabolo.serving import Index, load
 from diabolo.serving.integrity import write_checksums
-from diabolo.serving.versions import find_version, read_manifest
+from diabolo.storage.versions import find_version, read_manifest
+from diabolo.storage.workspace import Workspace, versions
 from support.runs import SENTINEL, contents, diabolo, mixed_table
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from diabolo import pipeline, readers
-from diabolo.pipeline.in_memory import as_file
+from diabolo.pipeline.local.in_memory import as_file
 from diabolo.schemas.data_options import DataOptions
 from diabolo.schemas.errors import InputError
 

@@ -6,10 +6,10 @@ import signal
 
 import pytest
 
-from diabolo.pipeline.history import lineage, runs
-from diabolo.schemas.workspace import versions
+from diabolo.pipeline.history.runs import lineage, runs
 from diabolo.serving import load
 from diabolo.serving.integrity import damage
+from diabolo.storage.workspace import versions
 from support.forked import Forked
 from support.runs import contents, mixed_table
 

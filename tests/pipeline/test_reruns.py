@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from diabolo import pipeline
 from diabolo.cli.main import app
-from diabolo.pipeline.history import runs
+from diabolo.pipeline.history.runs import runs
 from diabolo.schemas.errors import DivergedError, InputError
-from diabolo.schemas.workspace import Workspace, versions
+from diabolo.storage.workspace import Workspace, versions
 from support.runs import DATA_STEPS, mixed_table
 
 COLUMNS = ["Body Mass (g)", "length", "depth", "size"]

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 
 from diabolo import pipeline
 from diabolo.cli.main import app
-from diabolo.pipeline.cleaning import clean
-from diabolo.pipeline.history import lineage, runs
-from diabolo.pipeline.rollback import rollback
-from diabolo.schemas.workspace import Workspace
+from diabolo.pipeline.history.cleaning import clean
+from diabolo.pipeline.history.rollback import rollback
+from diabolo.pipeline.history.runs import lineage, runs
+from diabolo.storage.workspace import Workspace
 
 STORED = Path(__file__).parents[1] / "stored"
 

@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 from benchmarks.support import kinds
 from diabolo import pipeline, serving
 from diabolo.cli.main import app
-from diabolo.pipeline.history import lineage
+from diabolo.pipeline.history.runs import lineage
 from diabolo.schemas.errors import InputError
-from diabolo.schemas.workspace import Workspace
 from diabolo.serving.saved_model import SavedModel
+from diabolo.storage.workspace import Workspace
 from support.runs import contents
 
 pytestmark = pytest.mark.slow

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from diabolo.readers.ahead import ahead
+from diabolo.readers.sources.prefetch import ahead
 
 
 def test_only_the_next_item_is_made_while_one_is_in_use():

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diabolo.readers import convert, restore, stamps
+from diabolo.readers import convert, restore
+from diabolo.readers.cells import numeric_dates
 from support.tables import describe, kinds, scoring_rows, training_rows, write_columns
 
 DAYS = pd.date_range("2024-01-31", periods=60, freq="3D")
@@ -77,10 +78,14 @@ def test_durations_and_measurements_stay_numbers(tmp_path, name, cells):
     assert (feature.kind, feature.date) == ("number", False)
 
 
-@given(st.integers(4_000, 47_000), st.sampled_from([*stamps.TICKS, *stamps.CLOCK_DIGITS]))
+@given(
+    st.integers(4_000, 47_000), st.sampled_from([*numeric_dates.TICKS, *numeric_dates.CLOCK_DIGITS])
+)
 def test_a_day_survives_any_stamp(day, stamp):
     seconds = np.array([day * 86_400.0])
-    assert stamps.to_seconds(stamps.from_seconds(seconds, stamp), stamp) == pytest.approx(seconds)
+    assert numeric_dates.to_seconds(
+        numeric_dates.from_seconds(seconds, stamp), stamp
+    ) == pytest.approx(seconds)
 
 
 def test_iso_weeks_are_dates(tmp_path):

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diabolo.readers import databases, limits
+from diabolo.readers import limits
+from diabolo.readers.sources import databases
 from diabolo.schemas import queries
 from diabolo.schemas.errors import InputError
 from support import postgres

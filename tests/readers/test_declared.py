@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from diabolo import readers
-from diabolo.pipeline.in_memory import as_file
+from diabolo.pipeline.local.in_memory import as_file
 from diabolo.schemas.errors import InputError
 from support.tables import (
     assert_same_tensors,

@@ -5,17 +5,18 @@ import numpy as np
 import pytest
 
 from diabolo import readers
-from diabolo.readers import formats, sources
+from diabolo.readers import formats
 from diabolo.readers.frame import Hints
+from diabolo.readers.sources import sharding
 from diabolo.schemas.errors import InputError
 from support.tables import assert_same_tensors, csv_text, describe, options, training_rows
 
 
 def cells(tmp_path, text, name="t.csv", encoding="utf-8", **hints):
     (tmp_path / name).write_bytes(text.encode(encoding))
-    piece = sources.whole(str(tmp_path / name), Hints(**hints))
+    piece = sharding.whole(str(tmp_path / name), Hints(**hints))
     columns = {}
-    for frame in sources.frames(piece, Hints(**hints)):
+    for frame in sharding.frames(piece, Hints(**hints)):
         for column, values in frame.columns.items():
             columns.setdefault(column, []).extend(values.fill_null("").to_pylist())
     return columns

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from diabolo import readers
-from diabolo.readers import sources
 from diabolo.readers.frame import Hints
+from diabolo.readers.sources import sharding
 from diabolo.schemas.errors import InputError
 from support.tables import (
     assert_same_tensors,
@@ -70,7 +70,7 @@ def test_small_files_in_partitions(tmp_path):
 
 
 def test_a_large_file_among_small_ones_keeps_its_place(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "SMALL_FILE_BYTES", 1000)
+    monkeypatch.setattr(sharding, "SMALL_FILE_BYTES", 1000)
     folder = in_parts(tmp_path / "parts", "csv")
     TABLE.to_csv(folder / "50.csv", index=False)
     pieces = readers.pieces(options(folder), describe(folder))
@@ -83,7 +83,7 @@ def tagged(rows):
 
 def test_rare_keys_are_skipped_together(tmp_path):
     (path := tmp_path / "t.jsonl").write_text(tagged(range(4000)))
-    [frame] = sources.frames(sources.whole(str(path), Hints()), Hints())
+    [frame] = sharding.frames(sharding.whole(str(path), Hints()), Hints())
     assert list(frame.columns) == ["x"]
     [note] = inspect(path).skipped
     assert "2,000 keys" in note.why

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from diabolo import readers
-from diabolo.readers import sources
+from diabolo.readers.sources import sharding
 from diabolo.schemas.errors import DoubtError, InputError
 from support.tables import describe, inspect, kinds, options, scoring_rows, skipped, training_rows
 
@@ -30,7 +30,7 @@ def labelled(folder, pattern="{}.png", name="labels.csv", **columns):
 @pytest.mark.parametrize("pattern", ["{}.png", "images/{}.png", ".\\images\\{}.png", "{}"])
 @pytest.mark.parametrize("heading", ["label", "breed"])
 def test_the_table_gives_the_labels(tmp_path, monkeypatch, pattern, heading):
-    monkeypatch.setattr(sources, "FILES_PER_PIECE", 5)
+    monkeypatch.setattr(sharding, "FILES_PER_PIECE", 5)
     pictures(tmp_path / "images")
     labelled(tmp_path, pattern, **{heading: LABELS})
     assert training_rows(tmp_path).labels.tolist() == LABELS

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from diabolo import readers
 from diabolo.readers import formats, limits
-from diabolo.readers.formats import delimited
 from diabolo.readers.formats.blocks import even_spans
+from diabolo.readers.formats.tables import delimited
 from diabolo.readers.frame import Hints
 from diabolo.schemas.errors import InputError
 from support.tables import describe, options, tfrecord, training_rows

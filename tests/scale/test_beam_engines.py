@@ -14,14 +14,15 @@ from apache_beam.runners.portability.local_job_service import LocalJobServicer
 from tensorflow_data_validation import load_stats_binary
 
 from diabolo import pipeline
-from diabolo.components import files, workers
+from diabolo.components.artifacts import files
 from diabolo.components.baseline import read_pca
-from diabolo.components.beam_steps import spread
+from diabolo.components.beam import workers
+from diabolo.components.beam.transforms import spread
 from diabolo.components.transform.component import read_layout
-from diabolo.pipeline.metadata import steps_of
+from diabolo.pipeline.history.metadata import steps_of
 from diabolo.readers import formats
 from diabolo.schemas.beam import beam_arguments
-from diabolo.schemas.workspace import Workspace
+from diabolo.storage.workspace import Workspace
 from support.runs import mixed_table
 
 TWO_PROCESSES = ["--direct_num_workers=2"]

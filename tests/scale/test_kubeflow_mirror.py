@@ -1,6 +1,6 @@
-from diabolo.components.publishing import GRAPH_FILE, publish
 from diabolo.kubeflow.tasks.mirror import mirror
-from diabolo.schemas.locations import location
+from diabolo.storage.locations import location
+from diabolo.storage.publishing import GRAPH_FILE, publish
 from support.stores import BUCKET, seaweed
 
 

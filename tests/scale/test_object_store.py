@@ -10,15 +10,15 @@ import pytest
 from PIL import Image
 
 from diabolo import pipeline, readers
-from diabolo.components.publishing import GRAPH_FILE, publish, settled_versions
-from diabolo.pipeline.rollback import rollback
+from diabolo.pipeline.history.rollback import rollback
 from diabolo.readers import formats
 from diabolo.schemas.errors import DiaboloError, InputError
-from diabolo.schemas.locations import copy_files, downloaded, location, store_of
-from diabolo.schemas.workspace import Workspace
 from diabolo.serving.integrity import damage
 from diabolo.serving.saved_model import SavedModel
-from diabolo.serving.versions import read_manifest
+from diabolo.storage.locations import copy_files, downloaded, location, store_of
+from diabolo.storage.publishing import GRAPH_FILE, publish, settled_versions
+from diabolo.storage.versions import read_manifest
+from diabolo.storage.workspace import Workspace
 from support.runs import blobs, mixed_table
 from support.stores import BUCKET, seaweed
 from support.tables import assert_same_tensors, describe, options, tfrecord, training_rows
@@ -172,7 +172,7 @@ def test_two_pushes_of_one_number_do_not_mix(folder, tmp_path, monkeypatch, riva
     def rival_pushes(staged):
         with monkeypatch.context() as patch, suppress(InputError):
             if not rival_finishes:
-                patch.setattr("diabolo.components.publishing._unpack", lambda *_: 1 / 0)
+                patch.setattr("diabolo.storage.publishing._unpack", lambda *_: 1 / 0)
             publish(theirs, folder, lambda staged: None)
 
     with pytest.raises(DiaboloError, match="Another run pushed"):

@@ -10,13 +10,13 @@ from diabolo.models.backends import Devices
 from diabolo.models.baselines import fit_pca
 from diabolo.models.building import build
 from diabolo.models.rows import Rows
+from diabolo.models.training.data.feed import Feed
 from diabolo.models.training.descent import descent_for
-from diabolo.models.training.feed import Feed
-from diabolo.models.training.job import Job
+from diabolo.models.training.distributed.job import Job
 from diabolo.models.training.plan import Plan
 from diabolo.models.training.pretraining import layers_to_pretrain
 from diabolo.schemas.model_options import ModelOptions
-from diabolo.schemas.presets import PRESETS
+from diabolo.schemas.slots.presets import PRESETS
 from support.conformance import data_for, tiny
 
 

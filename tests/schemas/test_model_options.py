@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from diabolo.schemas.model_options import ModelOptions
-from diabolo.schemas.presets import PRESETS
-from diabolo.schemas.recipe import Recipe
+from diabolo.schemas.slots.presets import PRESETS
+from diabolo.schemas.slots.recipe import Recipe
 
 
 def test_presets_fill_different_slots_together():

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from diabolo.schemas.verdict import Comparison, Movement, Verdict
+from diabolo.schemas.results.verdict import Comparison, Movement, Verdict
 
 
 def comparison(worse_by, interval=None, lost=False, **fields):

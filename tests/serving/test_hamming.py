@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from diabolo.serving.hamming import HammingIndex
+from diabolo.serving.search.hamming import HammingIndex
 
 
 @pytest.mark.parametrize("bits", [1, 12, 64, 65, 256])

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from diabolo.schemas.errors import InputError
-from diabolo.serving import Index, hamming, load
+from diabolo.serving import Index, load
+from diabolo.serving.search import hamming
 from support.serving import push, save_toy, toy_codes, toy_rows
 
 ROWS, QUERIES = toy_rows(90), toy_rows(11, seed=1)

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from benchmarks.support.made_up import as_cells, ratings
 from diabolo.schemas.model_options import ModelOptions
-from diabolo.schemas.presets import DEFAULT, PRESETS
+from diabolo.schemas.slots.presets import DEFAULT, PRESETS
 from support.models import MIXED, array, mixed_rows, run
 
 X, LABELS = mixed_rows()

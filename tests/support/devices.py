@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
+from diabolo.models.backends.devices import devices_for
 from diabolo.models.baselines import fit_pca
 from diabolo.models.building import build
-from diabolo.models.devices import devices_for
 from diabolo.models.rows import Chunk, Rows
 from diabolo.models.training import train
+from diabolo.models.training.data.feed import Feed
 from diabolo.models.training.descent import descent_for
-from diabolo.models.training.feed import Feed
 from diabolo.models.training.plan import Plan
 from diabolo.schemas.model_options import ModelOptions
 from support.models import curved, numbers, run

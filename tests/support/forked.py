@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["diabolo.pipeline.runner", "diabolo.cli.main"])
+PROCESSES.set_forkserver_preload(["diabolo.pipeline.local.runner", "diabolo.cli.main"])
 
 
 class Forked:

@@ -8,7 +8,7 @@ from diabolo.models.heads import fit_heads
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
-from diabolo.schemas.model_summary import ModelSummary
+from diabolo.schemas.results.model_summary import ModelSummary
 
 
 def numbers(width):

@@ -3,7 +3,7 @@
 import yaml
 from typer.testing import CliRunner
 
-from diabolo.cli.kubeflow import app
+from diabolo.cli.commands.kubeflow import app
 
 IMAGE = "registry.example.com/diabolo:1.0"
 

@@ -7,12 +7,12 @@ import keras
 import numpy as np
 
 from diabolo.models import build_for
+from diabolo.models.backends.devices import devices_for
 from diabolo.models.baselines import fit_pca
 from diabolo.models.building import build
-from diabolo.models.devices import devices_for
 from diabolo.models.rows import Rows
+from diabolo.models.training.data.feed import Feed
 from diabolo.models.training.descent import descent_for
-from diabolo.models.training.feed import Feed
 from diabolo.models.training.plan import Plan
 from diabolo.schemas.model_options import ModelOptions
 from support.models import array, curved, numbers

@@ -21,7 +21,7 @@ from tensorflow_serving.apis import (
 from diabolo import readers
 from diabolo.schemas.data_options import DataOptions
 from diabolo.schemas.manifest import MANIFEST_FILE, Manifest
-from diabolo.schemas.model_summary import ModelSummary
+from diabolo.schemas.results.model_summary import ModelSummary
 from support.runs import DIABOLO
 
 State = get_model_status_pb2.ModelVersionStatus.State

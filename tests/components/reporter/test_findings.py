@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
-from diabolo.components.evaluator.exhibit import Sampled
+from diabolo.components.artifacts.training_notes import encoder_filters
+from diabolo.components.evaluator.report_samples import Sampled
 from diabolo.components.reporter import charts
 from diabolo.components.reporter.drawing import draw
 from diabolo.components.reporter.drift import Profile, drift
 from diabolo.components.reporter.findings import Findings
-from diabolo.components.reporter.training_notes import encoder_filters
 from diabolo.components.transform.layout import Layout
 from diabolo.models import build_for
 from diabolo.models.baselines import fit_pca
 from diabolo.models.rows import Rows
 from diabolo.schemas.dataset import Dataset, Feature
-from diabolo.schemas.model_summary import ModelSummary
-from diabolo.schemas.units import Scaling, Units
+from diabolo.schemas.results.model_summary import ModelSummary
+from diabolo.schemas.results.units import Scaling, Units
 
 X = (np.random.default_rng(0).normal(size=(300, 9)) * np.arange(9, 0, -1)).astype(np.float32)
 

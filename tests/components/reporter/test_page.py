@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from diabolo.components.evaluator.exhibit import Denoised, Sampled, Strangest, read_exhibit
+from diabolo.components.evaluator.report_samples import Denoised, Sampled, Strangest, read_exhibit
 from diabolo.components.reporter.component import REPORT_FILE, Reporter
 from diabolo.pipeline import RunResult
-from diabolo.pipeline.metadata import steps_of
+from diabolo.pipeline.history.metadata import steps_of
 from diabolo.schemas.config import RunConfig, load_config
-from diabolo.schemas.workspace import Workspace
 from diabolo.serving import load
+from diabolo.storage.workspace import Workspace
 from support.browser import chromium, opened
 
 INPUTS = ("examples", "anomalies", "pca", "model", "model_run", "blessing", "exhibit")

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.support.made_up import as_cells, ratings, waves
 from diabolo.models.baselines.folded import FoldedPca
-from diabolo.models.baselines.rivals import DAMPING, regression_and_pca, truncated_svd
+from diabolo.models.baselines.special import DAMPING, regression_and_pca, truncated_svd
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import ID_UNIT
 from support.models import normal, numbers

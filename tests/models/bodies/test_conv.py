@@ -6,7 +6,7 @@ from scipy.signal import correlate
 
 from diabolo.models.bodies.conv import Conv, Convolution, Level
 from diabolo.schemas.blocks import Block
-from diabolo.schemas.slots import BodySettings
+from diabolo.schemas.slots.settings import BodySettings
 
 
 def noise(*shape):

@@ -5,7 +5,7 @@ from keras import ops
 
 from diabolo.models.bodies.lstm import Lstm, Unrolled
 from diabolo.schemas.blocks import Block
-from diabolo.schemas.slots import BodySettings
+from diabolo.schemas.slots.settings import BodySettings
 
 
 def noise(*shape):

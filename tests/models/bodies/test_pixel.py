@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 
 from diabolo.models import build_for
 from diabolo.models.backends import backend
-from diabolo.models.bodies.pixel import LEVELS
+from diabolo.models.contrib.pixelgan import LEVELS
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.errors import InputError
 from support.models import DIGITS, array, digits, normal, run, scrambled

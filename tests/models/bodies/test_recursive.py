@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.support.made_up import waves
 from diabolo.models import build_for
-from diabolo.models.baselines.rivals import folded_pca
+from diabolo.models.baselines.special import folded_pca
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.errors import InputError

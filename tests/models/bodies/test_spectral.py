@@ -4,7 +4,7 @@ from scipy.signal import correlate
 
 from diabolo.models.backends import Devices
 from diabolo.models.bodies.spectral import convolved
-from diabolo.models.replica import as_replica
+from diabolo.models.core.replica import as_replica
 from support.models import array, normal
 
 

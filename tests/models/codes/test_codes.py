@@ -3,9 +3,9 @@ import pytest
 from scipy import integrate, special, stats
 
 from diabolo.models.backends import backend
+from diabolo.models.core.noise import Noise
+from diabolo.models.core.tensors import binary
 from diabolo.models.likelihood import log_likelihood
-from diabolo.models.noise import Noise
-from diabolo.models.tensors import binary
 from support.models import array, normal, scrambled, step_of
 
 X = normal(8, 6)

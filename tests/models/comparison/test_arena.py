@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import load_digits
 
 from diabolo.models.baselines import fit_pca
-from diabolo.models.comparison.arena import Arena
+from diabolo.models.comparison.evaluation import Arena
 from diabolo.models.rows import Chunk, Rows
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions

@@ -9,7 +9,7 @@ from diabolo.models.backends import backend
 from diabolo.models.losses import LOSSES
 from diabolo.schemas.blocks import Block, spans
 from diabolo.schemas.errors import InputError
-from diabolo.schemas.slots import LossSettings
+from diabolo.schemas.slots.settings import LossSettings
 from support.models import MIXED, array, mixed_rows, normal, scrambled, step_of
 
 X, LABELS = mixed_rows()

@@ -12,7 +12,7 @@ from diabolo.models.measures.detection import made_up_anomalies
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
-from diabolo.schemas.model_summary import ModelSummary
+from diabolo.schemas.results.model_summary import ModelSummary
 
 BLOCKS = [Block(name="numbers", kind="numbers", shape=(20,))]
 

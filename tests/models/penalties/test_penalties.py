@@ -5,7 +5,7 @@ from scipy import special
 from scipy.spatial.distance import cdist
 
 from diabolo.models import PENALTIES, build_for
-from diabolo.schemas.slots import PENALTY_SETTINGS
+from diabolo.schemas.slots.settings import PENALTY_SETTINGS
 from support.models import array, normal, scrambled, step_of
 
 X = normal(8, 6)

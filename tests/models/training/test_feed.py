@@ -2,9 +2,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from diabolo.models.baselines import fit_pca
+from diabolo.models.core.step import Graph
 from diabolo.models.rows import Rows
-from diabolo.models.step import Graph
-from diabolo.models.training.feed import Feed
+from diabolo.models.training.data.feed import Feed
 from support.models import normal
 
 X = normal(50, 4)

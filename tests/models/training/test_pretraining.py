@@ -4,7 +4,7 @@ from scipy.special import expit
 
 from diabolo.models import build_for
 from diabolo.models.backends import backend
-from diabolo.models.noise import Noise
+from diabolo.models.core.noise import Noise
 from diabolo.models.training.pretraining import layers_to_pretrain
 from support.models import DIGITS, array, digits, run, scrambled
 

@@ -4,8 +4,8 @@ from scipy import stats
 
 from diabolo.models.building import build_for
 from diabolo.models.codes.mixture import Mixture
+from diabolo.models.core.noise import Noise
 from diabolo.models.likelihood import log_likelihood
-from diabolo.models.noise import Noise
 from diabolo.models.rows import Rows
 from diabolo.models.training.prior import fit_prior
 from support.models import array, normal

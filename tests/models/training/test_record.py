@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import pytest
 
-from diabolo.models.training.record import CHECKPOINT, Record
+from diabolo.models.training.checkpoint import CHECKPOINT, Record
 
 
 def run_at(step, size=50):

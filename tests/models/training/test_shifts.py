@@ -7,9 +7,9 @@ from keras import ops
 from scipy import ndimage
 
 from diabolo.models.building import build_for
-from diabolo.models.noise import Noise
+from diabolo.models.core.noise import Noise
+from diabolo.models.training.data.augmentation import Shifted, shifted
 from diabolo.models.training.plan import Plan
-from diabolo.models.training.shifts import Shifted, shifted
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
 from support.models import array, normal, numbers

@@ -8,7 +8,7 @@ from diabolo.models import train
 from diabolo.models.baselines import fit_pca
 from diabolo.models.likelihood import Importance
 from diabolo.models.rows import Chunk, Rows
-from diabolo.models.training.choice import clearly_lower
+from diabolo.models.training.early_stopping import clearly_lower
 from diabolo.schemas.errors import DivergedError, InputError
 from diabolo.schemas.model_options import ModelOptions
 from support.models import array, curved, normal, numbers, pca_error, run, squared_error

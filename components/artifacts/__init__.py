@@ -1,0 +1,1 @@
+"""The formats of the artifacts that pass between the components."""

@@ -1,0 +1,102 @@
+"""The Examples artifact that ExampleGen writes: Parquet shards, with a list column per tensor.
+
+StatisticsGen reads Parquet only in this form, and it costs no Python per row, as tf.Example would.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ...schemas.base import Schema
+from ...schemas.dataset import Dataset, Dtype, RawTensor
+from . import files
+
+LABEL = "__label"
+"""No tensor's name has two underscores in a row."""
+
+CLUSTER = "__cluster"
+"""Rows that share its value are not independent."""
+CELLS_PER_SLICE = 4_000_000
+
+
+class Contents(Schema):
+    dataset: Dataset
+    rows: dict[str, int]
+    """By split."""
+    classes: tuple[str, ...]
+    """The labels, the commonest first, or the normal one alone."""
+
+    @classmethod
+    def of(cls, examples_uri: str) -> "Contents":
+        return files.read_json(cls, cls.path(examples_uri))
+
+    @staticmethod
+    def path(examples_uri: str) -> str:
+        return f"{examples_uri}/contents.json"
+
+
+def stored_tensors(dataset: Dataset) -> dict[str, RawTensor]:
+    """The raw tensors once they all have a fixed shape: what the Transform graph takes.
+
+    Padding is NaN, so lengths are not kept. Images from files are floats, to be NaN if missing.
+    """
+
+    def stored(tensor: RawTensor) -> RawTensor:
+        dtype: Dtype = "float32" if tensor.features[0].from_files else tensor.dtype
+        return tensor.model_copy(update={"dtype": dtype})
+
+    return {name: stored(tensor) for name, tensor in dataset.tensors.items() if tensor.features}
+
+
+def _list_column(values: np.ndarray) -> pa.Array:
+    items = pa.array(values.ravel(), pa.large_binary() if values.dtype == object else None)
+    offsets = np.arange(len(values) + 1) * math.prod(values.shape[1:])
+    return pa.LargeListArray.from_arrays(offsets, items)
+
+
+def write_shard(columns: dict[str, np.ndarray], path: str) -> None:
+    table = pa.table({name: _list_column(values) for name, values in columns.items()})
+    buffer = pa.BufferOutputStream()
+    # Looking for repeats among floats would double the time of writing.
+    repeating = [f"{name}.list.item" for name in columns if columns[name].dtype.kind != "f"]
+    pq.write_table(
+        table,
+        buffer,
+        write_statistics=False,
+        use_dictionary=cast(Any, repeating),
+        use_compliant_nested_type=False,
+    )
+    files.write_bytes(memoryview(buffer.getvalue()), path)
+
+
+def read_shard(path: str, columns: list[str] | None = None) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(files.read_bytes(path))).read(columns)
+
+
+def read_slices(
+    path: str, dataset: Dataset, width: int
+) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:
+    """Tensors and labels, few enough at a time to be transformed into rows `width` wide."""
+    tensors = stored_tensors(dataset)
+    for batch in read_shard(path).to_batches(max(1, CELLS_PER_SLICE // width)):
+        values = {
+            name: column.flatten().to_numpy(zero_copy_only=False)
+            for name, column in zip(batch.schema.names, batch.columns, strict=True)
+        }
+        shaped = {name: values[name].reshape(-1, *tensors[name].shape) for name in tensors}
+        yield shaped, values[LABEL]
+
+
+def read_clusters(path: str) -> np.ndarray:
+    return read_shard(path, [CLUSTER])[CLUSTER].combine_chunks().flatten().to_numpy()
+
+
+def class_numbers(labels: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:
+    """Each label's place in `classes`, one past the end if it has none, or -1 if it is missing."""
+    places = pd.Index([name.encode() for name in classes]).get_indexer(labels)
+    return np.select([labels == b"", places < 0], [-1, len(classes)], places).astype(np.int32)

@@ -1,0 +1,70 @@
+"""The Examples artifact that Transform writes: shards of flat rows, sparse if mostly zeros."""
+
+import io
+import math
+from functools import partial
+
+import numpy as np
+
+from ...models.rows import Chunk, Rows
+from . import files
+
+BYTES_PER_CHUNK = 400_000_000
+"""Training holds one chunk at a time. A split that is no larger stays on the device."""
+
+SPARSE_BELOW = 0.1
+
+
+def write_shard(chunk: Chunk, prefix: str) -> None:
+    x, labels = chunk
+    buffer = io.BytesIO()
+    if np.count_nonzero(x) < SPARSE_BELOW * x.size:
+        places = np.flatnonzero(x).astype(np.int32)
+        np.savez(buffer, labels=labels, width=x.shape[1], values=x.ravel()[places], places=places)
+    else:
+        np.savez(buffer, labels=labels, width=x.shape[1], values=x)
+    files.write_bytes(buffer.getbuffer(), f"{prefix}.{len(x)}.npz")
+
+
+def read_shard(path: str) -> Chunk:
+    with np.load(io.BytesIO(files.read_bytes(path))) as stored:
+        labels = stored["labels"]
+        if "places" not in stored:
+            return Chunk(stored["values"], labels)
+        x = np.zeros((len(labels), stored["width"]), np.float32)
+        np.put(x, stored["places"], stored["values"])
+        return Chunk(x, labels)
+
+
+def count_rows(paths: list[str]) -> int:
+    return sum(int(path.split(".")[-2]) for path in paths)
+
+
+def _read_chunk(paths: list[str], width: int) -> Chunk:
+    count = count_rows(paths)
+    whole = Chunk(np.empty((count, width), np.float32), np.empty(count, np.int32))
+    start = 0
+    for x, labels in map(read_shard, paths):
+        whole.x[start : start + len(x)] = x
+        whole.labels[start : start + len(x)] = labels
+        start += len(x)
+    return whole
+
+
+def read_rows(examples_uri: str, split: str, width: int) -> Rows:
+    paths = files.shards(examples_uri, split)
+    count = count_rows(paths)
+    chunks = min(len(paths), math.ceil(count * width * 4 / BYTES_PER_CHUNK))
+    if chunks == 1:
+        return Rows.of(*_read_chunk(paths, width))
+    # Strided, so that each chunk of a sorted file still holds rows from all over it.
+    return Rows(count, [partial(_read_chunk, paths[i::chunks], width) for i in range(chunks)])
+
+
+def read_sample(examples_uri: str, width: int, most: int) -> Chunk:
+    """Up to `most` training rows from shards all over the split, without reading the rest."""
+    paths = files.shards(examples_uri, "train")
+    rows = min(most, BYTES_PER_CHUNK // (8 * width))
+    return Rows.of(*_read_chunk(paths[:: max(1, count_rows(paths) // (2 * rows))], width)).sample(
+        rows
+    )

@@ -1,0 +1,1 @@
+"""Beam transforms that several components use, and the local runner."""

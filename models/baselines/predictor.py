@@ -1,0 +1,47 @@
+"""PCA's side of the gate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...schemas.blocks import Block, spans
+from ...schemas.results.model_summary import ModelSummary
+from ..measures import Subject, squared_errors
+from ..rows import Chunk
+from .itq import Hyperplanes, fit_itq
+from .pca import Pca
+
+
+def pca_subject(
+    pca: Pca, summary: ModelSummary, blocks: Sequence[Block], training_sample: Chunk
+) -> Subject:
+    """PCA at the model's size, with ITQ for hashes and probabilistic PCA for samples."""
+    for_hashes = pca.first(summary.bits)
+    planes = fit_itq(for_hashes.encode(training_sample.x), summary.bits)
+    return PcaSubject(pca.first(summary.pca_components), for_hashes, planes, blocks)
+
+
+@dataclass(frozen=True)
+class PcaSubject:
+    pca: Pca
+    for_hashes: Pca
+    planes: Hyperplanes
+    blocks: Sequence[Block]
+
+    def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        code = self.pca.encode(x)
+        reconstruction = self.pca.decode(code)
+        return {
+            "code": code,
+            "reconstruction": reconstruction,
+            "hash": self.planes.hash(self.for_hashes.encode(x)),
+            "score": squared_errors(x, reconstruction),
+        }
+
+    def sample(self, seeds: np.ndarray) -> np.ndarray:
+        x = self.pca.sample(seeds)
+        for block, span in zip(self.blocks, spans(self.blocks), strict=True):
+            if block.kind in ("category", "image", "text"):
+                x[:, span] = x[:, span].clip(0, 1)
+        return x

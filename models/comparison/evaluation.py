@@ -1,0 +1,150 @@
+"""The rows that every contender is fitted and measured on."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...schemas.blocks import Block
+from ...schemas.errors import DivergedError, InputError
+from ...schemas.model_options import ModelOptions
+from ...schemas.results.leaderboard import Entry
+from ...schemas.results.model_summary import ModelSummary
+from ..baselines import Pca, pca_subject
+from ..baselines.pca import centred
+from ..heads import fit_heads
+from ..measures import MEASURES, Measure, Sample, Subject, squared_errors
+from ..rows import Chunk, Rows
+from ..training import Progress, train
+from ..training.validation import gate_measure
+from . import quality
+from .classical import LINEAR_ROWS, METHODS, Embedding
+from .predictor import Unexported
+
+MEASURED_ROWS = 1000
+"""Of the test split, and of the training split for the classifier."""
+MOST_CELLS = 2**24
+
+Rule = Callable[[np.ndarray, np.ndarray, Measure], bool]
+"""Whether a model with the first losses has lost to PCA with the second."""
+
+
+class Result(NamedTuple):
+    entry: Entry
+    codes: np.ndarray | None = None
+    """Of the test rows."""
+
+
+@dataclass(frozen=True)
+class Arena:
+    options: ModelOptions
+    """Those that all contenders share. Their goal's measure ranks them."""
+    blocks: Sequence[Block]
+    error_groups: np.ndarray
+    training: Rows
+    validation: Rows
+    test: Chunk
+    pca: Pca
+
+    @property
+    def measure(self) -> Measure:
+        return MEASURES[gate_measure(self.options, self.options.recipe())]
+
+    def autoencoder(
+        self,
+        name: str,
+        options: ModelOptions,
+        lost: Rule,
+        on_progress: Callable[[Progress], None],
+    ) -> Result:
+        entry = Entry(
+            method=name, classical=False, code_size=options.code_size or options.bits or 0
+        )
+        splits, began = (self.training, self.validation), time.perf_counter()
+        try:
+            model, summary, _ = train(options, self.blocks, *splits, self.pca, None, on_progress)
+        except (InputError, DivergedError) as error:
+            return Result(entry.model_copy(update={"note": str(error)}))
+        seconds = time.perf_counter() - began
+        heads = fit_heads(model, summary, options, self.blocks, self.error_groups, *splits)
+        subject, pca = Unexported(heads), self._gates_pca(summary.pca_components, summary.bits)
+        own, sample = MEASURES[summary.measure], Sample(*self.test, self.blocks, options)
+        refusal = summary.refusal or "loses to PCA" * lost(
+            own(subject, sample), own(pca, sample), own
+        )
+        answer = subject.answer(np.concatenate([self._sample.x[:MEASURED_ROWS], self.test.x]))
+        return self._measured(
+            entry,
+            Embedding(answer["code"], answer["reconstruction"]),
+            subject,
+            fitted_rows=self.training.count,
+            bytes_per_row=math.ceil(summary.bits / 8) if model.is_binary else 4 * summary.code_size,
+            seconds=seconds,
+            shippable=not refusal,
+            note=refusal,
+        )
+
+    def classical(self, key: str, size: int) -> Result:
+        method = METHODS[key]
+        entry = Entry(method=method.title, classical=True, code_size=size)
+        training = Chunk(*(part[: method.most_rows or MEASURED_ROWS] for part in self._sample))
+        training = training._replace(x=self._filled(training.x))
+        x = np.concatenate([training.x[:MEASURED_ROWS], self._filled(self.test.x)])
+        began = time.perf_counter()
+        try:
+            embedding = method.embed(training, x, size, self.options.seed)
+        except (ValueError, TypeError, RuntimeError) as error:  # SciPy's solvers raise all three.
+            return Result(entry.model_copy(update={"note": f"does not apply: {error}"}))
+        size = embedding.codes.shape[1]
+        return self._measured(
+            entry,
+            embedding,
+            self._gates_pca(size, size) if key == "pca" else None,
+            code_size=size,
+            fitted_rows=len(training.x if method.most_rows else x),
+            bytes_per_row=4 * size,
+            seconds=time.perf_counter() - began,
+            note=method.note,
+        )
+
+    @cached_property
+    def _sample(self) -> Chunk:
+        most = np.clip(MOST_CELLS // len(self.pca.mean), MEASURED_ROWS, LINEAR_ROWS)
+        return self.training.sample(int(most))
+
+    def _gates_pca(self, components: int, bits: int) -> Subject:
+        """PCA as the gate has it, which can hash, score and sample."""
+        sizes = ModelSummary.model_construct(pca_components=components, bits=bits)
+        return pca_subject(self.pca, sizes, self.blocks, self._sample)
+
+    def _filled(self, x: np.ndarray) -> np.ndarray:
+        return centred(x, self.pca.mean) + self.pca.mean
+
+    def _measured(
+        self, entry: Entry, embedding: Embedding, subject: Subject | None, **known: Any
+    ) -> Result:
+        """The embedding is of some training rows, followed by the test rows."""
+        if not all(np.isfinite(part).all() for part in embedding if part is not None):
+            return Result(entry.model_copy(update={"note": "gives values that are not finite"}))
+        (x, labels), count = self.test, len(self.test.x)
+        seen, codes = embedding.codes[:-count], embedding.codes[-count:]
+        figures = {
+            "trustworthiness": quality.trustworthiness(self._filled(x), codes),
+            "accuracy": quality.accuracy(
+                Chunk(seen, self._sample.labels[: len(seen)]), Chunk(codes, labels)
+            ),
+            "clustering": quality.clustering(Chunk(codes, labels)),
+        }
+        if embedding.reconstruction is not None:
+            errors = squared_errors(x, embedding.reconstruction[-count:])
+            figures["squared_error"] = float(errors.mean())
+        if self.measure is MEASURES["squared_error"]:
+            figures["goal_loss"] = figures.get("squared_error")
+        elif subject is not None:
+            losses = self.measure(subject, Sample(x, labels, self.blocks, self.options))
+            figures["goal_loss"] = float(losses.mean())
+        return Result(entry.model_copy(update=figures | known), codes)

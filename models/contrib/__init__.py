@@ -1,0 +1,1 @@
+"""Rare architectures, which use only the plugin interface."""

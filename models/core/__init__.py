@@ -1,0 +1,1 @@
+"""What the autoencoder and the members of its slots share."""

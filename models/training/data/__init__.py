@@ -1,0 +1,1 @@
+"""The training rows on their way to the device."""

@@ -1,0 +1,117 @@
+"""An objective as plain data, which a replica can descend with no model in its process."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ....schemas.errors import InputError
+from ...backends import Devices, Tensor
+from ...core.replica import as_replica
+from ..data.feed import Batches, batch_of
+from ..objective import Objective, slopes_of
+from ..plan import Plan
+
+GIVEN = "given_"
+
+
+class Outline(NamedTuple):
+    variables: list[dict[str, Any]]
+    """What `keras.Variable` needs to make each of the objective's."""
+    trained: list[int]
+    """The places, among those, of the ones that have slopes."""
+    assigned: list[int]
+    """And of those that a step itself assigns, such as the count of steps."""
+    terms: int
+    inputs: list[str]
+    outputs: list[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    outline: Outline
+    graph: bytes
+    constants: Sequence[np.ndarray]
+
+    @classmethod
+    def of(cls, objective: Objective, plan: Plan, batches: Batches) -> "Job":
+        """Traces one replica's part of a step as a pure function of the variables' values."""
+        variables, assigned = objective.variables, []
+
+        def pure(number: Tensor, cells: list[Tensor], values: list[Tensor]) -> list[Tensor]:
+            scope = keras.StatelessScope(list(zip(variables, values, strict=True)))
+            with scope, as_replica(number, plan.devices, plan.xla):
+                objective.steps.assign_add(1)
+                terms, slopes = slopes_of(objective, batch_of(cells, objective.graphs))
+                after = [variable.value for variable in variables]
+            assigned[:] = [place for place, old in enumerate(values) if after[place] is not old]
+            return [terms, *(after[place] for place in assigned), *slopes]
+
+        cells = batches.share(0, plan.devices.replicas).cells(0)
+        traced = tf.function(pure, autograph=False, jit_compile=plan.xla)
+        function = traced.get_concrete_function(
+            tf.TensorSpec((), tf.int32),
+            [tf.TensorSpec(cell.shape, cell.dtype) for cell in cells],
+            [tf.TensorSpec(variable.shape, variable.dtype) for variable in variables],
+        )
+        places = {id(variable): place for place, variable in enumerate(variables)}
+        outline = Outline(
+            [{"name": v.name, "shape": list(v.shape), "dtype": v.dtype} for v in variables],
+            [places[id(variable)] for variable in objective.trainable_variables],
+            assigned,
+            len(objective.term_names),
+            [tensor.op.name for tensor in function.inputs],
+            [tensor.name for tensor in function.outputs],
+        )
+        graph = _without_placeholders(function.graph.as_graph_def()).SerializeToString()
+        return cls(plan, outline, graph, [tensor.numpy() for tensor in function.captured_inputs])
+
+    def slopes(
+        self, number: Tensor, cells: list[Tensor], values: list[Tensor]
+    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+        """The terms, the new values of what is `assigned`, and the slopes of what is `trained`."""
+        given = [number, *cells, *values, *map(tf.constant, self.constants)]
+        graph = tf.compat.v1.GraphDef.FromString(self.graph)
+        inputs = {f"{GIVEN}{name}:0": x for name, x in zip(self.outline.inputs, given, strict=True)}
+        terms, *rest = tf.graph_util.import_graph_def(graph, inputs, self.outline.outputs)
+        return terms, rest[: len(self.outline.assigned)], rest[len(self.outline.assigned) :]
+
+    def packed(self) -> list[np.ndarray]:
+        plan = vars(self.plan) | {"devices": _described(self.plan.devices)}
+        header = np.array(json.dumps([plan, self.outline]))
+        return [header, np.frombuffer(self.graph, np.uint8), *self.constants]
+
+    @classmethod
+    def unpacked(cls, arrays: Sequence[np.ndarray], devices: Devices) -> "Job":
+        header, graph, *constants = arrays
+        plan, outline = json.loads(str(header))
+        if plan["devices"] != _described(devices):
+            raise InputError(
+                f"All workers need the same devices. The chief counts {plan['devices']} on them "
+                f"all, and this one {_described(devices)}."
+            )
+        return cls(
+            Plan(**plan | {"devices": devices}), Outline(*outline), graph.tobytes(), constants
+        )
+
+
+def _without_placeholders(graph: Any) -> Any:
+    """XLA refuses one even if nothing reads it, so each becomes a copy of what will be given."""
+    for node in graph.node:
+        if node.op == "Placeholder":
+            copy = {
+                "op": "Identity",
+                "input": [GIVEN + node.name],
+                "attr": {"T": node.attr["dtype"]},
+            }
+            node.CopyFrom(tf.compat.v1.NodeDef(name=node.name, **copy))
+    return graph
+
+
+def _described(devices: Devices) -> str:
+    return f"{devices.replicas} {devices.kind.upper()}s"

@@ -1,0 +1,69 @@
+"""A job's steps under one of TensorFlow's strategies."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ...backends import Tensor
+from ..data.feed import Batches
+from ..loop import Loop, most_steps
+from ..optimizers import optimizer_for
+from .job import Job
+
+
+class Replicas:
+    """They train mirrored copies of the variables, so the model itself is never distributed."""
+
+    def __init__(self, job: Job) -> None:
+        plan, outline = job.plan, job.outline
+        self._strategy, self._outline = plan.devices.strategy, outline
+        with self._strategy.scope():
+            self._copies = [
+                keras.Variable("zeros", **variable, aggregation="only_first_replica")
+                for variable in outline.variables
+            ]
+            self._trained = [self._copies[place] for place in outline.trained]
+            self._optimizer = optimizer_for(plan, self._trained)
+        self._state = [*self._copies, *self._optimizer.variables]
+        # Only a TPU's strategy can compile the exchange between replicas, and it does so itself.
+        self._slopes = tf.function(job.slopes, autograph=False, jit_compile=plan.xla)
+        most = most_steps(plan)
+        self._loop = Loop(self._step, outline.terms, self._state, most, xla=False)
+
+    def run(self, batches: Batches, rates: np.ndarray, values: Sequence[np.ndarray]) -> np.ndarray:
+        """Steps on from these values of the objective's variables and the optimizer's."""
+        for variable, value in zip(self._state, values, strict=True):
+            variable.assign(value)
+        return self._loop.run(batches, rates)
+
+    def values(self) -> list[np.ndarray]:
+        return [variable.numpy() for variable in self._state]
+
+    def _step(self, batches: Batches, step: Tensor, rate: Tensor) -> Tensor:
+        def share(context: Any) -> tuple[Tensor, list[Tensor]]:
+            number = context.replica_id_in_sync_group
+            cells = batches.share(number, context.num_replicas_in_sync).cells(step)
+            return tf.constant(number), cells
+
+        self._optimizer.learning_rate = rate
+        shares = self._strategy.experimental_distribute_values_from_function(share)
+        terms = self._strategy.run(self._on_a_replica, shares)
+        return self._strategy.experimental_local_results(terms)[0]
+
+    def _on_a_replica(self, number: Tensor, cells: list[Tensor]) -> Tensor:
+        values = [tf.convert_to_tensor(variable) for variable in self._copies]
+        terms, assigned, slopes = self._slopes(number, cells, values)
+        replica: Any = tf.distribute.get_replica_context()
+        # All then hold the same terms, and so leave the loop at the same step.
+        # The seeds of layers such as Dropout are whole numbers, and alike on every replica.
+        floats = [value for value in assigned if value.dtype.is_floating]
+        terms, *means = replica.all_reduce("mean", [terms, *floats])
+        for place, value in zip(self._outline.assigned, assigned, strict=True):
+            self._copies[place].assign(means.pop(0) if value.dtype.is_floating else value)
+        # The optimizer sums the replicas' slopes.
+        shares = [slope / replica.num_replicas_in_sync for slope in slopes]
+        self._optimizer.apply(shares, self._trained)
+        return terms

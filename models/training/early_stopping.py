@@ -1,0 +1,77 @@
+"""Which of a run's checks to keep."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ...schemas.model_options import ModelOptions
+from ..autoencoder import Autoencoder
+from ..likelihood import Importance
+from ..rows import Rows
+from .checkpoint import Record
+from .validation import Validation
+
+SETTLED = 0.3
+"""A model that is trained for a property has it from about this share of its training."""
+PATIENCE = 10
+BOUND_ROWS = 1000
+FEW_QUERIES = 300
+
+
+class Choice:
+    """It is made before the first step, so that it can measure the start."""
+
+    def __init__(
+        self, model: Autoencoder, options: ModelOptions, validation: Rows, may_keep_start: bool
+    ) -> None:
+        self.losses = _judge(model, options, validation)
+        self._hashes = "neighbours" in model.penalties
+        self._may_stop = options.epochs is None and not self._hashes
+        self._settled = 0 if _wants_only_a_low_error(model) else SETTLED
+        # An untrained model is PCA, which lacks whatever a special code, loss or penalty is for.
+        start_will_do = model.starts_fitted and (self._hashes or not self._settled)
+        self.at_start = self.losses() if start_will_do and may_keep_start else None
+
+    def keeps(self, losses: np.ndarray, fraction: float, best: float) -> bool:
+        if self._hashes:
+            # Validation rows are too coarse to choose between checks: the last meets the start.
+            return fraction >= 1 and (self.at_start is None or _bits_win(losses, self.at_start))
+        if self.at_start is None:
+            return fraction >= self._settled and losses.mean() <= best
+        return clearly_lower(losses, self.at_start) and losses.mean() <= best
+
+    def has_stalled(self, record: Record, fraction: float) -> bool:
+        """Validation has long been worse than at its best, which a falling rate will not mend."""
+        recent = [check["validation"] for check in record.history[record.best_check :][-PATIENCE:]]
+        best = record.best_loss
+        worse = len(recent) == PATIENCE and min(recent) > best + abs(best) / 10
+        return worse and self._may_stop and fraction >= 0.5
+
+
+def clearly_lower(losses: np.ndarray, than: np.ndarray) -> bool:
+    """By one and a half standard errors: the best of many checks on a few rows may be mere luck."""
+    gains = than - losses
+    return gains.mean() > 1.5 * gains.std() / math.sqrt(len(gains))
+
+
+def _bits_win(trained: np.ndarray, start: np.ndarray) -> bool:
+    """A tie goes to the trained bits only if there were rows enough to learn from."""
+    if len(start) < FEW_QUERIES:
+        return clearly_lower(trained, start)
+    return not clearly_lower(start, trained)
+
+
+def _judge(model: Autoencoder, options: ModelOptions, rows: Rows) -> Callable[[], np.ndarray]:
+    """Each validation row's loss. Samples tell checks apart far less surely than a likelihood."""
+    if options.goal == "generate" and model.recipe.code.kind == "variational":
+        importance, x = Importance(model), rows.sample(BOUND_ROWS).x
+        return lambda: -importance.log_weights(x, 1)[:, 0]
+    return Validation(model, options, rows).losses
+
+
+def _wants_only_a_low_error(model: Autoencoder) -> bool:
+    recipe = model.recipe
+    shaped = recipe.code.activation != "linear" or recipe.is_sparse or model.body.members > 1
+    penalised = any(penalty.asks_for_a_property for penalty in model.penalties.values())
+    return not (shaped or penalised or recipe.loss.kind == "hinge")

@@ -1,0 +1,96 @@
+"""Which autoencoders are compared, and the command that ships one. Loads no TensorFlow."""
+
+import contextlib
+import json
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from ...schemas.config import RunConfig, load_config
+from ...schemas.data_options import DataOptions
+from ...schemas.errors import InputError
+from ...schemas.results.leaderboard import Entry
+from ...schemas.slots.presets import DEFAULT
+from ...schemas.slots.unused_settings import SHARED_BY_MODELS, Idle
+
+USUAL = (DEFAULT, "basic", "denoising", "sparse", "contractive", "variational")
+TIE = 0.01
+
+OPTIONS = {*DataOptions.model_fields, "goal", "model", "code_size", "bits", "epochs", "workspace"}
+"""Settings that are written as options of their own, and not with `--set`."""
+
+
+def contenders(config: RunConfig, models: Sequence[str] | None) -> dict[str, RunConfig]:
+    """Each of `models` is presets joined by `+`. Each gets those of the settings that it reads."""
+    found = _usual(config) if models is None else {n: _with_presets(config, n) for n in models}
+    for idle in config.idle_settings(config.recipe(), is_complete=False):
+        if not any(idle.name in getattr(contender, idle.slot) for contender in found.values()):
+            raise InputError(str(idle))
+    return found
+
+
+def common_part(config: RunConfig) -> RunConfig:
+    """Without the settings for parts that only some contenders may have."""
+    return _without(config, config.idle_settings(config.recipe(), is_complete=True))
+
+
+def _usual(config: RunConfig) -> dict[str, RunConfig]:
+    """Only those that suit the goal, and differ from each other."""
+    found = {}
+    for name in USUAL:
+        with contextlib.suppress(InputError):
+            contender = _with_presets(config, name)
+            if all(contender.recipe() != other.recipe() for other in found.values()):
+                found[name] = contender
+    return found
+
+
+def resized(config: RunConfig, size: int) -> RunConfig:
+    """Where hashes are compared, the size is their bits."""
+    if config.recipe().code.kind == "binary":
+        return _changed(config, bits=size, code_size=None)
+    return _changed(config, code_size=size, bits=size if config.goal == "hash" else config.bits)
+
+
+def winner(entries: Sequence[Entry]) -> Entry | None:
+    """The best that the gate would pass. A near tie goes to the fewest bytes."""
+    losses = {e: e.goal_loss for e in entries if e.shippable and e.goal_loss is not None}
+    tied = [entry for entry, loss in losses.items() if loss <= (1 + TIE) * min(losses.values())]
+    return min(tied, key=lambda entry: (entry.bytes_per_row, losses[entry]), default=None)
+
+
+def command(config: RunConfig) -> str:
+    settings = config.model_dump(mode="json", exclude={"data"})
+    defaults = RunConfig(data=config.data).model_dump(mode="json")
+    words = ["diabolo", "run", config.data]
+    for key, value in settings.items():
+        if value != defaults[key]:
+            words += _option(key, value)
+    return shlex.join(words)
+
+
+def _option(key: str, value: Any) -> list[str]:
+    if isinstance(value, list) and not any("," in part for part in value) and key in OPTIONS:
+        value = ",".join(value)
+    if key in OPTIONS and type(value) in (str, int):
+        flag = f"--{key.replace('_', '-')}"
+        return [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return ["--set", f"{key}={text}"]
+
+
+def _with_presets(config: RunConfig, name: str) -> RunConfig:
+    presets = [*config.model, *(preset for preset in name.split("+") if preset != DEFAULT)]
+    named = load_config(None, [], config.model_dump() | {"model": presets}, SHARED_BY_MODELS)
+    return _without(named, named.idle_settings(named.recipe(), is_complete=False))
+
+
+def _without(config: RunConfig, settings: Sequence[Idle]) -> RunConfig:
+    slots = {idle.slot: dict(getattr(config, idle.slot)) for idle in settings}
+    for idle in settings:
+        del slots[idle.slot][idle.name]
+    return _changed(config, **slots)
+
+
+def _changed(config: RunConfig, **changes: Any) -> RunConfig:
+    return load_config(None, [], config.model_dump() | changes)

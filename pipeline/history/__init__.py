@@ -1,0 +1,1 @@
+"""A workspace's past runs: their lineage, rollback and cleaning. No TensorFlow."""

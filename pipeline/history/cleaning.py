@@ -1,0 +1,73 @@
+"""Freeing what a later run can make again.
+
+Only folders that ML Metadata attributes to a step are candidates. They are found from the
+workspace, not from the recorded paths, which in a copied workspace lead to the original.
+"""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ...schemas.base import Schema
+from ...storage.workspace import Workspace
+from ..callbacks import Watcher
+from ..local.locking import locked
+from .metadata import Step, all_runs, open_store
+
+INTERMEDIATE = {
+    "ExampleGen": ["examples"],
+    "StatisticsGen": ["statistics"],
+    "SchemaGen": ["schema"],
+    "ExampleValidator": ["anomalies"],
+    "Transform": ["transform_graph", "transformed"],
+    "Baseline": ["pca"],
+    "Trainer": ["model"],
+    "Evaluator": ["exhibit", "model"],
+}
+"""By component, the outputs that go. Verdicts, reports and TensorBoard logs stay."""
+
+
+class Cleaned(Schema):
+    folders: tuple[Path, ...]
+    bytes: int
+
+
+def clean(workspace: Workspace, dry_run: bool = False, watcher: Watcher | None = None) -> Cleaned:
+    store = open_store(workspace)
+    with locked(workspace, watcher or Watcher()):
+        steps = [step for _, steps in all_runs(workspace) for step in steps.items()]
+        candidates = {folder for step in steps for folder in _folders(workspace, *step)}
+        folders = sorted(f for f in candidates if f.is_dir() and not f.is_symlink())
+        cleaned = Cleaned(folders=tuple(folders), bytes=sum(map(_size, folders)))
+        if not dry_run:
+            # First, so that the cache cannot offer a folder that an interruption left half empty.
+            store.put_artifacts(_as_deleted(steps))
+            for folder in folders:
+                shutil.rmtree(folder)
+    return cleaned
+
+
+def _folders(workspace: Workspace, component: str, step: Step) -> Iterator[Path]:
+    """Named by the execution, since one that was killed has recorded no outputs."""
+    for channel in INTERMEDIATE.get(component, ()):
+        yield workspace.artifacts / component / channel / str(step.execution.id)
+    given = step.execution.custom_properties
+    if "checkpoints" in given:
+        yield workspace.checkpoints / Path(given["checkpoints"].string_value).name
+
+
+def _as_deleted(steps: list[tuple[str, Step]]) -> list[Any]:
+    artifacts = {
+        artifact.id: artifact
+        for component, step in steps
+        for channel, artifact in step.outputs.items()
+        if channel in INTERMEDIATE.get(component, ())
+    }
+    for artifact in artifacts.values():
+        artifact.state = artifact.DELETED
+    return list(artifacts.values())
+
+
+def _size(folder: Path) -> int:
+    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())

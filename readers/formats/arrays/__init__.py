@@ -1,0 +1,1 @@
+"""Arrays and matrices: NumPy's, SciPy's, MATLAB's and libsvm's."""

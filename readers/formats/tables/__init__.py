@@ -1,0 +1,1 @@
+"""Tables in rows of text: CSV and its kin, spreadsheets and logs."""

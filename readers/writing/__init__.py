@@ -1,0 +1,1 @@
+"""A model's results, back to files."""

@@ -1,0 +1,1 @@
+"""What the steps of a run report, as they store it."""

@@ -1,0 +1,196 @@
+"""What the gate found, and what the Pusher did about it."""
+
+from typing import Any
+
+from pydantic import computed_field, model_validator
+
+from ..base import Schema
+from .model_summary import ModelSummary
+
+PUSH_FILE = "assets.extra/push.json"
+
+WEAK_BELOW_ROWS = 30
+LEVEL = 0.0005
+"""A smaller gap would be printed as 0.0 %."""
+LARGE_MOVE = 0.25
+
+
+class SquaredError(Schema):
+    """Per test row, in transformed units. None where it is not finite."""
+
+    model: float | None
+    pca: float | None
+
+
+class Comparison(Schema):
+    """The model against one rival. Its losses are such that lower is better."""
+
+    rival: str
+    model_loss: float
+    rival_loss: float
+    higher_is_better: bool = False
+    """The measure is a figure of merit such as ROC-AUC, and each loss is one minus it."""
+    worse_by: float
+    """As a share of the rival's figure. Negative where the model is better."""
+    surely_worse_by: float
+    """The lower bound of `worse_by`, with 95 % confidence."""
+    interval: tuple[float, float] | None = None
+    """Where `worse_by` is expected on fresh rows, with 99 % confidence."""
+    lost: bool
+
+    @computed_field
+    @property
+    def figures(self) -> tuple[float, float]:
+        """The model's and the rival's, as the measure's name says them."""
+        model, rival = self.model_loss, self.rival_loss
+        return (1 - model, 1 - rival) if self.higher_is_better else (model, rival)
+
+    @property
+    def is_level(self) -> bool:
+        """The gate does not call a model worse for a gap that is tiny or may be chance."""
+        return not self.lost and self.worse_by > -LEVEL
+
+    @property
+    def margin(self) -> str:
+        """Such as `12.5% better`."""
+        if self.worse_by > 1:
+            return f"{1 + self.worse_by:,.1f} times worse"
+        return f"{_share(self.worse_by)} {'worse' if self.worse_by > 0 else 'better'}"
+
+    @property
+    def forecast(self) -> str:
+        if (
+            self.interval is None
+            or self.interval[1] - self.interval[0] < LEVEL
+            or self.worse_by > 1
+        ):
+            return ""
+        if self.is_level:
+            return f"the test rows cannot show a gap under {max(map(abs, self.interval)):.1%}"
+        low, high = self.interval
+        if low < 0 < high:
+            return "the gap may be chance"
+        least, most = sorted(map(abs, self.interval))
+        return f"expect {_share(least)} to {_share(most)} on fresh rows"
+
+    def __str__(self) -> str:
+        figures = "{:.4g} against {:.4g}".format(*self.figures)
+        gap = "level" if self.is_level else self.margin
+        return f"{figures} for {self.rival}: {gap}" + f" ({self.forecast})" * bool(self.forecast)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_figures(cls, fields: Any) -> Any:
+        return (
+            {k: v for k, v in fields.items() if k != "figures"} if type(fields) is dict else fields
+        )
+
+
+def _share(gap: float) -> str:
+    """An error that is merely tiny is not a whole 100 % better."""
+    return "99.9%" if -1 <= gap < -0.999 or 0.999 < gap <= 1 else f"{abs(gap):.1%}"
+
+
+class Movement(Schema):
+    """How the test rows' codes and hashes differ from those that the served version gives."""
+
+    version: int
+    anew: str = ""
+    """Why the model was not made to keep them, if it was not."""
+    dropped: tuple[str, ...] = ()
+    """The inputs that shaped the served version's codes, and no longer shape these."""
+    codes: float | None = None
+    """The distance that they moved, as a share of their spread. None if they do not compare."""
+    hashes: float | None = None
+    """The bits that changed, as a share of those in which two rows differ."""
+
+    @property
+    def is_large(self) -> bool:
+        return any(moved is None or moved > LARGE_MOVE for moved in (self.codes, self.hashes))
+
+    def __str__(self) -> str:
+        moves = {"codes": self.codes, "hashes": self.hashes}
+        said = [
+            f"{name} do not compare" if moved is None else f"{name} moved by {moved:.0%}"
+            for name, moved in moves.items()
+        ]
+        spread = " of their spread" * (self.hashes is not None or self.codes is not None)
+        if self.hashes is None:
+            said = ["neither codes nor hashes compare"] if self.codes is None else said[::-1]
+        cause = f" It started anew, as {self.anew}." if self.anew else ""
+        if self.dropped and self.is_large and not cause:
+            cause = f" The old codes also held the values of {', '.join(self.dropped)}."
+        stale = " and ".join(n for n, moved in moves.items() if moved is None or moved > LARGE_MOVE)
+        advice = f"Do not mix stored {stale} with new ones: make them again."
+        advice = advice if stale else "Stored ones stay usable."
+        return f"Against version {self.version}, {' and '.join(said)}{spread}.{cause} {advice}"
+
+
+class Verdict(Schema):
+    measure: str
+    """The title of the measure that decides."""
+    basis: str = ""
+    """What that measure rests on, such as made-up anomalies."""
+    test_rows: int
+    squared_error: SquaredError
+    comparisons: tuple[Comparison, ...]
+    """With the baseline, and then with each version that is a rival."""
+    no_rival: str = ""
+    """Why the model was not held against the served version, if there is one."""
+    movement: Movement | None = None
+    replaced: Comparison | None = None
+    """How the trained model did, if its baseline has taken its place."""
+    refusals: tuple[str, ...]
+    """Each reason not to serve the model, with what to try."""
+
+    @property
+    def blessed(self) -> bool:
+        return not self.refusals
+
+    @property
+    def weak(self) -> bool:
+        return self.test_rows < WEAK_BELOW_ROWS
+
+    def baseline_note(self, model: ModelSummary) -> str:
+        """Says so if the model is no more than its baseline."""
+        if lost := self.replaced:
+            figures = "{:.4g} against {:.4g}".format(*lost.figures)
+            return (
+                f"The model is just {lost.rival}: the trained network did not beat that on the "
+                f"test rows ({figures}), and was dropped."
+            )
+        if not (model.is_baseline and self.comparisons):
+            return ""
+        if model.measure == "detection":
+            return "The network is just PCA, as training did not improve on it."
+        against = self.comparisons[0]
+        note = f"The model is just {against.rival}, as training did not improve on it."
+        is_clipped = self.measure.startswith("squared error") and not against.is_level
+        return note + " It gains only by keeping its outputs in their range." * is_clipped
+
+    def lines(self) -> list[tuple[str, str]]:
+        """What a summary says of it, each line with its title."""
+        gate = [f"{self.measure}: {comparison}" for comparison in self.comparisons]
+        gate += filter(None, [self.basis, self.no_rival])
+        lines = [("Gate", line) for line in gate]
+        return lines + [("Codes", str(self.movement))] * bool(self.movement)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_losses(cls, fields: Any) -> Any:
+        """Workspaces of 0.2.1 and before name a figure of merit as `1 - ROC-AUC`."""
+        if type(fields) is not dict or not fields["measure"].startswith("1 - "):
+            return fields
+        comparisons = [given | {"higher_is_better": True} for given in fields["comparisons"]]
+        return fields | {"measure": fields["measure"][4:], "comparisons": comparisons}
+
+
+class Push(Schema):
+    """Kept in each served version."""
+
+    recipe: str
+    """A digest of the data, settings and code that made it."""
+    files: str = ""
+    """A digest of the data alone."""
+    forced: bool
+    """The gate refused it, and `--force` pushed it."""

@@ -1,0 +1,1 @@
+"""The settings of an autoencoder's five slots, and the presets that fill them."""

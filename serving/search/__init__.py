@@ -1,0 +1,1 @@
+"""Finding similar rows by their hashes."""

@@ -1,0 +1,39 @@
+"""Finding a pushed version and reading what it says about itself. Loads no TensorFlow."""
+
+from pathlib import Path
+
+from ..schemas.errors import InputError
+from ..schemas.manifest import MANIFEST_FILE, Manifest
+from .workspace import Workspace, versions
+
+
+def model_names(workspace: Workspace) -> list[str]:
+    return sorted(base.name for base in workspace.serving.glob("[!.]*") if versions(base))
+
+
+def find_version(workspace: Workspace, name: str, version: int | None = None) -> Path:
+    """The folder of the given version, or of the newest."""
+    found = versions(workspace.model_base(name))
+    if not found:
+        others = ", ".join(model_names(workspace))
+        advice = (
+            f"Choose among {others} with --name." if others else "Train one with `diabolo run`."
+        )
+        raise InputError(f"The workspace {workspace.root} has no model named {name!r}. {advice}")
+    if version is not None and version not in found:
+        raise InputError(
+            f"The model {name!r} has no version {version}. It has {', '.join(map(str, found))}."
+        )
+    return found[max(found) if version is None else version]
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        return Manifest.parse((folder / MANIFEST_FILE).read_bytes())
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"The model in {folder} is damaged: its manifest cannot be read ({error}). "
+            "Use another version, or train again."
+        ) from error
