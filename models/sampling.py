@@ -8,9 +8,9 @@ from keras import ops
 
 from ..schemas.slots.recipe import Sampling
 from .backends import Tensor
+from .core.clusters import cluster_members
 from .core.noise import Noise
 from .core.tensors import TINY, squares
-from .heads.clusters import cluster_members
 from .measures.distances import filled
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from ..backends import Tensor
 from ..bodies.base import Body
 from ..bodies.dense import Dense
 from ..bodies.inner import inner_stack
+from ..core.clusters import cluster_means
 from ..core.start import Start
 from ..core.tensors import statistic
-from ..heads.clusters import cluster_means
 from ..measures.distances import filled
 
 

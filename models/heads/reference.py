@@ -7,7 +7,7 @@ import numpy as np
 
 from ...schemas.blocks import Block
 from ...schemas.model_options import ModelOptions
-from .clusters import MOST_CLUSTERS, cluster_means
+from ..core.clusters import MOST_CLUSTERS, cluster_means
 from .fitted import in_batches
 from .neighbours import Neighbours
 from .suspects import WIDE_CIRCLE, radii, suspect_rows

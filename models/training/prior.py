@@ -11,7 +11,7 @@ from scipy.stats import norm
 from ..autoencoder import Autoencoder
 from ..backends import backend
 from ..codes import Variational
-from ..heads.clusters import SMALLEST_CLUSTER, is_original, spread_of
+from ..core.clusters import SMALLEST_CLUSTER, is_original, spread_of
 from ..measures.distances import filled
 from ..rows import Rows
 from .early_stopping import clearly_lower

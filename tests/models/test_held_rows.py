@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from diabolo.models.heads.clusters import cluster_means, cluster_members
+from diabolo.models.core.clusters import cluster_means, cluster_members
 from diabolo.models.heads.reference import fit_neighbours
 from diabolo.schemas.model_options import ModelOptions
 from support.models import array, normal, numbers, run, scrambled
