@@ -11,7 +11,7 @@ from keras import ops
 from ..schemas.blocks import Block
 from ..schemas.slots.recipe import Recipe
 from .backends import Tensor
-from .bodies import BODIES, Recursive
+from .bodies import BODIES
 from .codes import CODES
 from .core.modes import in_mode
 from .core.noise import Noise
@@ -88,7 +88,7 @@ class Autoencoder(keras.Model):
     @property
     def takes_any_length(self) -> bool:
         """Its body can fold sequences that are longer than a row."""
-        return isinstance(self.body, Recursive)
+        return self.body.takes_any_length
 
     @property
     def starts_fitted(self) -> bool:

@@ -3,7 +3,7 @@
 import importlib
 import runpy
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Generic, TypeVar
 
 from ..schemas.errors import InputError
@@ -11,21 +11,39 @@ from ..schemas.errors import InputError
 Member = TypeVar("Member")
 
 
-class Registry(dict[str, type[Member]], Generic[Member]):
-    def __init__(self, slot: str, members: dict[str, type[Member]]) -> None:
-        super().__init__(members)
-        self._slot = slot
+class Registry(Mapping[str, type[Member]], Generic[Member]):
+    """A member given as `.module:Class` is imported on first use."""
+
+    def __init__(self, slot: str, members: dict[str, type[Member] | str]) -> None:
+        self._slot, self._members = slot, members
 
     def register(self, name: str) -> Callable[[type[Member]], type[Member]]:
         """A class decorator, after which the config can name the class."""
 
         def add(member: type[Member]) -> type[Member]:
-            self[name] = member
+            self._members[name] = member
             return member
 
         return add
 
-    def __missing__(self, name: str) -> type[Member]:
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._members
+
+    def __delitem__(self, name: str) -> None:
+        del self._members[name]
+
+    def __getitem__(self, name: str) -> type[Member]:
+        if member := self._members.get(name):
+            if not isinstance(member, str):
+                return member
+            module, attribute = member.split(":")
+            return getattr(importlib.import_module(module, __package__), attribute)
         raise InputError(
             f"There is no {self._slot} {name!r}. Choose from {', '.join(self)}, or name the "
             "module that registers it in `plugins`."

@@ -1,11 +1,5 @@
 """The body slot: the networks between a row and its code."""
 
-from ..contrib.dual import Dual
-from ..contrib.gated import Gated
-from ..contrib.pixelgan import Pixel
-from ..contrib.randnet import RandNet
-from ..contrib.recursive import Recursive
-from ..contrib.tree import Trees
 from ..registry import Registry
 from .base import Body, Branch, Stage
 from .projected import Projected
@@ -15,14 +9,14 @@ BODIES: Registry[Body] = Registry(
     "body",
     {
         "stack": Stack,
-        "randnet": RandNet,
+        "randnet": ".contrib.randnet:RandNet",
         "projected": Projected,
-        "tree": Trees,
-        "gated": Gated,
-        "recursive": Recursive,
-        "dual": Dual,
-        "pixel": Pixel,
+        "tree": ".contrib.tree:Trees",
+        "gated": ".contrib.gated:Gated",
+        "recursive": ".contrib.recursive:Recursive",
+        "dual": ".contrib.dual:Dual",
+        "pixel": ".contrib.pixelgan:Pixel",
     },
 )
 
-__all__ = ["BODIES", "BRANCHES", "Body", "Branch", "Recursive", "Stage"]
+__all__ = ["BODIES", "BRANCHES", "Body", "Branch", "Stage"]

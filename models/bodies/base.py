@@ -86,6 +86,8 @@ class Body(Part):
     """The default, where PCA says nothing of how many numbers it needs."""
     can_copy = True
     """Given a wide enough code, it could hand a row through unchanged."""
+    takes_any_length = False
+    """It can fold sequences that are longer than a row."""
     starts_fitted = False
     """`start` makes it equal to the gate's rival, with no help from PCA's path."""
     components: int | None = None

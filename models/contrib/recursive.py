@@ -32,6 +32,7 @@ class Recursive(Body):
     """
 
     starts_fitted = True
+    takes_any_length = True
 
     def __init__(
         self, blocks: Sequence[Block], settings: BodySettings, code_size: int, outputs: int
