@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from ..schemas.blocks import Block
 from ..schemas.errors import InputError
+from ..schemas.goals import GOALS
 from ..schemas.model_options import ModelOptions
 from ..schemas.slots.combinations import faults
 from ..schemas.slots.recipe import Recipe
-from ..schemas.slots.settings import BodySettings, CodeSettings
+from ..schemas.slots.settings import BodySettings
 from .baselines import Pca
 from .bodies import BODIES, BRANCHES
 from .rows import Chunk
@@ -26,7 +26,8 @@ def recipe_and_code_size(
     recipe = options.recipe()
     code_size = _code_size(options, recipe, blocks, pca)
     body = {"kind": "projected"} if _suits_projection(recipe) else {}
-    recipe = recipe.changed(body=body, code=_prior(options, recipe.code, code_size))
+    code = GOALS[options.goal].code_defaults(recipe, code_size)
+    recipe = recipe.changed(body=body, code=code and code | options.code)
     recipe = recipe.changed(body=_branches(recipe, blocks, rows))
     recipe = _completed(recipe, blocks, sample, rows, code_size)
     if idle := options.idle_settings(recipe, is_complete=True):
@@ -38,10 +39,8 @@ def _code_size(options: ModelOptions, recipe: Recipe, blocks: Sequence[Block], p
     """Enough for 90 % of the variance, up to 32, half the columns and a third of the rank."""
     if recipe.code.kind == "binary":
         return options.bits or options.code_size or DEFAULT_BITS
-    if options.code_size:
-        return options.code_size
-    if options.goal == "visualize":
-        return 2
+    if size := options.code_size or GOALS[options.goal].code_size:
+        return size
     if usual := BODIES[recipe.body.kind].usual_code_size:
         return usual
     enough = 1 + int(np.searchsorted(pca.variances.cumsum(), 0.9 * pca.total_variance))
@@ -77,12 +76,6 @@ def _suits_projection(recipe: Recipe) -> bool:
     if "neighbours" not in recipe.penalties or "kind" in recipe.body.model_fields_set:
         return False
     return not any(faults(recipe.changed(body={"kind": "projected"})))
-
-
-def _prior(options: ModelOptions, code: CodeSettings, code_size: int) -> dict[str, Any]:
-    """A mixture's cost grows with the square of the code's size."""
-    is_wanted = options.goal == "generate" and code.kind == "variational" and code_size <= 128
-    return {"prior": "mixture", "components": 20} | options.code if is_wanted else {}
 
 
 def _branches(recipe: Recipe, blocks: Sequence[Block], rows: int) -> dict[str, str]:

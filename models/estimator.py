@@ -9,7 +9,8 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ..schemas.blocks import Block
-from ..schemas.model_options import Goal, ModelOptions
+from ..schemas.goals import DEFAULT_GOAL
+from ..schemas.model_options import ModelOptions
 from .baselines import fit_pca
 from .heads.fitted import in_batches
 from .measures import squared_errors
@@ -36,7 +37,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         code_size: int | None = None,
         *,
         model: str | Sequence[str] = (),
-        goal: Goal = "encode",
+        goal: str = DEFAULT_GOAL,
         epochs: int | None = None,
         image_shape: tuple[int, int, int] | None = None,
         options: dict[str, Any] | None = None,

@@ -1,9 +1,9 @@
 """The settings that say which autoencoder to build and how to train it."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     PositiveInt,
@@ -16,12 +16,14 @@ from pydantic import (
 from .base import Names, Schema
 from .devices import Device, Precision
 from .errors import InputError
+from .goals import DEFAULT_GOAL, GOALS, checked_goal
 from .slots.combinations import faults
 from .slots.recipe import Pretraining, Recipe
 from .slots.settings import BODY_KINDS, PENALTY_SETTINGS
 from .slots.unused_settings import SHARED_BY_MODELS, Idle, idle_settings
 
 Goal = Literal["encode", "hash", "detect", "denoise", "generate", "visualize"]
+GOAL_PRESETS = {name: (goal.preset,) for name, goal in GOALS.items()}
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 Slot = Annotated[
@@ -46,25 +48,8 @@ def _spelt_out(given: Any) -> Any:
 PenaltyOption = Annotated[dict[str, Any] | Literal[False], BeforeValidator(_spelt_out)]
 
 
-def _could_be_binary(recipe: Recipe) -> bool:
-    """Other codes are hashed by ITQ."""
-    return recipe.code.kind == "plain" and not any(faults(recipe.changed(code={"kind": "binary"})))
-
-
-GOAL_PRESETS: dict[Goal, tuple[str, Callable[[Recipe], bool]]] = {
-    "hash": ("hashing", _could_be_binary),
-    "detect": (
-        "denoising",
-        lambda recipe: not recipe.is_corrupted and recipe.body.kind not in ("randnet", "dual"),
-    ),
-    "denoise": ("denoising", lambda recipe: not recipe.is_corrupted),
-    "generate": ("variational", lambda recipe: recipe.sampling is None),
-}
-"""The preset that a goal adds to those named, and when it does."""
-
-
 class ModelOptions(Schema):
-    goal: Goal = "encode"
+    goal: Annotated[str, AfterValidator(checked_goal)] = DEFAULT_GOAL
     """Sets the defaults and the gate's measure."""
     model: Names = ()
     """Presets. Without any, they are chosen from the data and the goal."""
@@ -117,11 +102,9 @@ class ModelOptions(Schema):
 
     def recipe(self) -> Recipe:
         """The slots, as far as they can be known without the data."""
-        named = self._recipe_of(self.model)
-        if self.goal in GOAL_PRESETS:
-            preset, is_needed = GOAL_PRESETS[self.goal]
-            if is_needed(named):
-                return self._recipe_of((*self.model, preset))
+        named, goal = self._recipe_of(self.model), GOALS[self.goal]
+        if goal.preset and goal.needs_preset(named):
+            return self._recipe_of((*self.model, goal.preset))
         return named
 
     def idle_settings(self, recipe: Recipe, *, is_complete: bool) -> list[Idle]:
@@ -143,12 +126,7 @@ class ModelOptions(Schema):
         if not self.plugins:
             _refuse_unknown("body", {recipe.body.kind}, list(BODY_KINDS))
             _refuse_unknown("penalty", set(recipe.penalties), list(PENALTY_SETTINGS))
-        if self.goal == "generate" and recipe.sampling is None:
-            raise InputError(
-                "The goal generate needs a model that can sample. Leave out code.kind."
-            )
-        if self.goal == "denoise" and not recipe.is_corrupted:
-            raise InputError("The goal denoise needs noise to train on. Leave out corruption.kind.")
+        GOALS[self.goal].check(recipe)
         idle = self.idle_settings(recipe, is_complete=False)
         if idle and info.context != SHARED_BY_MODELS:
             raise InputError(str(idle[0]))

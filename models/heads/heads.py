@@ -8,6 +8,7 @@ import numpy as np
 from keras import ops
 
 from ...schemas.blocks import Block
+from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
 from ..autoencoder import Autoencoder
@@ -76,7 +77,10 @@ def fit_heads(
 
     With `by_error`, rows are ranked by their squared error alone, as the gate's PCA ranks them.
     """
-    most = min(8192 if options.goal == "detect" else 4096, max(MOST_CELLS // len(groups), 256))
+    most = min(
+        8192 if GOALS[options.goal].scorer == "neighbours" else 4096,
+        max(MOST_CELLS // len(groups), 256),
+    )
     x, held_out = training.sample(most).x, validation.sample(most).x
     codes, alignment = in_batches(autoencoder.encode, x), None
     hasher = fit_hasher(codes, summary.bits, options.seed)

@@ -6,6 +6,7 @@ import keras
 import numpy as np
 
 from ...schemas.blocks import Block
+from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ..core.clusters import MOST_CLUSTERS, cluster_means
 from .fitted import in_batches
@@ -31,7 +32,7 @@ Otherwise they would jump there, and the normal rows just outside would look lik
 def fit_neighbours(x: np.ndarray, blocks: Sequence[Block], options: ModelOptions) -> Neighbours:
     """Only a model made to `detect` holds single rows. Any other holds means of ten or more."""
     most = _most_points(x)
-    if options.goal != "detect":
+    if GOALS[options.goal].scorer == "centroids":
         return Neighbours(keras.layers.Identity(), cluster_means(x, min(most, MOST_CLUSTERS)), 2)
     count = max(min(MOST_NEIGHBOUR_CELLS // x.shape[1], MOST_NEIGHBOURS), FEWEST_NEIGHBOURS)
     if options.clean:

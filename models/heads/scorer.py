@@ -7,6 +7,7 @@ import numpy as np
 from keras import ops
 
 from ...schemas.blocks import Block
+from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from .calibration import Calibration
 from .evidence import Evidence, Rebuilt
@@ -78,7 +79,7 @@ def fit_scorer(
     by_error: bool = False,
 ) -> Scorer:
     reference = training.complete
-    if options.goal != "detect":
+    if GOALS[options.goal].scorer == "centroids":
         # A row cannot be left out of a mean, so the rows that calibrate make none of the means.
         half = len(reference) // 2
         reference, training = reference[: half + 1], Rebuilt(*(part[half:] for part in training))
@@ -109,7 +110,7 @@ def fit_scorer(
 def _kind_of_reference(blocks: Sequence[Block], options: ModelOptions) -> str:
     if any(block.kind == "id" for block in blocks):
         return "ratings"
-    if options.goal != "detect":
+    if GOALS[options.goal].scorer == "centroids":
         return "means"
     return "clean" if options.clean else "untrusted"
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ..autoencoder import Autoencoder
 from ..likelihood import Importance
@@ -64,7 +65,7 @@ def _bits_win(trained: np.ndarray, start: np.ndarray) -> bool:
 
 def _judge(model: Autoencoder, options: ModelOptions, rows: Rows) -> Callable[[], np.ndarray]:
     """Each validation row's loss. Samples tell checks apart far less surely than a likelihood."""
-    if options.goal == "generate" and model.recipe.code.kind == "variational":
+    if GOALS[options.goal].validates_by_likelihood and model.recipe.code.kind == "variational":
         importance, x = Importance(model), rows.sample(BOUND_ROWS).x
         return lambda: -importance.log_weights(x, 1)[:, 0]
     return Validation(model, options, rows).losses

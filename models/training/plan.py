@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ..autoencoder import Autoencoder
 from ..backends import Devices
@@ -14,8 +15,6 @@ SCIPY_STEPS = 30
 SCIPY_BATCH = 4096
 WORK = 2.2e12
 """Forward multiplications that a run may spend by default: about two minutes on two cores."""
-MORE_WORK = {"encode": 1.4, "generate": 2}
-"""For convolutions, at the goals where they are still gaining fast by then."""
 WORK_PER_ROW = 30_000
 """Gathering a row and updating the weights, in the same units."""
 XLA_STEPS = 1000
@@ -109,7 +108,7 @@ class Plan:
 
 
 def _budget(options: ModelOptions, model: Autoencoder) -> float:
-    return WORK * (MORE_WORK.get(options.goal, 1) if model.recipe.body.image == "conv" else 1)
+    return WORK * (GOALS[options.goal].conv_budget if model.recipe.body.image == "conv" else 1)
 
 
 def _batch_size(model: Autoencoder, rows: int) -> int:
@@ -130,8 +129,8 @@ def _shift(options: ModelOptions, model: Autoencoder, epochs: float) -> int:
         return 0
     if options.shift is not None:
         return options.shift
-    rebuilds = options.goal in ("encode", "denoise") and model.recipe.code.kind == "plain"
-    return int(rebuilds and model.recipe.body.image == "conv" and epochs >= SHIFT_EPOCHS)
+    is_wanted = GOALS[options.goal].augments_images and model.recipe.code.kind == "plain"
+    return int(is_wanted and model.recipe.body.image == "conv" and epochs >= SHIFT_EPOCHS)
 
 
 def _learning_rate(optimizer: str, model: Autoencoder, usual: float | None) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ...schemas.slots.recipe import Recipe
 from ..autoencoder import Autoencoder
@@ -14,7 +15,6 @@ from ..rows import Rows
 MOST_CELLS = 2**21
 MOST_PAIRED_ROWS = 1000
 
-GOAL_MEASURES = {"hash": "retrieval", "detect": "detection", "generate": "sample_distance"}
 LOSS_MEASURES = {"hinge": "separation", "correntropy": "robust_error"}
 BODY_MEASURES = {"gated": "paired_error", "recursive": "folded_error", "dual": "rating_error"}
 PENALTY_MEASURES = {
@@ -25,9 +25,7 @@ PENALTY_MEASURES = {
 
 
 def gate_measure(options: ModelOptions, recipe: Recipe) -> str:
-    if options.goal == "denoise":
-        return f"{recipe.corruption.kind}_denoising"
-    return GOAL_MEASURES.get(options.goal) or own_measure(recipe)
+    return GOALS[options.goal].measure(recipe) or own_measure(recipe)
 
 
 def own_measure(recipe: Recipe) -> str:

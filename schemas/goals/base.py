@@ -1,0 +1,54 @@
+"""The base class of the goals."""
+
+from typing import Any, Literal
+
+from ..slots.recipe import Recipe
+
+
+class Goal:
+    """All that depends on what a model is for. A subclass overrides only what differs.
+
+    Settings are checked before Keras loads, so a goal holds no code that needs it. It gives the
+    names under which `models` and the Reporter keep its measure, scorer and panel.
+    """
+
+    preset: str | None = None
+    """The preset that is added to those which the user names, if `needs_preset` says so."""
+    code_size: int | None = None
+    """The default size of the code. With None, it is chosen from the data."""
+    takes_any_noise: bool = False
+    """The default model trains on noise, and is still the default when the user sets that noise."""
+
+    conv_budget: float = 1
+    """Multiplies the default training budget of a convolutional model."""
+    augments_images: bool = False
+    """A long run shifts its images at random. That blurs what a model takes for usual."""
+    validates_by_likelihood: bool = False
+    """A variational model's checkpoint is chosen by its bound, which is steadier than samples."""
+
+    scorer: Literal["centroids", "neighbours"] = "centroids"
+    """What anomaly scores measure a row against: cluster centres, or the nearest training rows."""
+    panel: str | None = None
+    """The name of the report's panel for this goal."""
+    command: tuple[str, ...] = ("encode", "DATA")
+    """The command that the summary suggests next. `DATA` stands for the run's data."""
+    writes_images: bool = False
+    """Given images, that command's results are images too."""
+
+    def needs_preset(self, recipe: Recipe) -> bool:
+        """Whether `preset` is to be added to the slots that the user has filled."""
+        return True
+
+    def check(self, recipe: Recipe) -> None:
+        """Raises an `InputError` if a model with these slots cannot serve the goal."""
+
+    def code_defaults(self, recipe: Recipe, code_size: int) -> dict[str, Any]:
+        """Settings of the code slot that hold unless the user gives others."""
+        return {}
+
+    def measure(self, recipe: Recipe) -> str | None:
+        """The key in `models.measures.MEASURES` of the gate's measure, which names its baseline.
+
+        With None, the model's slots choose it, and it is squared error against PCA by default.
+        """
+        return None

@@ -1,0 +1,20 @@
+"""Anomaly scores."""
+
+from ..slots.recipe import Recipe
+from .base import Goal
+
+
+class Detect(Goal):
+    """A denoising model, gated by the ROC-AUC of its scores against that of PCA's error."""
+
+    preset = "denoising"
+    takes_any_noise = True
+    scorer = "neighbours"
+    panel = "anomalies"
+    command = ("score", "DATA")
+
+    def needs_preset(self, recipe: Recipe) -> bool:
+        return not recipe.is_corrupted and recipe.body.kind not in ("randnet", "dual")
+
+    def measure(self, recipe: Recipe) -> str:
+        return "detection"
