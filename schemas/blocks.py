@@ -24,16 +24,74 @@ ID_UNIT = 2.0**-40
 """An id's number is exact in these units, and too small to count in any error or distance."""
 
 
+BlockKind = Literal["numbers", "category", "id", "image", "sequence", "text"]
+Distribution = Literal["gaussian", "categorical", "bernoulli", "multinomial"]
+
+DISTRIBUTIONS: dict[BlockKind, Distribution] = {
+    "category": "categorical",
+    "image": "bernoulli",
+    "text": "multinomial",
+}
+
+
 class Block(Schema):
+    """Adjacent columns of a transformed row that a model treats as one thing."""
+
     name: str
-    kind: Literal["numbers", "category", "id", "image", "sequence", "text"]
+    kind: BlockKind
     shape: tuple[int, ...]
     ids: int = 0
     """How many numbers an id can have, with the 0 that rare, unseen and missing ones share."""
 
     @property
     def width(self) -> int:
+        """The count of its columns."""
         return math.prod(self.shape)
+
+    @property
+    def distribution(self) -> Distribution:
+        """What a likelihood takes its values to follow. It decides which loss they get."""
+        return DISTRIBUTIONS.get(self.kind, "gaussian")
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether its values lie from 0 to 1."""
+        return self.distribution != "gaussian"
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether its values are measurements, which can be shifted by any amount."""
+        return self.is_numbers or self.is_image or self.is_sequence
+
+    @property
+    def is_numbers(self) -> bool:
+        """Whether it holds scaled numbers in no special order."""
+        return self.kind == "numbers"
+
+    @property
+    def is_category(self) -> bool:
+        """Whether it is one-hot, so that its columns sum to 1."""
+        return self.kind == "category"
+
+    @property
+    def is_id(self) -> bool:
+        """Whether it holds an index into an embedding."""
+        return self.kind == "id"
+
+    @property
+    def is_image(self) -> bool:
+        """Whether its shape is (height, width, channels)."""
+        return self.kind == "image"
+
+    @property
+    def is_sequence(self) -> bool:
+        """Whether its shape is (steps, channels), with NaN after the last step."""
+        return self.kind == "sequence"
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it is a bag of words of unit length."""
+        return self.kind == "text"
 
 
 def spans(blocks: Sequence[Block]) -> list[slice]:

@@ -11,6 +11,8 @@ Kind = Literal["number", "category", "id", "vector", "image", "sequence", "text"
 Dtype = Literal["float32", "float64", "int64", "uint8", "string"]
 
 SPLITS = ("train", "validation", "test")
+TRAINING_SPLITS = SPLITS[:2]
+"""Only these are transformed beforehand. The exported model transforms the test rows itself."""
 
 MOST_WORDS = 5_000
 """Of a text's vocabulary. Within a model, each text is a row of this many numbers."""
@@ -50,12 +52,73 @@ class Feature(Schema):
     """The model does not look at it. It is in the signatures for an earlier version's clients."""
 
     @property
+    def is_number(self) -> bool:
+        """Whether a cell is one number. A date is one."""
+        return self.kind == "number"
+
+    @property
+    def is_vector(self) -> bool:
+        """Whether a cell is a fixed count of numbers."""
+        return self.kind == "vector"
+
+    @property
+    def is_category(self) -> bool:
+        """Whether a cell is one of a few values, which are one-hot encoded."""
+        return self.kind == "category"
+
+    @property
+    def is_id(self) -> bool:
+        """Whether a cell is one of many names, such as a user's, which the model embeds."""
+        return self.kind == "id"
+
+    @property
+    def is_text(self) -> bool:
+        """Whether a cell is free text."""
+        return self.kind == "text"
+
+    @property
+    def is_image(self) -> bool:
+        """Whether a cell is a picture: pixels, or an encoded file."""
+        return self.kind == "image"
+
+    @property
+    def is_sequence(self) -> bool:
+        """Whether a cell has steps, and so comes with a length."""
+        return self.kind == "sequence"
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether a cell is looked up whole in a vocabulary."""
+        return self.is_category or self.is_id
+
+    @property
+    def is_string(self) -> bool:
+        """Whether the raw tensor holds text. Such a feature has a vocabulary."""
+        return self.is_categorical or self.is_text
+
+    @property
+    def is_array(self) -> bool:
+        """Whether a cell has several axes, so that a file may hold it as a whole row."""
+        return self.is_image or self.is_sequence
+
+    @property
     def dtype(self) -> Dtype:
-        if self.kind in ("category", "id", "text"):
+        """The dtype of the raw tensor."""
+        if self.is_string:
             return "string"
-        if self.kind == "image":
+        if self.is_image:
             return "uint8"
         return "float64" if self.date or self.precise else "float32"
+
+    @property
+    def free_axes(self) -> int:
+        """How many leading axes of `shape` may have any size in a request."""
+        return 2 if self.from_files else int(self.is_sequence)
+
+    @property
+    def display_kind(self) -> str:
+        """The kind as a person is told it, which sets dates apart from other numbers."""
+        return "date" if self.date else self.kind
 
 
 class Skipped(Schema):
@@ -125,7 +188,7 @@ class Dataset(Schema):
             )
             for name, features in carried.items()
         }
-        if self.of_kind("sequence"):
+        if self.sequence:
             tensors[LENGTH] = RawTensor(dtype="int64", shape=(), features=())
         return tensors
 
@@ -135,6 +198,16 @@ class Dataset(Schema):
         return self.reading.packed or tuple(
             name for feature in self.features for name in feature.channels or (feature.name,)
         )
+
+    @property
+    def sequence(self) -> Feature | None:
+        """The feature that has steps, if there is one."""
+        return next((feature for feature in self.features if feature.is_sequence), None)
+
+    @property
+    def images(self) -> list[Feature]:
+        """The features that are pictures."""
+        return [feature for feature in self.features if feature.is_image]
 
     @property
     def missing_tokens(self) -> tuple[str, ...]:
