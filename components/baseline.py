@@ -7,11 +7,13 @@ import numpy as np
 from apache_beam.pvalue import AsSingleton
 from tfx.types.standard_artifacts import Examples, Model, TransformGraph
 
-from ..models.baselines import Pass, Pca, passes
+from ..models.baselines import Pass, passes
 from .artifacts import files, transformed_examples
+from .artifacts.pca import read_pca as read_pca
+from .artifacts.pca import write_pca
+from .artifacts.transform_graph import read_layout
 from .beam.transforms import spread, total
 from .dsl import BeamPipeline, Input, Number, Output, component
-from .transform.component import read_layout
 
 
 @component(use_beam=True)
@@ -35,11 +37,7 @@ def Baseline(
                 | f"Add{number}" >> total(_add)
                 | f"Finish{number}" >> beam.Map(step.finish, known)
             )
-        _ = state | beam.Map(_write, pca.uri)
-
-
-def read_pca(uri: str) -> Pca:
-    return Pca.from_bytes(files.read_bytes(f"{uri}/pca.npz"))
+        _ = state | beam.Map(write_pca, pca.uri)
 
 
 def _measure(path: str, step: Pass, state: Any) -> tuple[np.ndarray, ...]:
@@ -48,7 +46,3 @@ def _measure(path: str, step: Pass, state: Any) -> tuple[np.ndarray, ...]:
 
 def _add(sums: tuple[np.ndarray, ...], more: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
     return tuple(map(np.add, sums, more))
-
-
-def _write(pca: Pca, uri: str) -> None:
-    files.write_bytes(pca.to_bytes(), f"{uri}/pca.npz")

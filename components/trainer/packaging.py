@@ -3,9 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import metadata
-from pathlib import Path
-from typing import Any
 
 from ...models import Autoencoder
 from ...models.baselines import Pca
@@ -17,8 +14,11 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
 from ...storage.locations import location, uploaded
 from ...storage.versions import read_manifest
+from ..artifacts.exported_model import KERAS_FILE, SERVING_FOLDER
+from ..artifacts.exported_model import record_properties as record_properties
+from ..artifacts.exported_model import serving_folder as serving_folder
+from ..artifacts.pca import read_pca
 from ..artifacts.transformed_examples import read_rows
-from ..baseline import read_pca
 from ..evaluator.predictors import Exported, InOtherUnits
 from ..reporter.drift import write_mean
 from ..transform.component import read_layout
@@ -27,9 +27,6 @@ from ..transform.rows import row_function
 from .export import export
 from .reference_distribution import usual_rows
 
-SERVING_FOLDER = "Format-Serving"
-"""Where TFX's own components look for a Model artifact's SavedModel."""
-KERAS_FILE = "autoencoder.keras"
 ONLY_FOR_TRAINING = {
     *("optimizer", "learning_rate", "schedule", "batch_size", "epochs", "shift", "time_budget"),
     *("tune", "seed", "device", "precision", "model", "code_size", "bits"),
@@ -107,19 +104,6 @@ def write_model(
         export(autoencoder, heads, to_rows, layout, manifest, folder / SERVING_FOLDER)
         write_mean(sources.pca.mean, folder / SERVING_FOLDER)
         autoencoder.save(folder / KERAS_FILE)
-
-
-def record_properties(model: Any) -> None:
-    """Gives a written Model artifact what the history shows of it."""
-    manifest = read_manifest(serving_folder(model.uri))
-    software = (f"{name} {metadata.version(name)}" for name in ("diabolo", "tfx", "keras"))
-    model.set_string_custom_property("software", ", ".join(software))
-    model.set_string_custom_property("digest", manifest.digest)
-    model.set_string_custom_property("summary", manifest.model.model_dump_json())
-
-
-def serving_folder(model_uri: str) -> Path:
-    return location(model_uri) / SERVING_FOLDER
 
 
 def _digest(heads: Heads, manifest: Manifest, options: ModelOptions, sources: Sources) -> str:

@@ -16,21 +16,18 @@ from tfx.types.standard_artifacts import Examples, TransformGraph
 
 from ...models.rows import Chunk
 from ...readers.names import listing
-from ...schemas.dataset import SPLITS, Dataset
+from ...schemas.dataset import TRAINING_SPLITS, Dataset
 from ...schemas.errors import InputError
-from ...schemas.results.units import Units
 from ...storage.locations import location, uploaded
 from ..artifacts import files, raw_examples, transformed_examples
 from ..artifacts.raw_examples import Contents
+from ..artifacts.transform_graph import read_layout
 from ..beam.transforms import spread, total
 from ..dsl import BeamPipeline, Input, Output, component
 from .analysis import Seen, units_of
 from .layout import Layout
 from .preprocessing import preprocess
 from .rows import row_function
-
-TRAINING_SPLITS = SPLITS[:2]
-"""The test rows stay raw: the exported model transforms them itself."""
 
 
 @component(use_beam=True)
@@ -58,11 +55,6 @@ def Transform(
             _WriteRows(uri, contents.classes), AsList(written)
         )
     transformed.split_names = artifact_utils.encode_split_names(list(TRAINING_SPLITS))
-
-
-def read_layout(graph_uri: str) -> Layout:
-    dataset = files.read_json(Dataset, f"{graph_uri}/dataset.json")
-    return Layout(dataset, files.read_json(Units, f"{graph_uri}/units.json"))
 
 
 def _see(path: str, dataset: Dataset) -> Iterator[Seen]:
