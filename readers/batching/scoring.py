@@ -10,7 +10,7 @@ from ..cells import images
 from ..frame import Frame
 from ..sources import databases, sharding
 from ..sources.prefetch import ahead
-from ..sources.sharding import Piece
+from ..sources.sharding import Shard
 from . import series
 from .alignment import aligned, hints_for
 
@@ -19,20 +19,20 @@ def read(data: str, dataset: Dataset) -> Iterator[Batch]:
     """In order, and read as the training data was."""
     hints = hints_for(dataset)
     whole = sharding.whole(databases.as_file(data, owner=hints), hints)
-    batches = ahead(read_scoring_piece(whole, dataset))
+    batches = ahead(read_scoring_shard(whole, dataset))
     if (first := next(batches, None)) is None:
         raise InputError(f"{without_password(data)} has no rows. Give a file with rows of data.")
     yield first
     yield from batches
 
 
-def scoring_pieces(data: str, dataset: Dataset) -> list[Piece]:
+def scoring_shards(data: str, dataset: Dataset) -> list[Shard]:
     """The work of `read` in order, for workers to share."""
     hints = hints_for(dataset)
     return sharding.divided(sharding.whole(databases.as_file(data, dataset), hints), hints, dataset)
 
 
-def read_scoring_piece(piece: Piece, dataset: Dataset) -> Iterator[Batch]:
+def read_scoring_shard(piece: Shard, dataset: Dataset) -> Iterator[Batch]:
     def frames() -> Iterator[Frame]:
         # A part of a sparse file may lack a column that the rest of it has.
         own = sharding.frames(piece, hints_for(dataset))

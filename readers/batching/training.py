@@ -11,11 +11,11 @@ from ...schemas.dataset import Dataset, Split
 from ..batch import Batch
 from ..sources import sharding
 from ..sources.inputs import aligned_frames, hints, whole_inputs
-from ..sources.sharding import Piece
+from ..sources.sharding import Shard
 from ..splitting import dependence, splits
 from . import series
 
-SAMPLED_PIECES = 8
+SAMPLED_SHARDS = 8
 SAMPLED_ROWS, SAMPLED_CELLS = 200_000, 16_000_000
 CELLS_OF_A_FILE = 1000
 """What an image file or a text counts for in a sample."""
@@ -25,17 +25,17 @@ WINDOWS_IN_A_BLOCK = 4
 """End to end."""
 
 
-class TrainingPiece(NamedTuple):
-    files: Piece
+class TrainingShard(NamedTuple):
+    files: Shard
     places: np.ndarray | None = None
     """Where each of its rows lies among the splits, if its own hash does not decide that."""
 
 
-def pieces(options: DataOptions, dataset: Dataset) -> list[TrainingPiece]:
+def training_shards(options: DataOptions, dataset: Dataset) -> list[TrainingShard]:
     """Where rows depend on each other, this reads all of them to place them."""
     divided = _divided(options, dataset)
     if dataset.split == Split():
-        return list(map(TrainingPiece, divided))
+        return list(map(TrainingShard, divided))
     counts = np.zeros(len(divided), int)
 
     def batches() -> Iterator[Batch]:
@@ -45,10 +45,10 @@ def pieces(options: DataOptions, dataset: Dataset) -> list[TrainingPiece]:
                 yield batch
 
     places = dependence.planned_places(batches(), dataset)
-    return list(map(TrainingPiece, divided, np.split(places, counts.cumsum()[:-1])))
+    return list(map(TrainingShard, divided, np.split(places, counts.cumsum()[:-1])))
 
 
-def read_piece(piece: TrainingPiece, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
+def read_piece(piece: TrainingShard, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
     """With `splits` and `clusters`, and with `labels` if the data set has any."""
     reading, start = dataset.reading, 0
     for batch in unsplit(piece.files, options, dataset):
@@ -71,7 +71,7 @@ def read_piece(piece: TrainingPiece, options: DataOptions, dataset: Dataset) -> 
 def sample(options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
     """All rows of small data. Of large data, the first rows of pieces from all over it."""
     divided = _divided(options, dataset)
-    chosen = np.unique(np.linspace(0, len(divided) - 1, SAMPLED_PIECES).round().astype(int))
+    chosen = np.unique(np.linspace(0, len(divided) - 1, SAMPLED_SHARDS).round().astype(int))
     cells = sum(
         CELLS_OF_A_FILE if f.from_files or f.kind == "text" else int(np.prod(f.shape))
         for f in dataset.features
@@ -84,11 +84,11 @@ def sample(options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
                 break
 
 
-def unsplit(piece: Piece, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
+def unsplit(piece: Shard, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
     return series.examples(aligned_frames(piece, options, dataset), dataset, not piece.test)
 
 
-def _divided(options: DataOptions, dataset: Dataset) -> list[Piece]:
+def _divided(options: DataOptions, dataset: Dataset) -> list[Shard]:
     known = hints(options, dataset)
     wholes = whole_inputs(options)
     return [piece for whole in wholes for piece in sharding.divided(whole, known, dataset)]

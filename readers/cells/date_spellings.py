@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from . import compute
+from .texts import compute
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = "(?:" + "|".join(MONTHS) + ")(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"

@@ -3,9 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from . import compute, numbers, texts, time_zones
+from . import numbers, texts, time_zones
 from .date_spellings import MAY_BE_ONE, MONTH, MONTHS, WEEKDAY, rewritten
 from .numeric_dates import DAY, day_seconds, serial_seconds
+from .texts import compute
 
 _DATE = (
     rf"{WEEKDAY}(?P<first>\d{{1,4}}|{MONTH})(?:st|nd|rd|th)?(?P<mark>[-/., ]) ?"

@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from . import compute, texts
+from . import texts
+from .texts import compute
 
 NO_NUMBER = (
     *("-", "--", "---", "\u2013", "\u2014", ".", "..", "none", "nil", "missing", "n.a.", "n.d."),

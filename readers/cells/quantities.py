@@ -10,8 +10,9 @@ from ...schemas.errors import InputError
 from ...schemas.reading import Form, Spelling
 from ..frame import Column, Frame
 from ..names import quote
-from . import compute, dates, durations, numbers, texts, time_zones
+from . import dates, durations, numbers, texts, time_zones
 from .numeric_dates import stamp_of, to_seconds
+from .texts import compute
 
 STYLES: dict[Form, tuple[str, ...]] = {
     "number": (".", ","),

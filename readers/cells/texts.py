@@ -1,13 +1,17 @@
 """Any column as Arrow cells, and any cells as text."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute
 
 from ...schemas.dataset import MISSING_TOKENS
 from ..frame import Column
-from . import compute
+
+compute: Any = pyarrow.compute
+"""Arrow makes these functions as it is imported, so a type checker cannot see them."""
 
 
 def to_arrow(column: Column) -> pa.Array:

@@ -5,7 +5,8 @@ import pyarrow as pa
 
 from ...schemas.errors import InputError
 from ..frame import Frame
-from . import compute, numbers, texts
+from . import numbers, texts
+from .texts import compute
 
 _BRACKETED = r"^\[\s*[-+\d.eE]+(,\s*[-+\d.eE]+)+\s*\]$"
 

@@ -6,7 +6,7 @@ from ...schemas.data_options import DataOptions
 from ...schemas.dataset import SHARED, Feature, Kind, Skipped
 from ...schemas.errors import DoubtError, InputError
 from ...schemas.reading import PLAIN, Spelling
-from ..formats.arrays.axes import row_shape
+from ..arrays import row_shape
 from ..names import find_column, is_positional, listing, match, tensor_names
 from .doubts import combined
 from .kinds import EMPTY, Judge, Meaning

@@ -27,7 +27,7 @@ def inspect(options: DataOptions) -> Inspection:
         problem = str(error)
     tallies = {name: Tally(dataset) for name, tensor in dataset.tensors.items() if tensor.features}
     rows, sizes, labels = 0, np.zeros(len(SPLITS), int), Counter()
-    for piece in training.pieces(options, dataset):
+    for piece in training.training_shards(options, dataset):
         for batch in training.read_piece(piece, options, dataset):
             sizes += [np.count_nonzero(batch.splits == split) for split in range(len(SPLITS))]
             if not piece.files.test:

@@ -10,10 +10,11 @@ import pyarrow as pa
 
 from ...schemas.dataset import MISSING_TOKENS
 from ...schemas.reading import Form
-from ..cells import compute, images, numbers, quantities, texts, vectors
+from ..cells import images, numbers, quantities, texts, vectors
 from ..cells.image_paths import Locator
 from ..cells.numeric_dates import DAY
 from ..cells.quantities import STYLES, Readings
+from ..cells.texts import compute
 from ..cells.values import UNSPACED
 from ..formats.folders import IMAGE_SUFFIXES
 from ..frame import Column, Frame

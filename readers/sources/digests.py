@@ -17,7 +17,7 @@ from ..formats.tables.header import is_numeric
 from ..frame import Frame, Hints
 from . import archives, inputs, sharding
 from .files import blaming, is_file, open_stored
-from .sharding import Piece
+from .sharding import Shard
 
 _IMAGE_NAME = rf"(?i)({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})\s*$"
 
@@ -66,7 +66,7 @@ def _of_file(path: Path) -> bytes:
         return contents.digest()
 
 
-def _named_images(piece: Piece, hints: Hints) -> Iterator[Path]:
+def _named_images(piece: Shard, hints: Hints) -> Iterator[Path]:
     """Reads on only while a column holds images' names, or has been empty so far."""
     undecided, columns = None, set()
     for frame in sharding.frames(replace(piece, peek=True), hints):

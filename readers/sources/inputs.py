@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import Dataset
@@ -11,18 +12,18 @@ from ..batching.alignment import aligned, hints_for
 from ..frame import Frame, Hints
 from ..splitting.selection import selected
 from . import databases, sharding
-from .sharding import Piece
+from .sharding import Shard
 
 _results: dict[tuple[int, str], str] = {}
 
 
-def aligned_frames(piece: Piece, options: DataOptions, dataset: Dataset) -> Iterator[Frame]:
+def aligned_frames(piece: Shard, options: DataOptions, dataset: Dataset) -> Iterator[Frame]:
     """The rows that the run takes, under the training data's names."""
     frames = aligned(sharding.frames(piece, hints(options, dataset)), dataset, lenient=True)
     return selected(frames, dataset, piece.test)
 
 
-def whole_inputs(options: DataOptions) -> list[Piece]:
+def whole_inputs(options: DataOptions) -> list[Shard]:
     """The data, and then the test data if there is any."""
     known = first_hints(options)
     given = [(options.data, False), *([(options.test, True)] if options.test else [])]
@@ -61,3 +62,8 @@ def hints(options: DataOptions, dataset: Dataset) -> Hints:
     """What is known once the data has been described."""
     known = hints_for(dataset)
     return replace(known, kind=options.kind, header=options.header, keep_gaps=False, insist=True)
+
+
+def data_files(data: str, options: DataOptions) -> tuple[Path, ...]:
+    """The files of DATA that hold rows, without notes or earlier outputs that lie beside them."""
+    return sharding.whole(data, first_hints(options)).paths

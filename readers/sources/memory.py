@@ -8,11 +8,11 @@ import numpy as np
 
 from ...schemas.dataset import LENGTH, SHARED, Dataset, Feature
 from ...schemas.errors import InputError
+from ..arrays import array_frame
 from ..batch import Batch
 from ..batching import assembly, series
 from ..batching.alignment import align, roles_of
 from ..cells import values
-from ..formats.arrays.axes import array_frame
 from ..frame import Frame
 from ..names import column_names
 

@@ -20,7 +20,7 @@ from . import listing
 from .files import blaming, size_of, suffix
 from .joining import joined
 
-FILES_PER_PIECE = 2048
+FILES_PER_SHARD = 2048
 SMALL_FILE_BYTES = 256 << 10
 """Files under this size share a piece, since each piece costs a shard for each split."""
 FEW_FILES = 16
@@ -33,7 +33,7 @@ _NOTE = re.compile(
 
 
 @dataclass(frozen=True)
-class Piece:
+class Shard:
     """Files, or a part of one, that a worker can read alone."""
 
     paths: tuple[Path, ...]
@@ -51,7 +51,7 @@ class Piece:
     """What a table beside a collection says of each of its files."""
 
 
-def whole(data: str, hints: Hints, test: bool = False) -> Piece:
+def whole(data: str, hints: Hints, test: bool = False) -> Shard:
     """The files of DATA that hold rows: not a README or the like beside them."""
     named = listing.input_files(data)
     files = _unpacked(named)
@@ -68,15 +68,15 @@ def whole(data: str, hints: Hints, test: bool = False) -> Piece:
     if is_folder:
         listing.check_no_old_versions(root)
     tables = _without_notes(tables or files, root, has_data_names=bool(tables))
-    return Piece(tuple(labelled.without_label_files(tables)), root, test=test)
+    return Shard(tuple(labelled.without_label_files(tables)), root, test=test)
 
 
-def divided(piece: Piece, hints: Hints, dataset: Dataset) -> list[Piece]:
+def divided(piece: Shard, hints: Hints, dataset: Dataset) -> list[Shard]:
     """In order, and each worth a worker's while."""
     if dataset.features[0].channels:
         return [piece]  # A sequence's steps may lie in any part of any file.
     if piece.collection:
-        return [_part(piece, *span) for span in even_spans(0, len(piece.paths), FILES_PER_PIECE)]
+        return [_part(piece, *span) for span in even_spans(0, len(piece.paths), FILES_PER_SHARD)]
     pieces, start, held = [], 0, 0
     for index, path in enumerate(piece.paths):
         with blaming(path):
@@ -93,7 +93,7 @@ def divided(piece: Piece, hints: Hints, dataset: Dataset) -> list[Piece]:
     return [*pieces, _part(piece, start, len(piece.paths))] if start < len(piece.paths) else pieces
 
 
-def frames(piece: Piece, hints: Hints) -> Iterator[Frame]:
+def frames(piece: Shard, hints: Hints) -> Iterator[Frame]:
     """Of bounded size, none of them empty, in the files' order."""
     if not piece.collection:
         own = joined(_of_each_file(piece, hints))
@@ -102,7 +102,7 @@ def frames(piece: Piece, hints: Hints) -> Iterator[Frame]:
     return _bounded(piece.labels.added_to(rows) if piece.labels else rows)
 
 
-def _of_each_file(piece: Piece, hints: Hints) -> Iterator[Frame]:
+def _of_each_file(piece: Shard, hints: Hints) -> Iterator[Frame]:
     done = 0
     while done < len(piece.paths):
         paths = piece.paths[done : done + small_files.MOST_FILES]
@@ -158,13 +158,13 @@ def _collection(
     kind: folders.Collection,
     hints: Hints,
     test: bool,
-) -> Piece:
+) -> Shard:
     has_splits = folders.has_split_folders(files, root)
     labels = label_tables.labels_of(files, tables, hints)
-    return Piece(tuple(files), root, kind, test=test, has_splits=has_splits, labels=labels)
+    return Shard(tuple(files), root, kind, test=test, has_splits=has_splits, labels=labels)
 
 
-def _part(piece: Piece, start: int, stop: int) -> Piece:
+def _part(piece: Shard, start: int, stop: int) -> Shard:
     labels = piece.labels.rows(start, stop) if piece.labels else None
     return replace(piece, paths=piece.paths[start:stop], labels=labels)
 

@@ -31,7 +31,7 @@ def with_filled_splits(dataset: Dataset, options: DataOptions) -> Dataset:
         return dataset
     if dataset.split.near_copies:
         places = np.hstack(
-            [np.asarray(piece.places) for piece in training.pieces(options, dataset)]
+            [np.asarray(piece.places) for piece in training.training_shards(options, dataset)]
         )
         return dataset.updated(cuts=splits.filling_cuts(np.unique(places), reading.cuts))
     return _with_filled_hash(dataset, options)

@@ -176,8 +176,7 @@ def _words(texts: np.ndarray) -> np.ndarray:
     """The sum of the directions of a text's different words, at unit length."""
     from scipy.sparse import csr_array
 
-    from ..cells import compute
-    from ..cells.texts import to_arrow
+    from ..cells.texts import compute, to_arrow
 
     starts = compute.utf8_slice_codeunits(to_arrow(texts), 0, MOST_CHARACTERS)
     spaced = compute.replace_substring_regex(starts, f"([{values.UNSPACED}])", r" \1 ")

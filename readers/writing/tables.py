@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from ..cells import compute, texts
+from ..cells import texts
+from ..cells.texts import compute
 from .restoring import Columns
 
 # Spreadsheets in East Asia take the full-width signs too.

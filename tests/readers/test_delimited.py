@@ -116,7 +116,7 @@ def test_pieces_of_a_large_file_hold_its_rows_and_splits(tmp_path, monkeypatch):
     (tmp_path / "t.csv").write_text(csv_text(rows))
     whole = training_rows(tmp_path / "t.csv")
     monkeypatch.setattr(formats, "PIECE_BYTES", 10_000)
-    pieces = readers.pieces(options(tmp_path / "t.csv"), describe(tmp_path / "t.csv"))
+    pieces = readers.training_shards(options(tmp_path / "t.csv"), describe(tmp_path / "t.csv"))
     assert len(pieces) > 5
     assert pickle.loads(pickle.dumps(pieces)) == pieces
     divided = training_rows(tmp_path / "t.csv")

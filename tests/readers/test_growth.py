@@ -38,8 +38,8 @@ def in_parts(folder, suffix):
 def test_small_files_share_a_piece_and_a_batch(tmp_path, suffix):
     folder = in_parts(tmp_path / "parts", suffix)
     SAVERS[suffix](TABLE, tmp_path / "whole")
-    [piece] = readers.pieces(options(folder), describe(folder))
-    [batch] = readers.read_piece(piece, options(folder), describe(folder))
+    [piece] = readers.training_shards(options(folder), describe(folder))
+    [batch] = readers.read_training_shard(piece, options(folder), describe(folder))
     assert_same_tensors(batch, training_rows(tmp_path / "whole"))
 
 
@@ -73,7 +73,7 @@ def test_a_large_file_among_small_ones_keeps_its_place(tmp_path, monkeypatch):
     monkeypatch.setattr(sharding, "SMALL_FILE_BYTES", 1000)
     folder = in_parts(tmp_path / "parts", "csv")
     TABLE.to_csv(folder / "50.csv", index=False)
-    pieces = readers.pieces(options(folder), describe(folder))
+    pieces = readers.training_shards(options(folder), describe(folder))
     assert [len(piece.files.paths) for piece in pieces] == [50, 1, 49]
 
 

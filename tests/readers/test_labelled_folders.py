@@ -30,7 +30,7 @@ def labelled(folder, pattern="{}.png", name="labels.csv", **columns):
 @pytest.mark.parametrize("pattern", ["{}.png", "images/{}.png", ".\\images\\{}.png", "{}"])
 @pytest.mark.parametrize("heading", ["label", "breed"])
 def test_the_table_gives_the_labels(tmp_path, monkeypatch, pattern, heading):
-    monkeypatch.setattr(sharding, "FILES_PER_PIECE", 5)
+    monkeypatch.setattr(sharding, "FILES_PER_SHARD", 5)
     pictures(tmp_path / "images")
     labelled(tmp_path, pattern, **{heading: LABELS})
     assert training_rows(tmp_path).labels.tolist() == LABELS

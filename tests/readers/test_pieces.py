@@ -38,7 +38,7 @@ def test_the_pieces_hold_every_row_once_and_in_order(tmp_path, monkeypatch, name
     monkeypatch.setattr(formats, "PIECE_BYTES", path.stat().st_size // 4)
     monkeypatch.setattr(delimited, "SCANNED_BYTES", 1000)
     monkeypatch.setattr(limits, "BATCH_ROWS", 30)
-    assert len(readers.pieces(options(path), describe(path))) == 4
+    assert len(readers.training_shards(options(path), describe(path))) == 4
     found = np.column_stack(list(training_rows(path).tensors.values()))
     np.testing.assert_array_equal(found, NUMBERS)
 
@@ -68,8 +68,8 @@ def test_blocks_may_end_among_quotes(tmp_path, monkeypatch, block, written):
 def test_an_array_that_shrinks_while_it_is_read_is_refused(tmp_path, monkeypatch):
     np.save(path := tmp_path / "t.npy", np.tile(NUMBERS, (40, 1)))
     monkeypatch.setattr(limits, "BATCH_ROWS", 2000)
-    [piece] = readers.pieces(options(path), describe(path))
-    batches = readers.read_piece(piece, options(path), describe(path))
+    [piece] = readers.training_shards(options(path), describe(path))
+    batches = readers.read_training_shard(piece, options(path), describe(path))
     next(batches)
     np.save(path, NUMBERS)
     with pytest.raises(InputError, match=r"Cannot read .*t\.npy"):

@@ -36,8 +36,10 @@ def kinds(described):
 def training_rows(data, **settings):
     given = options(data, **settings)
     dataset = readers.describe(given)
-    pieces = readers.pieces(given, dataset)
-    return Batch.joined([b for piece in pieces for b in readers.read_piece(piece, given, dataset)])
+    pieces = readers.training_shards(given, dataset)
+    return Batch.joined(
+        [b for piece in pieces for b in readers.read_training_shard(piece, given, dataset)]
+    )
 
 
 def scoring_rows(data, dataset):

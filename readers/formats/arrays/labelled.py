@@ -12,12 +12,12 @@ import numpy as np
 
 from ....schemas.errors import InputError
 from ... import limits
+from ...arrays import array_frame, dense_parts
 from ...frame import Frame, Hints, Role
 from ...names import column_names, listing
 from ...sources.files import head, is_file, open_bytes
 from ..blocks import Span
 from . import matrices, npy
-from .axes import array_frame, dense_parts
 
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 DATA_KEYS = ("x", "data", "features", "images", "fea", "arr_0")

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ... import limits
+from ...arrays import dense_parts
 from ...frame import Frame
 from ...sources.files import open_seekable
-from .axes import dense_parts
 
 _AS_WRITTEN: dict[str, Any] = {"zero_based": True, "multilabel": True}
 

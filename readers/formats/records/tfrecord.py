@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ... import limits
-from ...cells import compute
+from ...cells.texts import compute
 from ...frame import Declared, Frame
 from ...sources.files import open_bytes, open_stored
 from ..blocks import Span, read_span

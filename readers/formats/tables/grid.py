@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from ....schemas.errors import InputError
 from ... import limits
-from ...cells import compute, texts
+from ...cells import texts
+from ...cells.texts import compute
 from ...frame import Frame, Hints
 from ...names import column_names, is_positional, match
 from . import titles

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...cells import compute, texts
+from ...cells import texts
+from ...cells.texts import compute
 from ...frame import Frame
 from .column_types import filled
 from .header import Row, is_numeric

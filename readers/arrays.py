@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ....schemas.data_options import DataKind
-from ....schemas.errors import InputError
-from ... import limits
-from ...cells import values
-from ...frame import Frame
-from ...names import column_names, positional
+from ..schemas.data_options import DataKind
+from ..schemas.errors import InputError
+from . import limits
+from .cells import values
+from .frame import Frame
+from .names import column_names, positional
 
 
 def array_frame(array: np.ndarray, kind: DataKind | None, source: str) -> Frame:
