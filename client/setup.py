@@ -2,7 +2,7 @@
 
 from setuptools import find_packages, setup
 
-FOLDERS = ["schemas", "storage", "readers", "serving"]
+FOLDERS = ["schemas", "storage", "compat", "readers", "serving"]
 
 setup(
     name="diabolo-client",

@@ -1,9 +1,9 @@
-"""TFX's words for declaring a function component, in a form that type checkers follow."""
+"""TFX's annotations for function components, in a form that type checkers follow."""
 
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import apache_beam as beam
-from tfx.dsl.component.experimental import annotations, decorators
+from tfx.v1.dsl import components
 
 if TYPE_CHECKING:
     Artifact = TypeVar("Artifact")
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     Number = int
     BeamPipeline = Any
 else:
-    Input = OptionalInput = annotations.InputArtifact
-    Output = annotations.OutputArtifact
-    Text = annotations.Parameter[str]
-    Number = annotations.Parameter[int]
-    BeamPipeline = annotations.BeamComponentParameter[beam.Pipeline]
+    Input = OptionalInput = components.InputArtifact
+    Output = components.OutputArtifact
+    Text = components.Parameter[str]
+    Number = components.Parameter[int]
+    BeamPipeline = components.BeamComponentParameter[beam.Pipeline]
 
-component: Any = decorators.component
+component: Any = components.component

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ..compat.beam_options import parse_beam_options
 from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
 from ..schemas.places import DEFAULT_WORKSPACE, in_store
@@ -16,6 +17,7 @@ DEFAULT_CLAIM = "diabolo-workspace"
 
 def placed(config: RunConfig, access: Access) -> tuple[RunConfig, Access]:
     """Paths become absolute, and versions that would be pushed to no volume get one."""
+    parse_beam_options(config.beam)
     _, access = served_from(config.workspace, config.push_to, config.name, access)
     paths = {key: getattr(config, key) for key in ("data", "test", "push_to")}
     changes = {key: _absolute(path) for key, path in paths.items() if path}

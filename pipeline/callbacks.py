@@ -1,25 +1,34 @@
 """How a caller follows a run."""
 
-import contextlib
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 
 class Watcher:
-    """Override what is of interest."""
+    """Is called as a run goes on. Each method does nothing unless it is overridden."""
 
-    def started(self, step: str) -> None: ...
+    def started(self, step: str) -> None:
+        """Called before each step: a TFX component, or a stage such as "Checking the data"."""
 
     def trained(self, progress: Any) -> None:
         """Called after each epoch, with the `Progress` of `diabolo.models`."""
 
-    def finished(self, step: str, seconds: float, cached: bool) -> None: ...
+    def finished(self, step: str, seconds: float, cached: bool) -> None:
+        """Called after each step that succeeds. `cached` is whether it reused earlier outputs."""
 
 
-@contextlib.contextmanager
-def step(name: str, watcher: Watcher) -> Iterator[None]:
+@contextmanager
+def step(name: str, watcher: Watcher | None) -> Iterator[None]:
+    """Reports the block as one step."""
+    watcher = watcher or Watcher()
     watcher.started(name)
     began = time.perf_counter()
     yield
     watcher.finished(name, time.perf_counter() - began, cached=False)
+
+
+def waiting(watcher: Watcher | None) -> AbstractContextManager[None]:
+    """The step that `Workspace.locked` reports while another command holds the workspace."""
+    return step("Waiting for another run", watcher)

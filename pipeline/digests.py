@@ -12,7 +12,7 @@ from ..schemas.data_options import DataOptions
 from ..schemas.errors import InputError
 from ..schemas.model_options import ModelOptions
 
-FOLDERS = ("schemas", "storage", "readers", "models", "serving", "components", "pipeline")
+FOLDERS = ("schemas", "storage", "compat", "readers", "models", "serving", "components", "pipeline")
 LIBRARIES = ("tfx", "tensorflow", "tensorflow-transform", "keras", "numpy", "pyarrow")
 
 

@@ -1,7 +1,9 @@
-"""Where things lie in a workspace."""
+"""A workspace: where things lie in it, and the lock that lets one command change it at a time."""
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,12 +24,14 @@ def versions(base: Path) -> dict[int, Path]:
 
 @dataclass(frozen=True)
 class Workspace:
+    """The folder that holds a user's artifacts, history, logs and served models."""
+
     root: Path
     push_to: str | None = None
     """Holds the models' folders, if the workspace does not."""
 
     def __post_init__(self) -> None:
-        """Nothing may read or write a workspace that a later diabolo has laid out."""
+        """Refuses a workspace that a later diabolo has laid out."""
         if not os.path.isfile(self.format):
             return
         stored = self.format.read_text(errors="replace").strip()
@@ -87,6 +91,38 @@ class Workspace:
     def model_base(self, name: str) -> Path:
         """The folder that TF Serving calls the model's base path."""
         return self.serving / checked_name(name)
+
+    @contextmanager
+    def locked(self, waiting: AbstractContextManager[None]) -> Iterator[None]:
+        """Creates the workspace and holds its lock, so that each run meets what the last pushed.
+
+        `waiting` is entered for as long as another process holds the lock.
+        """
+        import filelock
+
+        lock = filelock.FileLock(self.lock)
+        with ExitStack() as held:
+            with self.writing():
+                self.root.mkdir(parents=True, exist_ok=True)
+                try:
+                    held.enter_context(lock.acquire(blocking=False))
+                except filelock.Timeout:
+                    with waiting:
+                        held.enter_context(lock.acquire())
+                if not self.format.exists():
+                    self.format.write_text(f"{FORMAT_VERSION}\n")
+            yield
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Turns an `OSError` in the block into an `InputError` that names the workspace."""
+        try:
+            yield
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to the workspace {self.root}: {error.strerror}. "
+                "Choose another with -w."
+            ) from None
 
 
 def model_base(config: RunConfig) -> Path:

@@ -7,25 +7,18 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 
+BASE = {"schemas", "storage", "compat"}
 MAY_IMPORT = {
     "schemas": set(),
     "storage": {"schemas"},
-    "readers": {"schemas", "storage"},
-    "models": {"schemas", "storage"},
-    "serving": {"schemas", "storage", "readers"},
-    "components": {"schemas", "storage", "readers", "models", "serving"},
-    "pipeline": {"schemas", "storage", "readers", "models", "serving", "components"},
-    "kubeflow": {"schemas", "storage", "readers", "models", "serving", "components", "pipeline"},
-    "cli": {
-        "schemas",
-        "storage",
-        "readers",
-        "models",
-        "serving",
-        "components",
-        "pipeline",
-        "kubeflow",
-    },
+    "compat": {"schemas", "storage"},
+    "readers": BASE,
+    "models": BASE,
+    "serving": BASE | {"readers"},
+    "components": BASE | {"readers", "models", "serving"},
+    "pipeline": BASE | {"readers", "models", "serving", "components"},
+    "kubeflow": BASE | {"readers", "models", "serving", "components", "pipeline"},
+    "cli": BASE | {"readers", "models", "serving", "components", "pipeline", "kubeflow"},
 }
 MAY_NOT_USE = {
     "storage": {"tensorflow", "keras", "tfx", "apache_beam"},

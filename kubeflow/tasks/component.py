@@ -1,14 +1,14 @@
 """Runs one TFX component. TFX's own entry point is written for Vertex AI, so this one wraps it."""
 
 import argparse
-import gc
 import json
 import logging
 import os
 from collections.abc import Iterator
 from typing import Any
 
-from ...pipeline.local.environment import prepare_for_tensorflow
+from ...compat.start_up import lean_imports, own_the_process
+from ...pipeline.local.process_state import prepare_for_tensorflow
 from ..executor_io import local_form, output_file, run_task, write_output
 
 LOGS = "executor-logs"
@@ -60,8 +60,9 @@ def _run_executor(flags: argparse.Namespace, beam_arguments: list[str]) -> None:
     prepare_for_tensorflow(flags.json_serialized_invocation_args)
     # Kubeflow's own switch for a task: TFX needs its protos, and not its compiler or client.
     os.environ["_KFP_RUNTIME"] = "true"
-    gc.set_threshold(200_000)
-    from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor
+    own_the_process()
+    with lean_imports():
+        from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor
 
     logging.basicConfig(level=logging.INFO, force=True)
     kubeflow_v2_run_executor.main((flags, beam_arguments))

@@ -5,7 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from .fused_adam import AdamW as AdamW
+from ...compat.keras import AdamW as AdamW
 from .strategies import devices as devices
 
 

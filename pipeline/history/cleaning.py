@@ -11,8 +11,7 @@ from typing import Any
 
 from ...schemas.base import Schema
 from ...storage.workspace import Workspace
-from ..callbacks import Watcher
-from ..local.locking import locked
+from ..callbacks import Watcher, waiting
 from .metadata import Step, all_runs, open_store
 
 INTERMEDIATE = {
@@ -23,7 +22,7 @@ INTERMEDIATE = {
     "Transform": ["transform_graph", "transformed"],
     "Baseline": ["pca"],
     "Trainer": ["model"],
-    "Evaluator": ["exhibit", "model"],
+    "Evaluator": ["report_samples", "exhibit", "model"],  # Up to 0.3.0, the first was `exhibit`.
 }
 """By component, the outputs that go. Verdicts, reports and TensorBoard logs stay."""
 
@@ -35,7 +34,7 @@ class Cleaned(Schema):
 
 def clean(workspace: Workspace, dry_run: bool = False, watcher: Watcher | None = None) -> Cleaned:
     store = open_store(workspace)
-    with locked(workspace, watcher or Watcher()):
+    with workspace.locked(waiting(watcher)):
         steps = [step for _, steps in all_runs(workspace) for step in steps.items()]
         candidates = {folder for step in steps for folder in _folders(workspace, *step)}
         folders = sorted(f for f in candidates if f.is_dir() and not f.is_symlink())

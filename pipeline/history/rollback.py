@@ -10,8 +10,7 @@ from ...storage.locations import downloaded
 from ...storage.publishing import publish, settled_versions
 from ...storage.versions import find_version, read_manifest
 from ...storage.workspace import Workspace
-from ..callbacks import Watcher
-from ..local.locking import locked
+from ..callbacks import Watcher, waiting
 
 ROLLBACK_FILE = "assets.extra/rollback.json"
 
@@ -30,7 +29,7 @@ def rollback(
 ) -> Rollback:
     """Without `to`, each call goes one model further back."""
     find_version(workspace, name, to)
-    with locked(workspace, watcher or Watcher()):
+    with workspace.locked(waiting(watcher)):
         settled_versions(workspace.model_base(name))
         served = find_version(workspace, name)
         source = _before(served) if to is None else find_version(workspace, name, to)

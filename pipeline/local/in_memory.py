@@ -15,7 +15,6 @@ from ...schemas.config import RunConfig
 from ...schemas.errors import InputError
 from ...schemas.queries import is_query
 from ...storage.workspace import Workspace
-from .locking import writing_to
 
 
 def as_file(data: Any, folder: Path) -> Any:
@@ -54,7 +53,7 @@ def with_snapshots(config: RunConfig) -> RunConfig:
         return config
     from ...readers.sources.databases import snapshot
 
-    with writing_to(workspace):
+    with workspace.writing():
         files = {key: str(snapshot(data, workspace.inputs)) for key, data in queries.items()}
     return config.model_copy(update=files)
 

@@ -8,34 +8,43 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...components.beam import workers
+from ...compat import beam_workers
+from ...compat.beam_options import local_processes, parse_beam_options
+from ...compat.start_up import lean_imports, rare_collections
 from ...components.description import described
-from ...components.start_up import lean_imports, rare_collections
-from ...schemas.beam import local_processes
 from ...schemas.config import RunConfig, load_config
 from ...schemas.data_options import DataOptions
 from ...schemas.devices import Cluster
 from ...schemas.errors import InputError
 from ...storage.workspace import Workspace, model_base, versions
-from ..callbacks import Watcher, step
+from ..callbacks import Watcher, step, waiting
 from ..digests import Digests
 from ..history.orphans import set_aside
 from ..result import RunResult
 from ..retraining import Retraining
 from ..served import check_same_features
 from . import run_cache
-from .environment import prepare_for_tensorflow
 from .failures import explained
 from .in_memory import as_file, with_snapshots
-from .locking import locked, writing_to
-from .log_capture import logged_to
+from .process_state import logged_to, prepare_for_tensorflow, state_restored
 
 
 def run(data: Any, **options: Any) -> RunResult:
-    """Takes a path, a DataFrame or an array to a served model.
+    """Trains a model, checks it against PCA, and pushes it for serving.
 
-    `options` are the command's, as in `label="species", code_size=4`, or `config="run.yaml"`.
-    A refused model is no error here: see `blessed` in the result.
+    The calling process gets its environment, logging and random state back afterwards.
+
+    Args:
+        data: What `diabolo run` takes, or a DataFrame, an array or a dict of arrays.
+        **options: The command's options and any other settings, as in `label="species"` or
+            `code_size=4`. `config` names a YAML file of settings. `test` takes what `data` does.
+
+    Returns:
+        The outcome. A model that the gate refuses is no error: see `blessed`.
+
+    Raises:
+        InputError: If the data or an option cannot be used.
+        DiaboloError: If the run fails for any other reason.
     """
     config_file, test = options.pop("config", None), options.pop("test", None)
 
@@ -43,12 +52,21 @@ def run(data: Any, **options: Any) -> RunResult:
         return load_config(config_file and Path(config_file), [], options | sources)
 
     workspace = Workspace(configured(data="to come").workspace)
-    with writing_to(workspace):
+    with workspace.writing():
         data, test = as_file(data, workspace.inputs), as_file(test, workspace.inputs)
     return run_config(configured(data=data, test=test))
 
 
 def run_config(config: RunConfig, watcher: Watcher | None = None) -> RunResult:
+    """Does what `run` does, with settings that are already validated.
+
+    Args:
+        config: Every setting of the run, the data's path among them.
+        watcher: Is told of each step and each epoch.
+
+    Returns:
+        The outcome, as from `run`.
+    """
     watcher = watcher or Watcher()
     with prepared(config, watcher) as (config, digests, run_id, log_file):
         if result := run_cache.repeated(config, digests, run_id, log_file):
@@ -68,6 +86,8 @@ def run_config(config: RunConfig, watcher: Watcher | None = None) -> RunResult:
 
 
 class Prepared(NamedTuple):
+    """A run that holds its workspace, and whose data has been checked."""
+
     config: RunConfig
     digests: Digests
     run_id: str
@@ -76,50 +96,57 @@ class Prepared(NamedTuple):
 
 @contextlib.contextmanager
 def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
-    """Checks the data. Then it holds the workspace, keeps the log and explains any failure."""
+    """Checks the data. The block then runs with the workspace locked and the log open."""
+    with state_restored(), contextlib.ExitStack() as held:
+        config, digests = _checked(config, watcher)
+        workspace = Workspace(config.workspace)
+        held.enter_context(workspace.locked(waiting(watcher)))
+        run_id = datetime.now().strftime("%Y%m%d-%H%M%S-%f")
+        log_file = workspace.logs / f"{run_id}.log"
+        with workspace.writing():
+            held.enter_context(logged_to(log_file))
+        with explained(log_file):
+            set_aside(workspace, run_id)
+            yield Prepared(config, digests, run_id, log_file)
+
+
+def _checked(config: RunConfig, watcher: Watcher) -> tuple[RunConfig, Digests]:
+    parse_beam_options(config.beam)
     config = config.model_copy(update={"workspace": config.workspace.resolve()})
-    workspace = Workspace(config.workspace)
-    if special := set(str(workspace.root)) & set("[*?\\"):
+    root = Workspace(config.workspace).root
+    if special := set(str(root)) & set("[*?\\"):
         raise InputError(
-            f"The workspace's path, {workspace.root}, holds {special.pop()!r}, which TensorFlow "
+            f"The workspace's path, {root}, holds {special.pop()!r}, which TensorFlow "
             "reads as a pattern. Choose another with -w."
         )
     prepare_for_tensorflow(config.model_dump_json())
     if config.device != "auto" or Cluster.of_environment().size > 1:
         # Before the data, however large: a device may be absent, and other workers are waiting.
         with step("Finding the devices", watcher), logged_to(Path(os.devnull)):
-            _settle_devices(config)
+            _select_devices(config)
     with step("Checking the data", watcher):
         config = with_snapshots(config)
         digests = Digests.of(config)
         try:
             described(config.only(DataOptions).model_dump_json(), digests.data)
         except InputError:
-            # Else the served version's rules may settle it, once no other run can replace that.
+            # The served version's rules may yet read it. That is tried under the lock.
             if config.fresh or not versions(model_base(config)):
                 raise
-    with locked(workspace, watcher):
-        run_id = datetime.now().strftime("%Y%m%d-%H%M%S-%f")
-        log_file = workspace.logs / f"{run_id}.log"
-        with contextlib.ExitStack() as logging:
-            with writing_to(workspace):
-                logging.enter_context(logged_to(log_file))
-            with explained(log_file):
-                set_aside(workspace, run_id)
-                yield Prepared(config, digests, run_id, log_file)
+    return config, digests
 
 
 @contextlib.contextmanager
 def tfx_loaded(config: RunConfig, watcher: Watcher) -> Iterator[None]:
-    """Here, and at the same time in any processes that share the data steps."""
-    with rare_collections(), workers.started(local_processes(config.beam)):
+    """Imports TFX here and, at the same time, in any processes that share the data steps."""
+    with rare_collections(), beam_workers.started(local_processes(config.beam)):
         with step("Loading TFX", watcher), lean_imports():
             import_module(".runner", __package__)
-            _settle_devices(config)
+            _select_devices(config)
         yield
 
 
-def _settle_devices(config: RunConfig) -> None:
+def _select_devices(config: RunConfig) -> None:
     """TensorFlow fixes its devices at its first operation, which is not the Trainer's."""
     from ...models.backends.devices import devices_for
 

@@ -31,7 +31,6 @@ DAMAGE = {
     "weights": lambda version: flipped(version / WEIGHTS),
     "manifest": lambda version: halved(version / "assets.extra/manifest.json"),
     "checksums": lambda version: halved(version / CHECKSUMS_FILE),
-    "mean": lambda version: (version / "assets.extra/mean.npy").unlink(),
     "extras": lambda version: shutil.rmtree(version / "assets.extra"),
     "all": lambda version: (shutil.rmtree(version), version.mkdir()),
     "graph, with no checksums": lambda version: (

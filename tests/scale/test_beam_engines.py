@@ -14,14 +14,14 @@ from apache_beam.runners.portability.local_job_service import LocalJobServicer
 from tensorflow_data_validation import load_stats_binary
 
 from diabolo import pipeline
+from diabolo.compat import beam_workers
+from diabolo.compat.beam_options import beam_arguments
 from diabolo.components.artifacts import files
-from diabolo.components.baseline import read_pca
-from diabolo.components.beam import workers
+from diabolo.components.artifacts.pca import read_pca
+from diabolo.components.artifacts.transform_graph import read_layout
 from diabolo.components.beam.transforms import spread
-from diabolo.components.transform.component import read_layout
 from diabolo.pipeline.history.metadata import steps_of
 from diabolo.readers import formats
-from diabolo.schemas.beam import beam_arguments
 from diabolo.storage.workspace import Workspace
 from support.runs import mixed_table
 
@@ -70,8 +70,8 @@ def two_processes(tmp_path_factory):
     with ExitStack() as undo:
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(folder)
-            undo.enter_context(workers.started(2))
-        yield workers.running[0]
+            undo.enter_context(beam_workers.started(2))
+        yield beam_workers.running[0]
 
 
 def statistics(uri, split):

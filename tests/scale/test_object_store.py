@@ -113,7 +113,9 @@ def test_every_format_reads_as_it_does_from_disk(folder, tmp_path, monkeypatch):
         assert_same_tensors(there, here)
         np.testing.assert_array_equal(there.labels, here.labels)
     assert describe(folder / "named.csv").features[0].kind == "image"
-    assert len(readers.pieces(options(folder / "t.jsonl"), describe(folder / "t.jsonl"))) > 2
+    assert (
+        len(readers.training_shards(options(folder / "t.jsonl"), describe(folder / "t.jsonl"))) > 2
+    )
 
 
 def test_the_digest_follows_an_objects_content(folder):

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from diabolo.components.start_up import rare_collections
+from diabolo.compat.start_up import rare_collections
 
 PROGRAM = """
 import sys
-from diabolo.components import start_up
+from diabolo.compat import start_up
 if sys.argv[1] == "ours":
     start_up.own_the_process()
 with start_up.lean_imports("colorsys"):
@@ -39,7 +39,7 @@ def test_a_caller_gets_its_collector_back():
 @pytest.mark.slow
 def test_the_tuner_can_search_after_lean_imports():
     program = """
-from diabolo.components import start_up
+from diabolo.compat import start_up
 start_up.own_the_process()
 with start_up.lean_imports():
     import diabolo.pipeline.local.runner

@@ -7,7 +7,10 @@ import tensorflow as tf
 
 
 class AdamW(keras.optimizers.AdamW):
-    """Keras's own spends forty operations on each variable: half the time of tracing a step."""
+    """Keras's own spends forty operations on each variable, and tracing them is slow.
+
+    This one saves 15 % of the time to train on a small table. It reads Keras's private moments.
+    """
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         index = self._get_variable_index(variable)

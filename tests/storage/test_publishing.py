@@ -10,7 +10,7 @@ from diabolo.storage.workspace import versions
 
 KILL_AT_EACH_MOMENT = """
 import itertools, os, pathlib, signal, sys
-from diabolo.components.publishing import publish
+from diabolo.storage.publishing import publish
 
 source, folder = map(pathlib.Path, sys.argv[1:])
 for moment in itertools.count():
