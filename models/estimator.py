@@ -23,13 +23,24 @@ ARRAYS: dict[str, Any] = {"dtype": np.float32, "force_all_finite": "allow-nan"}
 
 
 class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Stands wherever `PCA` does. Like `PCA` it does not scale the columns. NaN is a missing cell.
+    """An autoencoder that stands wherever scikit-learn's `PCA` does.
 
-    `code_size`, `model`, `goal` and `epochs` are the command's options, and `options` holds any
-    other of `ModelOptions`. With `image_shape`, (height, width, channels), each row is a flattened
-    picture in 0 to 1. A tenth of the rows is held out to choose the checkpoint.
+    Like `PCA` it does not scale the columns. NaN is a missing cell. A tenth of the rows is held
+    out to choose the checkpoint.
 
-    After `fit`, `autoencoder_` is the Keras model, and `summary_` and `history_` tell of it.
+    Args:
+        code_size: The numbers in a code. With None, it is chosen from the data.
+        model: Presets, such as `"sparse,denoising"`.
+        goal: What the model is for, as `--goal` says it.
+        epochs: Passes over the rows. With None, training stops by itself.
+        image_shape: (height, width, channels), if each row is a flattened image in 0 to 1.
+        options: Any other settings of `ModelOptions`.
+        random_state: Fixes the held-out rows, the first weights and the noise.
+
+    Attributes:
+        autoencoder_: The Keras model, after `fit`.
+        summary_: What training chose and found.
+        history_: The terms and the validation loss at each validation.
     """
 
     def __init__(
@@ -52,7 +63,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> "AutoencoderTransformer":
-        """`y` is passed over."""
+        """Trains on `X` [rows, width], and returns itself. `y` is ignored."""
         x = np.asarray(
             self._validate_data(X, ensure_min_samples=3, ensure_min_features=2, **ARRAYS)
         )
@@ -69,10 +80,12 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        """Rows [n, width] to codes, float32 [n, code size]."""
         x = self._rows(X)
         return in_batches(self.autoencoder_.encode, x)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
+        """Codes [n, code size] to rows, float32 [n, width]."""
         check_is_fitted(self)
         codes = check_array(X, **ARRAYS)
         if codes.shape[1] != self._n_features_out:

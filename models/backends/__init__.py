@@ -17,6 +17,8 @@ Variables = Sequence[keras.Variable]
 
 
 class Backend(Protocol):
+    """The functions that each `on_<backend>` module has."""
+
     AdamW: type[keras.optimizers.AdamW]
 
     def devices(self, asked: Device) -> Devices:
@@ -27,8 +29,8 @@ class Backend(Protocol):
         """The function as one graph. `xla` is advice, for a backend that has the choice."""
         ...
 
-    def loop(self, goes_on: Callable, step: Callable, carry: tuple, state: Variables) -> tuple:
-        """`while goes_on(*carry): carry = step(*carry)`, inside a compiled function."""
+    def loop(self, condition: Callable, step: Callable, carry: tuple, state: Variables) -> tuple:
+        """`while condition(*carry): carry = step(*carry)`, inside a compiled function."""
         ...
 
     def gradients(
@@ -38,7 +40,7 @@ class Backend(Protocol):
         ...
 
     def pull_back(self, function: Callable, x: Tensor, directions: Tensor) -> Tensor:
-        """`directions @ J` for each row, where `J` is the function's Jacobian at `x`."""
+        """The vector-Jacobian product `directions @ J` of each row, with `J` taken at `x`."""
         ...
 
 

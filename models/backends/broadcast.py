@@ -1,4 +1,4 @@
-"""The chief's messages to the other workers, over TensorFlow's collective operations."""
+"""Broadcasts from the chief to the other workers, over TensorFlow's collective operations."""
 
 import atexit
 import contextlib
@@ -18,17 +18,17 @@ GROUP = 2**30
 """The strategy numbers its own groups from 1."""
 PIECE = 2**24
 """Numbers sent at once. gRPC takes at most 2 GB."""
-FAREWELL_SECONDS = 10
+CLOSE_SECONDS = 10
 
 
-class Line:
+class Broadcast:
     """Every worker gets every message, in order. An empty one says that the chief has ended."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._group = {"group_size": cluster.size, "group_key": GROUP}
-        self._turns = itertools.count(1)
+        self._instance_keys = itertools.count(1)
         if cluster.is_chief:
-            atexit.register(self._hang_up)
+            atexit.register(self._close)
 
     def send(self, message: Message) -> None:
         buffer = io.BytesIO()
@@ -53,15 +53,15 @@ class Line:
             message.setdefault(name.partition(".")[0], []).append(array)
         return message
 
-    def _hang_up(self) -> None:
+    def _close(self) -> None:
         with contextlib.suppress(tf.errors.OpError):
-            self._send(np.zeros(1, np.int64), FAREWELL_SECONDS)
+            self._send(np.zeros(1, np.int64), CLOSE_SECONDS)
 
     def _send(self, numbers: np.ndarray, seconds: float = 0) -> None:
         with tf.device("CPU:0"):
             tf.raw_ops.CollectiveBcastSendV2(
                 input=numbers,
-                instance_key=next(self._turns),
+                instance_key=next(self._instance_keys),
                 timeout_seconds=seconds,
                 **self._group,
             )
@@ -69,12 +69,13 @@ class Line:
     def _receive(self, count: int, dtype: tf.DType) -> np.ndarray:
         with tf.device("CPU:0"):
             return tf.raw_ops.CollectiveBcastRecvV2(
-                shape=[int(count)], T=dtype, instance_key=next(self._turns), **self._group
+                shape=[int(count)], T=dtype, instance_key=next(self._instance_keys), **self._group
             ).numpy()
 
 
 @contextlib.contextmanager
-def explaining_a_break() -> Iterator[None]:
+def explaining_lost_worker() -> Iterator[None]:
+    """Turns TensorFlow's errors for a lost worker into one that says what to do."""
     try:
         yield
     except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:

@@ -1,4 +1,4 @@
-"""What a backend found to train on."""
+"""The devices that a backend found, and how a batch is shared among them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +11,8 @@ class Devices:
     """Whether the layers multiply in bfloat16."""
     strategy: Any = None
     """TensorFlow's, where a step does not simply run on the default device."""
-    line: Any = None
-    """The chief's `Line` to the other workers, if there are any."""
+    broadcast: Any = None
+    """The chief's `Broadcast` to the other workers, if there are any."""
 
     @property
     def replicas(self) -> int:

@@ -34,10 +34,10 @@ def compiled(function: Callable, state: Any, xla: bool) -> Callable:
     return run
 
 
-def loop(goes_on: Callable, step: Callable, carry: tuple, state: Any) -> Any:
+def loop(condition: Callable, step: Callable, carry: tuple, state: Any) -> Any:
     pure = _pure(step, state)
     carried = jax.lax.while_loop(
-        lambda carried: goes_on(*carried[0]),
+        lambda carried: condition(*carried[0]),
         lambda carried: pure(carried[1], *carried[0]),
         (carry, _values(state)),
     )
@@ -54,8 +54,8 @@ def gradients(terms: Callable, trainable: Any, state: Any) -> tuple[Any, Any]:
         result, after = _pure(total, state)(_values(state), values)
         return result.sum(), (result, after)
 
-    slopes, (result, after) = jax.grad(summed, has_aux=True)(_values(trainable))
-    return _keeping(state, result, after), slopes
+    gradients, (result, after) = jax.grad(summed, has_aux=True)(_values(trainable))
+    return _keeping(state, result, after), gradients
 
 
 def pull_back(function: Callable, x: Any, directions: Any) -> Any:

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from ...schemas.devices import Cluster, Device
 from ...schemas.errors import InputError
-from .broadcast import Line
+from .broadcast import Broadcast
 from .device_info import Devices
 
 REMEDIES = {
@@ -19,6 +19,7 @@ BFLOAT16_CAPABILITY = (8, 0)
 
 
 def devices(asked: Device) -> Devices:
+    """The devices of the kind asked for. If there are none, the error says what to install."""
     # This pass of XLA's for CPUs splits long sums into pieces that it neither fuses nor vectorises.
     os.environ.setdefault("XLA_FLAGS", "--xla_disable_hlo_passes=tree_reduction_rewriter")
     present = [kind for kind in ("tpu", "gpu", "cpu") if _physical(kind)]
@@ -27,11 +28,11 @@ def devices(asked: Device) -> Devices:
             f"--device {asked} was asked for, and TensorFlow finds no {asked.upper()} here. "
             f"{REMEDIES[asked]}, or leave out --device."
         )
-    return _opened(present[0] if asked == "auto" else asked)
+    return _devices_of_kind(present[0] if asked == "auto" else asked)
 
 
 @cache
-def _opened(kind: str) -> Devices:
+def _devices_of_kind(kind: str) -> Devices:
     cluster = Cluster.of_environment()
     if kind == "tpu":
         if cluster.size > 1:
@@ -43,7 +44,7 @@ def _opened(kind: str) -> Devices:
         _hide_gpus()
     mixed = kind == "gpu" and all(map(_has_bfloat16, _physical(kind)))
     if cluster.size > 1:
-        return Devices(kind, mixed, _joined(), Line(cluster))
+        return Devices(kind, mixed, _multi_worker_strategy(), Broadcast(cluster))
     logical = tf.config.list_logical_devices(kind.upper())
     return Devices(kind, mixed, tf.distribute.MirroredStrategy(logical) if logical[1:] else None)
 
@@ -67,7 +68,7 @@ def _hide_gpus() -> None:
         ) from None
 
 
-def _joined() -> tf.distribute.Strategy:
+def _multi_worker_strategy() -> tf.distribute.Strategy:
     try:
         return tf.distribute.MultiWorkerMirroredStrategy()
     except RuntimeError:

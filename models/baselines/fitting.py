@@ -11,7 +11,7 @@ from .pca import Pca, centred
 
 Sums = tuple[np.ndarray, ...]
 
-WIDEST_EXACT = 1200
+MAX_EXACT_WIDTH = 1200
 """Past this many columns, no square matrix is formed."""
 NEGLIGIBLE = 1e-6
 """A share of the greatest variance that float32 arithmetic cannot tell from none."""
@@ -30,7 +30,7 @@ class Pass(Protocol):
 def passes(rows: int, width: int, components: int) -> list[Pass]:
     """How to find `components` components, or as many as the data has."""
     directions = 2 * components + 16
-    if width <= max(WIDEST_EXACT, directions):
+    if width <= max(MAX_EXACT_WIDTH, directions):
         return [Covariance(components)]
     # Rows span no more directions than there are of them. A few more keep the sketch exact.
     directions = min(directions, rows + 16)
@@ -38,7 +38,12 @@ def passes(rows: int, width: int, components: int) -> list[Pass]:
 
 
 def fit_pca(rows: Rows, components: int) -> Pca:
-    """Runs the passes in this process, with one chunk in memory at a time."""
+    """Fits PCA in this process, with one chunk in memory at a time.
+
+    Args:
+        rows: float32 [rows, width]. A missing cell is NaN, and counts as its column's mean.
+        components: How many to keep, if the data has that many.
+    """
     state: Any = None
     for step in passes(rows.count, rows.sample(1).x.shape[1], components):
         parts = (step.measure(load().x, state) for load in rows.loaders)
@@ -136,9 +141,9 @@ class LastSketch(_ScatterTimesBasis):
         values, vectors = np.linalg.eigh(basis.T @ product)
         real = values > NEGLIGIBLE * max(values[-1], 0)
         root = product @ (vectors / np.sqrt(np.where(real, values, np.inf)))
-        directions, spreads, _ = np.linalg.svd(root, full_matrices=False)
-        rank = min(moments.rows - 1, len(basis)) if real.all() else _rank(spreads**2)
-        return _pca(moments, directions.T, spreads**2, rank).first(self.components)
+        directions, deviations, _ = np.linalg.svd(root, full_matrices=False)
+        rank = min(moments.rows - 1, len(basis)) if real.all() else _rank(deviations**2)
+        return _pca(moments, directions.T, deviations**2, rank).first(self.components)
 
 
 def _orthonormal(columns: np.ndarray) -> np.ndarray:

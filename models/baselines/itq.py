@@ -52,9 +52,9 @@ def fit_planes(points: np.ndarray, bits: np.ndarray) -> Hyperplanes:
     from scipy.optimize import minimize
     from scipy.special import expit
 
-    centre, spread = points.mean(axis=0), points.std(axis=0)
-    spread = np.maximum(spread, spread.max() / 1000 or 1)
-    inputs = np.column_stack([(points - centre) / spread, np.ones(len(points))])
+    centre, deviation = points.mean(axis=0), points.std(axis=0)
+    deviation = np.maximum(deviation, deviation.max() / 1000 or 1)
+    inputs = np.column_stack([(points - centre) / deviation, np.ones(len(points))])
 
     def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
         logits = inputs @ flat.reshape(inputs.shape[1], -1)
@@ -67,4 +67,4 @@ def fit_planes(points: np.ndarray, bits: np.ndarray) -> Hyperplanes:
         loss_and_gradient, start, method="L-BFGS-B", jac=True, options={"maxiter": 100}
     )
     weights = found.x.reshape(inputs.shape[1], -1).astype(np.float32)
-    return Hyperplanes(centre, weights[:-1] / spread[:, None], weights[-1])
+    return Hyperplanes(centre, weights[:-1] / deviation[:, None], weights[-1])

@@ -15,6 +15,8 @@ def centred(x: np.ndarray, mean: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Pca:
+    """A fitted PCA, with the same `encode`, `decode` and `sample` as an autoencoder."""
+
     mean: np.ndarray
     """float32 [width]."""
     components: np.ndarray
@@ -37,19 +39,21 @@ class Pca:
         return replace(self, components=self.components[:count], variances=self.variances[:count])
 
     def encode(self, x: np.ndarray) -> np.ndarray:
+        """Rows [n, width] to codes [n, k]. A missing cell counts as its column's mean."""
         return centred(x, self.mean) @ self.components.T
 
     def decode(self, code: np.ndarray) -> np.ndarray:
+        """Codes [n, k] to rows [n, width]."""
         return code @ self.components + self.mean
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         """One row per seed from probabilistic PCA (Tipping and Bishop 1999)."""
-        spread = np.sqrt(self.other_variance)
+        deviation = np.sqrt(self.other_variance)
         noise = np.empty((len(seeds), len(self.mean)), np.float32)
         for row, seed in zip(noise, np.asarray(seeds).astype(np.uint64), strict=True):
             np.random.default_rng(seed).standard_normal(dtype=np.float32, out=row)
-        stretched = (noise @ self.components.T) * (np.sqrt(self.variances) - spread)
-        return (self.decode(stretched) + spread * noise).astype(np.float32)
+        stretched = (noise @ self.components.T) * (np.sqrt(self.variances) - deviation)
+        return (self.decode(stretched) + deviation * noise).astype(np.float32)
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()

@@ -1,4 +1,4 @@
-"""PCA's side of the gate."""
+"""PCA as a predictor, so that the gate measures it as it does a model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,11 +19,11 @@ def pca_subject(
     """PCA at the model's size, with ITQ for hashes and probabilistic PCA for samples."""
     for_hashes = pca.first(summary.bits)
     planes = fit_itq(for_hashes.encode(training_sample.x), summary.bits)
-    return PcaSubject(pca.first(summary.pca_components), for_hashes, planes, blocks)
+    return PcaPredictor(pca.first(summary.pca_components), for_hashes, planes, blocks)
 
 
 @dataclass(frozen=True)
-class PcaSubject:
+class PcaPredictor:
     pca: Pca
     for_hashes: Pca
     planes: Hyperplanes
@@ -42,6 +42,6 @@ class PcaSubject:
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         x = self.pca.sample(seeds)
         for block, span in zip(self.blocks, spans(self.blocks), strict=True):
-            if block.kind in ("category", "image", "text"):
+            if block.is_bounded:
                 x[:, span] = x[:, span].clip(0, 1)
         return x

@@ -19,11 +19,15 @@ RBM_BATCH, RBM_STEPS = 100, 4000
 
 
 class Embedding(NamedTuple):
+    """Codes [n, size], and rows [n, width] from them if the method has an inverse."""
+
     codes: np.ndarray
     reconstruction: np.ndarray | None = None
 
 
 class Method(NamedTuple):
+    """One classical method, and how to fit it."""
+
     title: str
     most_rows: int | None
     """None if it cannot place a new row, and so is fitted on the very rows that it encodes."""

@@ -1,4 +1,4 @@
-"""The rows that every contender is fitted and measured on."""
+"""Fitting and measuring each candidate of `diabolo compare` on the same rows."""
 
 import math
 import time
@@ -23,17 +23,19 @@ from ..training import Progress, train
 from ..training.validation import gate_measure
 from . import quality
 from .classical import LINEAR_ROWS, METHODS, Embedding
-from .predictor import Unexported
+from .predictor import InMemoryPredictor
 
 MEASURED_ROWS = 1000
 """Of the test split, and of the training split for the classifier."""
-MOST_CELLS = 2**24
+MAX_CELLS = 2**24
 
 Rule = Callable[[np.ndarray, np.ndarray, Measure], bool]
 """Whether a model with the first losses has lost to PCA with the second."""
 
 
 class Result(NamedTuple):
+    """A candidate's line in the leaderboard, and its codes for the map."""
+
     entry: Entry
     codes: np.ndarray | None = None
     """Of the test rows."""
@@ -41,8 +43,10 @@ class Result(NamedTuple):
 
 @dataclass(frozen=True)
 class Arena:
+    """The splits that all candidates share, with a method to evaluate each kind of candidate."""
+
     options: ModelOptions
-    """Those that all contenders share. Their goal's measure ranks them."""
+    """Those that all candidates share. Their goal's measure ranks them."""
     blocks: Sequence[Block]
     error_groups: np.ndarray
     training: Rows
@@ -61,6 +65,7 @@ class Arena:
         lost: Rule,
         on_progress: Callable[[Progress], None],
     ) -> Result:
+        """Trains and measures one. If it cannot be trained, the entry's note says why."""
         entry = Entry(
             method=name, classical=False, code_size=options.code_size or options.bits or 0
         )
@@ -71,7 +76,10 @@ class Arena:
             return Result(entry.model_copy(update={"note": str(error)}))
         seconds = time.perf_counter() - began
         heads = fit_heads(model, summary, options, self.blocks, self.error_groups, *splits)
-        subject, pca = Unexported(heads), self._gates_pca(summary.pca_components, summary.bits)
+        subject, pca = (
+            InMemoryPredictor(heads),
+            self._gate_pca(summary.pca_components, summary.bits),
+        )
         own, sample = MEASURES[summary.measure], Sample(*self.test, self.blocks, options)
         refusal = summary.refusal or "loses to PCA" * lost(
             own(subject, sample), own(pca, sample), own
@@ -89,6 +97,7 @@ class Arena:
         )
 
     def classical(self, key: str, size: int) -> Result:
+        """Fits and measures the method of that key in `METHODS`, with codes of that size."""
         method = METHODS[key]
         entry = Entry(method=method.title, classical=True, code_size=size)
         training = Chunk(*(part[: method.most_rows or MEASURED_ROWS] for part in self._sample))
@@ -103,7 +112,7 @@ class Arena:
         return self._measured(
             entry,
             embedding,
-            self._gates_pca(size, size) if key == "pca" else None,
+            self._gate_pca(size, size) if key == "pca" else None,
             code_size=size,
             fitted_rows=len(training.x if method.most_rows else x),
             bytes_per_row=4 * size,
@@ -113,10 +122,10 @@ class Arena:
 
     @cached_property
     def _sample(self) -> Chunk:
-        most = np.clip(MOST_CELLS // len(self.pca.mean), MEASURED_ROWS, LINEAR_ROWS)
+        most = np.clip(MAX_CELLS // len(self.pca.mean), MEASURED_ROWS, LINEAR_ROWS)
         return self.training.sample(int(most))
 
-    def _gates_pca(self, components: int, bits: int) -> Subject:
+    def _gate_pca(self, components: int, bits: int) -> Subject:
         """PCA as the gate has it, which can hash, score and sample."""
         sizes = ModelSummary.model_construct(pca_components=components, bits=bits)
         return pca_subject(self.pca, sizes, self.blocks, self._sample)

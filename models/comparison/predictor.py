@@ -9,7 +9,7 @@ from ..heads.fitted import in_batches
 
 
 @dataclass(frozen=True)
-class Unexported:
+class InMemoryPredictor:
     heads: Any
 
     def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,4 +1,4 @@
-"""How good a code is, whatever made it."""
+"""Measures of a code that need no decoder: trustworthiness, k-NN accuracy and clustering."""
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from ..rows import Chunk
 
 NEIGHBOURS, VOTERS = 10, 5
-MOST_CLUSTERS = 100
+MAX_CLUSTERS = 100
 
 
 def trustworthiness(x: np.ndarray, codes: np.ndarray) -> float | None:
@@ -31,7 +31,7 @@ def clustering(test: Chunk) -> float | None:
     """The adjusted mutual information of the labels and k-means, with a cluster for each class."""
     codes, labels = _labelled(test)
     classes = len(np.unique(labels))
-    if not 2 <= classes <= MOST_CLUSTERS:
+    if not 2 <= classes <= MAX_CLUSTERS:
         return None
     clusters = KMeans(classes, random_state=0).set_params(n_init=4).fit_predict(codes)
     return float(adjusted_mutual_info_score(labels, clusters))

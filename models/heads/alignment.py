@@ -5,20 +5,20 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from .fitted import Fitted
+from .fitted import FittedLayer
 
-LEAST_VARIANCE = 1e-6
+MIN_VARIANCE = 1e-6
 """As a share of the greatest. It keeps the map invertible where a unit is idle."""
 
 
-class Alignment(Fitted):
+class Alignment(FittedLayer):
     """An affine map from new codes to old ones, and its inverse."""
 
     def __init__(self, codes: np.ndarray, old_codes: np.ndarray) -> None:
         super().__init__()
         matrix, offset = _affine_map(codes, old_codes)
-        self.matrix, self.offset = self.keep(matrix), self.keep(offset)
-        self.inverse = self.keep(np.linalg.inv(matrix.astype(np.float64)))
+        self.matrix, self.offset = self.add_constant(matrix), self.add_constant(offset)
+        self.inverse = self.add_constant(np.linalg.inv(matrix.astype(np.float64)))
 
     def call(self, code: Any) -> Any:
         return ops.matmul(code, self.matrix) + self.offset
@@ -44,4 +44,4 @@ def _affine_map(codes: np.ndarray, old_codes: np.ndarray) -> tuple[np.ndarray, n
 
 def _covariance_power(centred: np.ndarray, power: float) -> np.ndarray:
     variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-    return axes * variances.clip(LEAST_VARIANCE * variances.max() or 1) ** power @ axes.T
+    return axes * variances.clip(MIN_VARIANCE * variances.max() or 1) ** power @ axes.T

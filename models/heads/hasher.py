@@ -6,19 +6,21 @@ import numpy as np
 from keras import ops
 
 from ..baselines import Hyperplanes, fit_itq, fit_planes
-from .fitted import Fitted
+from .fitted import FittedLayer
 
 
-class Hasher(Fitted):
+class Hasher(FittedLayer):
+    """Codes [n, size] to packed hashes, uint8 [n, ceil(bits / 8)]."""
+
     def __init__(self, planes: Hyperplanes) -> None:
         super().__init__()
         bit = np.arange(planes.normals.shape[1])
         place_values = np.zeros((len(bit), bit[-1] // 8 + 1))
         place_values[bit, bit // 8] = 2 ** (bit % 8)
-        self.centre = self.keep(planes.centre)
-        self.normals = self.keep(planes.normals)
-        self.offsets = self.keep(np.broadcast_to(planes.offsets, len(bit)))
-        self.place_values = self.keep(place_values)
+        self.centre = self.add_constant(planes.centre)
+        self.normals = self.add_constant(planes.normals)
+        self.offsets = self.add_constant(np.broadcast_to(planes.offsets, len(bit)))
+        self.place_values = self.add_constant(place_values)
 
     def call(self, code: Any) -> Any:
         """The same bytes as `Hyperplanes.hash`."""

@@ -15,19 +15,19 @@ from ..autoencoder import Autoencoder
 from ..rows import Rows
 from ..training.teacher import Predecessor, can_be_aligned
 from .alignment import Alignment
-from .evidence import Rebuilt
-from .fitted import Fitted, in_batches
+from .fitted import FittedLayer, in_batches
 from .hasher import Hasher, fit_hasher
 from .scorer import Scorer, fit_scorer
+from .signals import Reconstructed
 
-MOST_CELLS = 2**24
+MAX_CELLS = 2**24
 """Bounds the memory and time of fitting, however wide the rows."""
 ROUNDING = 1e-4
-FARTHEST = 1e6
+MAX_MAGNITUDE = 1e6
 """Larger values are as strange as this one, and their squares could overflow."""
 
 
-class Heads(Fitted):
+class Heads(FittedLayer):
     """Its methods take transformed rows, and answer each row whatever the rest of its batch."""
 
     def __init__(
@@ -59,7 +59,7 @@ class Heads(Fitted):
 
         A row's feature errors add up to its score.
         """
-        return self.scorer(_rebuild(self.autoencoder, x))
+        return self.scorer(_reconstruct(self.autoencoder, x))
 
 
 def fit_heads(
@@ -79,7 +79,7 @@ def fit_heads(
     """
     most = min(
         8192 if GOALS[options.goal].scorer == "neighbours" else 4096,
-        max(MOST_CELLS // len(groups), 256),
+        max(MAX_CELLS // len(groups), 256),
     )
     x, held_out = training.sample(most).x, validation.sample(most).x
     codes, alignment = in_batches(autoencoder.encode, x), None
@@ -92,8 +92,8 @@ def fit_heads(
             alignment = Alignment(codes, old["code"])
         if predecessor.summary.bits == summary.bits and _differ(hasher(codes), old["hash"]):
             hasher = fit_hasher(codes, summary.bits, options.seed, old["hash"])
-    rebuild = partial(in_batches, partial(_rebuild, autoencoder))
-    scorer = fit_scorer(rebuild(x), rebuild(held_out), blocks, groups, options, by_error)
+    reconstruct = partial(in_batches, partial(_reconstruct, autoencoder))
+    scorer = fit_scorer(reconstruct(x), reconstruct(held_out), blocks, groups, options, by_error)
     return Heads(autoencoder, hasher, scorer, alignment)
 
 
@@ -102,11 +102,11 @@ def _differ(hashes: Any, others: np.ndarray) -> bool:
     return bool(np.unpackbits(np.bitwise_xor(hashes, others)).mean() > ROUNDING)
 
 
-def _rebuild(autoencoder: Autoencoder, x: Any) -> Rebuilt:
+def _reconstruct(autoencoder: Autoencoder, x: Any) -> Reconstructed:
     observed = ops.logical_not(ops.isnan(x))
-    x = ops.where(observed, ops.clip(x, -FARTHEST, FARTHEST), x)
+    x = ops.where(observed, ops.clip(x, -MAX_MAGNITUDE, MAX_MAGNITUDE), x)
     reconstruction = autoencoder.reconstruct(x)
-    return Rebuilt(
+    return Reconstructed(
         complete=ops.where(observed, x, ops.nan_to_num(reconstruction)),
         residual=ops.where(observed, x - reconstruction, 0),
         observed=observed,

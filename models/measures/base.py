@@ -33,6 +33,8 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Measure:
+    """A loss for each test row, with what a verdict must say about it."""
+
     title: str
     losses: Callable[[Subject, Sample], np.ndarray]
     most_rows: int | None

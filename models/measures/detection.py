@@ -7,12 +7,12 @@ from .base import Sample, Subject, if_finite
 from .distances import filled
 from .reconstruction import squared_errors
 
-FEWEST_MADE_UP = 120
+MIN_MADE_UP = 120
 """Each of a few rows is changed in several ways, so that luck decides less."""
 CHANGED_SHARE = 0.3
 EXAGGERATION = 3
 """Standard deviations."""
-MOST_ROWS_FOR_COVARIANCE = 256
+MAX_ROWS_FOR_COVARIANCE = 256
 MADE_UP = (
     "the anomalies are made up from the test rows, as no label marks real ones. "
     "Real ones may be easier or harder to find"
@@ -20,11 +20,13 @@ MADE_UP = (
 
 
 def basis(sample: Sample) -> str:
+    """Says whether the anomalies are labelled or made up."""
     count = np.count_nonzero(sample.labels == 1)
     return f"the anomalies are {count:,} labelled test rows" if _is_labelled(sample) else MADE_UP
 
 
 def overlap_basis(sample: Sample) -> str:
+    """Says so if the negative rows are made up."""
     return "" if _has_other_classes(sample) else MADE_UP
 
 
@@ -32,14 +34,16 @@ def missed_anomalies(subject: Subject, sample: Sample) -> np.ndarray:
     """On the labels when they are 0 (normal) and 1, else on made-up anomalies."""
     scores = subject.answer(sample.x)["score"]
     if _is_labelled(sample):
-        return _outranked(scores[sample.labels == 1], scores[sample.labels == 0])
-    tries = max(FEWEST_MADE_UP // len(scores), 1)
+        return _misranked_share(scores[sample.labels == 1], scores[sample.labels == 0])
+    tries = max(MIN_MADE_UP // len(scores), 1)
     repeated = sample._replace(x=np.tile(sample.x, (tries, 1)))
     anomalies = made_up_anomalies(repeated)
     # Broken relations alone are just what PCA finds best, and real anomalies are of both kinds.
     if _is_continuous(sample).any():
         anomalies[2::3] = exaggerated(repeated)[2::3]
-    return _outranked(subject.answer(anomalies)["score"], scores).reshape(tries, -1).mean(axis=0)
+    return (
+        _misranked_share(subject.answer(anomalies)["score"], scores).reshape(tries, -1).mean(axis=0)
+    )
 
 
 def overlap(subject: Subject, sample: Sample) -> np.ndarray:
@@ -50,8 +54,8 @@ def overlap(subject: Subject, sample: Sample) -> np.ndarray:
 
     positive, negative = sample.labels == 0, sample.labels > 0
     if _has_other_classes(sample):
-        return _outranked(errors(sample.x[negative]), errors(sample.x[positive]))
-    return _outranked(errors(made_up_anomalies(sample)), errors(sample.x))
+        return _misranked_share(errors(sample.x[negative]), errors(sample.x[positive]))
+    return _misranked_share(errors(made_up_anomalies(sample)), errors(sample.x))
 
 
 def made_up_anomalies(sample: Sample) -> np.ndarray:
@@ -62,7 +66,7 @@ def made_up_anomalies(sample: Sample) -> np.ndarray:
     noise = random.standard_normal(x.shape, np.float32) * complete.std(axis=0)
     noise[::2] = 0
     for block, span in zip(sample.blocks, spans(sample.blocks), strict=True):
-        if block.kind == "category":
+        if block.is_category:
             draws[:, span] = draws[:, span][:, :1]
     changed = draws <= np.maximum(CHANGED_SHARE, draws.min(axis=1, keepdims=True))
     donors = complete[random.permutation(len(x))]
@@ -76,11 +80,11 @@ def exaggerated(sample: Sample) -> np.ndarray:
     """
     complete = filled(sample.x)
     offsets = (complete - complete.mean(axis=0)) * _is_continuous(sample)
-    some = offsets[:MOST_ROWS_FOR_COVARIANCE]
+    some = offsets[:MAX_ROWS_FOR_COVARIANCE]
     directions = (offsets @ some.T) @ some
     directions /= np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-20)
-    spreads = (directions @ some.T).std(axis=1, keepdims=True)
-    return sample.x + EXAGGERATION * spreads * directions
+    deviations = (directions @ some.T).std(axis=1, keepdims=True)
+    return sample.x + EXAGGERATION * deviations * directions
 
 
 def _is_labelled(sample: Sample) -> bool:
@@ -92,11 +96,11 @@ def _has_other_classes(sample: Sample) -> bool:
 
 
 def _is_continuous(sample: Sample) -> np.ndarray:
-    kinds = [block.kind not in ("category", "id", "text") for block in sample.blocks]
-    return np.repeat(kinds, [block.width for block in sample.blocks])
+    is_continuous = [block.is_continuous for block in sample.blocks]
+    return np.repeat(is_continuous, [block.width for block in sample.blocks])
 
 
-def _outranked(anomalous: np.ndarray, normal: np.ndarray) -> np.ndarray:
+def _misranked_share(anomalous: np.ndarray, normal: np.ndarray) -> np.ndarray:
     """For each anomaly, the share of normal rows that score higher. The mean is 1 - ROC-AUC."""
     ordered = np.sort(normal)
     below = (ordered.searchsorted(anomalous, "left") + ordered.searchsorted(anomalous, "right")) / 2

@@ -16,12 +16,12 @@ def stress(subject: Subject, sample: Sample) -> np.ndarray:
 
 def lost_neighbours(subject: Subject, sample: Sample) -> np.ndarray:
     """The share of a code's nearest neighbours that were not the row's."""
-    return _strangers(subject, sample, as_mask(nearest(filled(sample.x))))
+    return _unrelated_share(subject, sample, as_mask(nearest(filled(sample.x))))
 
 
 def mixed_classes(subject: Subject, sample: Sample) -> np.ndarray:
     """The share of a code's nearest neighbours that have another label."""
-    return _strangers(subject, sample, sample.labels[:, None] == sample.labels)
+    return _unrelated_share(subject, sample, sample.labels[:, None] == sample.labels)
 
 
 def similarity_error(subject: Subject, sample: Sample) -> np.ndarray:
@@ -32,7 +32,7 @@ def similarity_error(subject: Subject, sample: Sample) -> np.ndarray:
     return np.square(x @ x.T - rebuilt @ rebuilt.T, dtype=np.float64).mean(axis=1)
 
 
-def _strangers(subject: Subject, sample: Sample, related: np.ndarray) -> np.ndarray:
+def _unrelated_share(subject: Subject, sample: Sample, related: np.ndarray) -> np.ndarray:
     code = subject.answer(sample.x)["code"]
     unrelated = ~np.take_along_axis(related, nearest(code), axis=1)
     return if_finite(code, unrelated.sum(axis=1) / max(unrelated.shape[1], 1))

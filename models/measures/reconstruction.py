@@ -21,6 +21,7 @@ def squared_errors(x: np.ndarray, reconstruction: np.ndarray) -> np.ndarray:
 
 
 def squared_error(subject: Subject, sample: Sample) -> np.ndarray:
+    """Each row's squared reconstruction error, [rows]."""
     return squared_errors(sample.x, subject.answer(sample.x)["reconstruction"])
 
 
@@ -35,6 +36,7 @@ def robust_error(subject: Subject, sample: Sample) -> np.ndarray:
 
 
 def denoising_error(corrupt: Noise, subject: Subject, sample: Sample) -> np.ndarray:
+    """Each clean row's squared error, [rows], when it is reconstructed from a noisy copy."""
     return squared_errors(sample.x, subject.answer(noisy(corrupt, sample))["reconstruction"])
 
 
@@ -45,6 +47,7 @@ def noisy(corrupt: Noise, sample: Sample) -> np.ndarray:
 
 
 def noise_basis(sample: Sample) -> str:
+    """Says how much noise the figure was measured with."""
     return f"the noise has level {_level(sample):g}"
 
 

@@ -11,7 +11,7 @@ from .distances import as_mask, filled, nearest
 ALWAYS_KEPT = 2
 WALK = 1 / 3
 """Steps for each square root of the rows, so that a walk covers a like share of any sample."""
-LEAST_WALK = 8
+MIN_WALK = 8
 
 
 def missed_matches(subject: Subject, sample: Sample) -> np.ndarray:
@@ -23,6 +23,7 @@ def missed_matches(subject: Subject, sample: Sample) -> np.ndarray:
 
 
 def basis(sample: Sample) -> str:
+    """Says whether labels or clusters define a row's matches."""
     kind = "with its label" if _is_labelled(sample) else "of its cluster, as there are no labels"
     return f"a row's matches are the test rows {kind}"
 
@@ -64,7 +65,7 @@ def _same_neighbourhood(x: np.ndarray) -> np.ndarray:
     degrees = edges.sum(axis=1).astype(np.float32)
     step = sparse.csr_array(edges / degrees[:, None])
     reach = np.eye(len(x), dtype=np.float32)
-    for _ in range(max(math.ceil(WALK * math.sqrt(len(x))), LEAST_WALK)):
+    for _ in range(max(math.ceil(WALK * math.sqrt(len(x))), MIN_WALK)):
         reach = step @ reach
     chance = degrees / degrees.sum()
     return (reach > 1.01 * chance) & ~np.eye(len(x), dtype=bool)

@@ -1,4 +1,4 @@
-"""What a run has reached, and its checkpoint."""
+"""The state of training, saved so that an interrupted run can resume."""
 
 import contextlib
 import json
@@ -15,11 +15,13 @@ from .run import Run
 
 log = logging.getLogger(__name__)
 
-CHECKPOINT = "checkpoint.npz"
+CHECKPOINT_FILE = "checkpoint.npz"
 
 
 @dataclass
-class Record:
+class Checkpoint:
+    """The history and the best weights so far. `save` adds the current weights and optimizer."""
+
     history: list[dict[str, float]] = field(default_factory=list)
     best_loss: float = np.inf
     best_check: int = 0
@@ -27,6 +29,7 @@ class Record:
     seconds: float = 0
 
     def keep_as_best(self, loss: float, variables: Sequence[Any]) -> None:
+        """Copies the variables' current values."""
         self.best_loss, self.best_check = loss, len(self.history)
         self.best_values = [variable.numpy() for variable in variables]
 
@@ -37,30 +40,30 @@ class Record:
         """
         figures = {name: value for name, value in vars(self).items() if name != "best_values"}
         header = {"key": key, "step": run.step, "position": run.feed.position, "record": figures}
-        arrays = [variable.numpy() for variable in run.descent.state] + self.best_values
-        partial = folder / f"partial-{CHECKPOINT}"
+        arrays = [variable.numpy() for variable in run.step_runner.state] + self.best_values
+        partial = folder / f"partial-{CHECKPOINT_FILE}"
         try:
             folder.mkdir(parents=True, exist_ok=True)
             np.savez(partial, *arrays, header=json.dumps(header))
-            partial.replace(folder / CHECKPOINT)
+            partial.replace(folder / CHECKPOINT_FILE)
         except OSError as error:
             log.warning("No checkpoint was written to %s: %s", folder, error)
             with contextlib.suppress(OSError):
                 partial.unlink()
 
     @classmethod
-    def resume(cls, folder: Path, key: str, run: Run) -> "Record | None":
+    def resume(cls, folder: Path, key: str, run: Run) -> "Checkpoint | None":
         """Puts the run where the checkpoint left it, if that is whole and has the same key."""
-        if not (folder / CHECKPOINT).exists():
+        if not (folder / CHECKPOINT_FILE).exists():
             return None
-        state = run.descent.state
+        state = run.step_runner.state
         try:
-            header, arrays = _read(folder / CHECKPOINT)
+            header, arrays = _read(folder / CHECKPOINT_FILE)
             if header["key"] != key:
                 return None
-            record = cls(**header["record"], best_values=arrays[len(state) :])
+            checkpoint = cls(**header["record"], best_values=arrays[len(state) :])
             step, (visit, place) = header["step"], header["position"]
-            best = run.objective.variables if record.best_loss < np.inf else []
+            best = run.objective.variables if checkpoint.best_loss < np.inf else []
             if [array.shape for array in arrays] != [tuple(v.shape) for v in (*state, *best)]:
                 raise ValueError("its arrays do not fit the model")
         except Exception as error:  # A damaged archive raises a dozen kinds.
@@ -71,8 +74,8 @@ class Record:
         for variable, value in zip(state, arrays, strict=False):
             variable.assign(value)
         run.step, run.feed.position = step, (visit, place)
-        run.deadline -= record.seconds
-        return record
+        run.deadline -= checkpoint.seconds
+        return checkpoint
 
 
 def _read(path: Path) -> tuple[dict[str, Any], list[np.ndarray]]:

@@ -1,4 +1,4 @@
-"""Ways down an objective, each of which takes many steps in one call."""
+"""Running optimizer steps, many in one call: with a Keras optimizer, or with SciPy's."""
 
 from dataclasses import replace
 from typing import Any, Protocol
@@ -11,47 +11,52 @@ from ...schemas.errors import InputError
 from ..backends import Tensor, backend
 from ..core.replica import as_replica
 from .data.feed import Batches
-from .loop import Loop, most_steps
-from .objective import Objective, slopes_of
+from .loop import Loop, max_steps
+from .objective import Objective, terms_and_gradients
 from .optimizers import optimizer_for
 from .plan import SCIPY_METHODS, Plan
 
 SCIPY_ITERATIONS = 20
 
 
-class Descent(Protocol):
+class StepRunner(Protocol):
+    """Takes up to `max_steps` steps on an objective in one call."""
+
     state: list[Any]
     """The objective's variables and the optimizer's."""
-    most_steps: int
+    max_steps: int
 
     def run(self, batches: Batches, rates: np.ndarray) -> np.ndarray:
-        """Gives each term's sum over the steps. It stops early at one that is not finite."""
+        """Takes a step for each learning rate in `rates` [steps], until a term is not finite.
+
+        Returns each term's sum over the steps, [terms].
+        """
         ...
 
 
-def descent_for(objective: Objective, plan: Plan) -> Descent:
+def descent_for(objective: Objective, plan: Plan) -> StepRunner:
+    """The step runner that suits the plan's optimizer and devices."""
     if plan.optimizer in SCIPY_METHODS:
-        return BySciPy(objective, plan)
+        return SciPyStepRunner(objective, plan)
     plan = replace(plan, xla=plan.xla or plan.devices.is_accelerator)
     if plan.devices.strategy is None:
-        return ByKeras(objective, plan)
-    from .distributed.workers import (
-        ByReplicas,  # It imports TensorFlow, which JAX's users may not have.
-    )
+        return KerasStepRunner(objective, plan)
+    # It imports TensorFlow, which JAX's users may not have.
+    from .distributed.workers import DistributedStepRunner
 
-    return ByReplicas(objective, plan)
+    return DistributedStepRunner(objective, plan)
 
 
-class ByKeras:
+class KerasStepRunner:
     """On one device, where one compiled loop holds the gathering of batches and all else."""
 
     def __init__(self, objective: Objective, plan: Plan) -> None:
         self._objective, self._plan = objective, plan
         self._optimizer = optimizer_for(plan, objective.trainable_variables)
         self.state = [*objective.variables, *self._optimizer.variables]
-        self.most_steps = most_steps(plan)
+        self.max_steps = max_steps(plan)
         terms = len(objective.term_names)
-        self._loop = Loop(self._step, terms, self.state, self.most_steps, plan.xla)
+        self._loop = Loop(self._step, terms, self.state, self.max_steps, plan.xla)
 
     def run(self, batches: Batches, rates: np.ndarray) -> np.ndarray:
         return self._loop.run(batches, rates)
@@ -60,20 +65,20 @@ class ByKeras:
         objective = self._objective
         objective.steps.assign_add(1)
         with as_replica(0, self._plan.devices, self._plan.xla):
-            terms, slopes = slopes_of(objective, batches.at(step, objective.graphs))
+            terms, gradients = terms_and_gradients(objective, batches.at(step, objective.graphs))
         self._optimizer.learning_rate = rate
-        self._optimizer.apply(slopes, objective.trainable_variables)
+        self._optimizer.apply(gradients, objective.trainable_variables)
         return terms
 
 
-class BySciPy:
+class SciPyStepRunner:
     """L-BFGS or conjugate gradient. A step is some iterations on one large batch and one draw of
     noise, as in Hinton and Salakhutdinov (2006). Its line search needs float32."""
 
-    most_steps = 1
+    max_steps = 1
 
     def __init__(self, objective: Objective, plan: Plan) -> None:
-        if plan.devices.kind == "tpu" or plan.devices.line:
+        if plan.devices.kind == "tpu" or plan.devices.broadcast:
             raise InputError(
                 f"The optimizer {plan.optimizer} runs on one CPU or GPU. Use adamw on a TPU or "
                 "on several workers."
@@ -82,7 +87,7 @@ class BySciPy:
         self._trainable = objective.trainable_variables
         self._devices, self._xla = replace(plan.devices, mixed=False), plan.xla
         self.state = list(objective.variables)
-        self._compiled = backend.compiled(self._slope_at, self.state, plan.xla)
+        self._compiled = backend.compiled(self._gradient_at, self.state, plan.xla)
 
     def run(self, batches: Batches, rates: np.ndarray) -> np.ndarray:
         self._objective.steps.assign_add(1)
@@ -92,21 +97,23 @@ class BySciPy:
         def evaluate(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             for variable, seed in seeds:
                 variable.assign(seed)
-            terms, slope = self._compiled(point.astype(np.float32), batches)
-            return np.asarray(terms, np.float64), np.asarray(slope, np.float64)
+            terms, gradient = self._compiled(point.astype(np.float32), batches)
+            return np.asarray(terms, np.float64), np.asarray(gradient, np.float64)
 
         def total(point: np.ndarray) -> tuple[float, np.ndarray]:
-            terms, slope = evaluate(point)
-            return terms.sum(), slope
+            terms, gradient = evaluate(point)
+            return terms.sum(), gradient
 
         point = np.concatenate([variable.numpy().ravel() for variable in self._trainable])
         options = {"maxiter": SCIPY_ITERATIONS}
         return evaluate(minimize(total, point, method=self._method, jac=True, options=options).x)[0]
 
-    def _slope_at(self, point: Tensor, batches: Batches) -> tuple[Tensor, Tensor]:
+    def _gradient_at(self, point: Tensor, batches: Batches) -> tuple[Tensor, Tensor]:
         ends = np.cumsum([np.prod(variable.shape, dtype=int) for variable in self._trainable])
         for variable, part in zip(self._trainable, ops.split(point, ends[:-1]), strict=True):
             variable.assign(ops.reshape(part, variable.shape))
         with as_replica(0, self._devices, self._xla):
-            terms, slopes = slopes_of(self._objective, batches.at(0, self._objective.graphs))
-        return terms, ops.concatenate([ops.ravel(slope) for slope in slopes])
+            terms, gradients = terms_and_gradients(
+                self._objective, batches.at(0, self._objective.graphs)
+            )
+        return terms, ops.concatenate([ops.ravel(gradient) for gradient in gradients])

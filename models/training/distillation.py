@@ -15,14 +15,14 @@ from ..core.tensors import TINY, squares
 from .objective import Objective
 from .teacher import Predecessor, can_be_aligned
 
-FREE_MOVE = 0.1
+FREE_DISPLACEMENT = 0.1
 """The share of their spread that real codes may move at no cost, so that they can improve."""
 RIDGE = 1e-4
 WEIGHT, WEIGHT_OF_BITS = 3, 20
 """In units of the expected loss. A far better model can still pay for a large move."""
 
 
-class Distilled:
+class Distillation:
     """An objective with one more term. Each row that it is fed ends with its old code."""
 
     def __init__(
@@ -51,7 +51,7 @@ class Distilled:
             moved = _unexplained(code, old_code)
         else:
             moved = ops.mean(squares(code - old_code))
-        return WEIGHT * ops.relu(moved / self._variance - FREE_MOVE**2)
+        return WEIGHT * ops.relu(moved / self._variance - FREE_DISPLACEMENT**2)
 
 
 def _unexplained(code: Tensor, old_code: Tensor) -> Tensor:
@@ -62,6 +62,8 @@ def _unexplained(code: Tensor, old_code: Tensor) -> Tensor:
     fixed = ops.stop_gradient(ops.where(ops.abs(code) < 1 / TINY, code, 0))
     scatter = ops.matmul(ops.transpose(fixed), fixed)
     scatter += (RIDGE * ops.trace(scatter) / size + TINY) * ops.eye(size)
-    slopes = ops.solve(scatter, ops.matmul(ops.transpose(fixed), old_code))
+    coefficients = ops.solve(scatter, ops.matmul(ops.transpose(fixed), old_code))
     # The regression uses up as many rows as it has terms.
-    return ops.sum(squares(ops.matmul(code, slopes) - old_code)) / ops.maximum(rows - size - 1, 1)
+    return ops.sum(squares(ops.matmul(code, coefficients) - old_code)) / ops.maximum(
+        rows - size - 1, 1
+    )

@@ -1,4 +1,4 @@
-"""Which of a run's checks to keep."""
+"""Which validation's weights to keep, and when to stop early."""
 
 import math
 from collections.abc import Callable
@@ -10,48 +10,51 @@ from ...schemas.model_options import ModelOptions
 from ..autoencoder import Autoencoder
 from ..likelihood import Importance
 from ..rows import Rows
-from .checkpoint import Record
+from .checkpoint import Checkpoint
 from .validation import Validation
 
-SETTLED = 0.3
-"""A model that is trained for a property has it from about this share of its training."""
+MIN_PROGRESS = 0.3
+"""A model with a penalty, such as sparsity, has that property only after this share of training."""
 PATIENCE = 10
 BOUND_ROWS = 1000
 FEW_QUERIES = 300
 
 
-class Choice:
-    """It is made before the first step, so that it can measure the start."""
+class EarlyStopping:
+    """Judges each validation. Make it before the first step, so that it measures the start."""
 
     def __init__(
         self, model: Autoencoder, options: ModelOptions, validation: Rows, may_keep_start: bool
     ) -> None:
-        self.losses = _judge(model, options, validation)
+        self.losses = _validation_losses(model, options, validation)
         self._hashes = "neighbours" in model.penalties
         self._may_stop = options.epochs is None and not self._hashes
-        self._settled = 0 if _wants_only_a_low_error(model) else SETTLED
+        self._min_progress = 0 if _wants_only_a_low_error(model) else MIN_PROGRESS
         # An untrained model is PCA, which lacks whatever a special code, loss or penalty is for.
-        start_will_do = model.starts_fitted and (self._hashes or not self._settled)
+        start_will_do = model.starts_fitted and (self._hashes or not self._min_progress)
         self.at_start = self.losses() if start_will_do and may_keep_start else None
 
     def keeps(self, losses: np.ndarray, fraction: float, best: float) -> bool:
+        """Whether these validation losses [rows], at this share of training, are the new best."""
         if self._hashes:
             # Validation rows are too coarse to choose between checks: the last meets the start.
             return fraction >= 1 and (self.at_start is None or _bits_win(losses, self.at_start))
         if self.at_start is None:
-            return fraction >= self._settled and losses.mean() <= best
+            return fraction >= self._min_progress and losses.mean() <= best
         return clearly_lower(losses, self.at_start) and losses.mean() <= best
 
-    def has_stalled(self, record: Record, fraction: float) -> bool:
+    def has_stalled(self, checkpoint: Checkpoint, fraction: float) -> bool:
         """Validation has long been worse than at its best, which a falling rate will not mend."""
-        recent = [check["validation"] for check in record.history[record.best_check :][-PATIENCE:]]
-        best = record.best_loss
+        recent = [
+            check["validation"] for check in checkpoint.history[checkpoint.best_check :][-PATIENCE:]
+        ]
+        best = checkpoint.best_loss
         worse = len(recent) == PATIENCE and min(recent) > best + abs(best) / 10
         return worse and self._may_stop and fraction >= 0.5
 
 
 def clearly_lower(losses: np.ndarray, than: np.ndarray) -> bool:
-    """By one and a half standard errors: the best of many checks on a few rows may be mere luck."""
+    """Whether paired losses [rows] are lower by 1.5 standard errors, and so not by mere luck."""
     gains = than - losses
     return gains.mean() > 1.5 * gains.std() / math.sqrt(len(gains))
 
@@ -63,7 +66,9 @@ def _bits_win(trained: np.ndarray, start: np.ndarray) -> bool:
     return not clearly_lower(start, trained)
 
 
-def _judge(model: Autoencoder, options: ModelOptions, rows: Rows) -> Callable[[], np.ndarray]:
+def _validation_losses(
+    model: Autoencoder, options: ModelOptions, rows: Rows
+) -> Callable[[], np.ndarray]:
     """Each validation row's loss. Samples tell checks apart far less surely than a likelihood."""
     if GOALS[options.goal].validates_by_likelihood and model.recipe.code.kind == "variational":
         importance, x = Importance(model), rows.sample(BOUND_ROWS).x

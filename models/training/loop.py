@@ -10,19 +10,21 @@ from ..backends import Tensor, backend
 from .data.feed import Batches
 from .plan import Plan
 
-MOST_ROWS = 2**20
+MAX_ROWS = 2**20
 
 Step = Callable[[Batches, Tensor, Tensor], Tensor]
 """Takes the step of that number at that learning rate, and gives the terms."""
 
 
-def most_steps(plan: Plan) -> int:
-    """In one call. An accelerator would be done with a few before Python had the next ready."""
+def max_steps(plan: Plan) -> int:
+    """The steps in one compiled call. An accelerator takes more, so as not to wait for Python."""
     usual = 1024 if plan.devices.is_accelerator else 128
-    return int(np.clip(MOST_ROWS // plan.batch_size, 1, usual))
+    return int(np.clip(MAX_ROWS // plan.batch_size, 1, usual))
 
 
 class Loop:
+    """Compiles `step` into a loop of up to `most` steps, which may assign the `state` variables."""
+
     def __init__(self, step: Step, terms: int, state: Sequence[Any], most: int, xla: bool) -> None:
         self._step, self._terms, self._state, self._most = step, terms, state, most
         self._compiled = backend.compiled(self._steps, state, xla)
@@ -39,7 +41,7 @@ class Loop:
     def _steps(self, batches: Batches, rates: Tensor, count: Tensor) -> Tensor:
         places = np.arange(self._most, dtype=np.int32)[:, None]
 
-        def goes_on(step: Tensor, table: Tensor) -> Tensor:
+        def condition(step: Tensor, table: Tensor) -> Tensor:
             return ops.logical_and(step < count, ops.all(ops.isfinite(table)))
 
         def one(step: Tensor, table: Tensor) -> tuple[Tensor, Tensor]:
@@ -47,4 +49,4 @@ class Loop:
             return step + 1, ops.where(ops.equal(places, step), terms, table)
 
         first = ops.zeros((), "int32"), ops.zeros((self._most, self._terms))
-        return backend.loop(goes_on, one, first, self._state)[1]
+        return backend.loop(condition, one, first, self._state)[1]

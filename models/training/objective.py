@@ -1,4 +1,4 @@
-"""What training descends."""
+"""What training minimises, and its gradients."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -8,7 +8,7 @@ from ..core.step import Batch, Graph
 
 
 class Objective(Protocol):
-    """An autoencoder, or one of its layers in pretraining."""
+    """A sum of named terms: an autoencoder, one of its layers, or a wrapper of either."""
 
     steps: Any
 
@@ -23,7 +23,7 @@ class Objective(Protocol):
     def terms(self, batch: Batch) -> Tensor: ...
 
 
-def slopes_of(objective: Objective, batch: Batch) -> tuple[Tensor, list[Tensor]]:
+def terms_and_gradients(objective: Objective, batch: Batch) -> tuple[Tensor, list[Tensor]]:
     """The terms, and the gradient of their sum by each trainable variable."""
     return backend.gradients(
         lambda: objective.terms(batch), objective.trainable_variables, objective.variables

@@ -11,6 +11,7 @@ from .plan import Plan
 
 
 def optimizer_for(plan: Plan, trainable: Sequence[Any]) -> Any:
+    """A built optimizer for these variables. Weight decay applies to kernels alone."""
     optimizer = _named(plan)
     optimizer.exclude_from_weight_decay([v for v in trainable if not v.name.endswith("kernel")])
     optimizer.build(trainable)

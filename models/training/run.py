@@ -7,22 +7,24 @@ import numpy as np
 
 from ...schemas.errors import DivergedError
 from .data.feed import Feed
-from .descent import descent_for
 from .objective import Objective
 from .plan import Plan
+from .step_runner import descent_for
 
-BLOWN_UP = 1e4
+DIVERGENCE_FACTOR = 1e4
 """A term this many times the loss of a model that knows nothing has diverged, finite or not."""
 
 
 class Run:
+    """Steps through a plan, shortens it to meet a deadline, and stops it if it diverges."""
+
     def __init__(
         self, objective: Objective, plan: Plan, feed: Feed, seconds: float | None, scale: float
     ) -> None:
         """`scale` is about the loss of a model that knows nothing."""
         self.objective, self.feed = objective, feed
         self.plan = self._full_plan = plan
-        self.descent = descent_for(objective, plan)
+        self.step_runner = descent_for(objective, plan)
         self.step = 0
         self.deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._scale, self._first_terms = scale, None
@@ -33,20 +35,20 @@ class Run:
         return min(self.step / self.plan.steps, 1)
 
     def until(self, fraction: float) -> dict[str, float]:
-        """Takes at least one step, and gives the mean of each term."""
+        """Trains up to this share of the plan, by one step or more. Returns each term's mean."""
         sums, first = np.zeros(len(self.objective.term_names)), self.step
         while self.step == first or self.fraction < fraction:
             wanted = math.ceil(fraction * self.plan.steps) - self.step
-            batches = self.feed.take(max(min(wanted, self._stride()), 1))
+            batches = self.feed.take(max(min(wanted, self._steps_per_call()), 1))
             count = len(batches.rows)
-            terms = self.descent.run(batches, self.plan.rates(self.step, count))
+            terms = self.step_runner.run(batches, self.plan.rates(self.step, count))
             self._refuse_divergence(terms / count)
             self.step, sums = self.step + count, sums + terms
             self._keep_to_the_deadline()
         means = sums / (self.step - first)
         return dict(zip(self.objective.term_names, means.tolist(), strict=True))
 
-    def _stride(self) -> int:
+    def _steps_per_call(self) -> int:
         """The first call is one step: it shows the terms' sizes, and holds the compiling.
 
         Under a deadline calls then grow by doubling, while the pace is not yet known.
@@ -54,7 +56,7 @@ class Run:
         if self._since is None:
             return 1
         known = self.step - self._since[1] + 1 if self.deadline < math.inf else math.inf
-        return int(min(self.descent.most_steps, known))
+        return int(min(self.step_runner.max_steps, known))
 
     def _keep_to_the_deadline(self) -> None:
         """Shortens the plan, so that the learning rate still reaches zero in time."""
@@ -69,7 +71,9 @@ class Run:
     def _refuse_divergence(self, terms: np.ndarray) -> None:
         if self._first_terms is None:
             self._first_terms = np.abs(terms)
-        sound = np.isfinite(terms) & (terms <= BLOWN_UP * (self._scale + self._first_terms))
+        sound = np.isfinite(terms) & (
+            terms <= DIVERGENCE_FACTOR * (self._scale + self._first_terms)
+        )
         if not sound.all():
             place = int(sound.argmin())
             raise DivergedError(

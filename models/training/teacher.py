@@ -1,4 +1,4 @@
-"""The served version whose codes and hashes a retrained model is to keep."""
+"""The served version, as the teacher whose codes and hashes a retrained model is to keep."""
 
 from typing import NamedTuple
 
@@ -16,10 +16,11 @@ class Predecessor(NamedTuple):
     summary: ModelSummary
 
     def codes(self, x: np.ndarray) -> np.ndarray:
+        """Its codes [rows, code size] for transformed rows [rows, width]."""
         return self.subject.answer(x)["code"]
 
 
 def can_be_aligned(recipe: Recipe) -> bool:
-    """An affine map would spoil bits, sparse codes and bounded ones."""
+    """Whether an affine map may follow the code. It would spoil binary, sparse or bounded codes."""
     code = recipe.code
     return code.kind != "binary" and code.activation == "linear" and not recipe.is_sparse

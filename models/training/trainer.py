@@ -19,11 +19,11 @@ from ..baselines import Pca
 from ..building import build, weigh_penalties
 from ..core.start import Start
 from ..rows import Chunk, Rows
-from .checkpoint import Record
-from .data.augmentation import Shifted
+from .checkpoint import Checkpoint
+from .data.augmentation import RandomShift
 from .data.feed import Feed
-from .distillation import Distilled
-from .early_stopping import Choice
+from .distillation import Distillation
+from .early_stopping import EarlyStopping
 from .plan import XLA_STEPS, Plan
 from .pretraining import layers_to_pretrain
 from .prior import fit_prior
@@ -32,20 +32,24 @@ from .summary import summarise
 from .teacher import Predecessor
 from .validation import Validation
 
-MORE_EFFORT = 3
+RETRY_EFFORT = 3
 ERRORS = ("_error", "_denoising")
-"""How the measures end that more training surely lowers."""
+"""The suffixes of the measures that more training is sure to lower."""
 PRETRAINING = 0.5
 """Steps and time for all layers together, as a share of fine-tuning's."""
 
 
 class Progress(NamedTuple):
+    """Passed to `on_progress` at each validation: the share of training done, and the loss."""
+
     epoch: int
     fraction: float
     validation: float
 
 
 class Trained(NamedTuple):
+    """What `train` returns: the model, what it chose and found, and its history."""
+
     autoencoder: Autoencoder
     summary: ModelSummary
     history: list[dict[str, float]]
@@ -62,24 +66,40 @@ def train(
     on_progress: Callable[[Progress], None] | None = None,
     predecessor: Predecessor | None = None,
 ) -> Trained:
-    """Keeps the weights that validate best. It resumes from the folder `checkpoints`.
+    """Builds the autoencoder that the settings describe, and trains it.
 
-    With a `predecessor`, its codes stay near that one's. Two like runs differ by chance, often by
-    enough for the gate to refuse the second. So one that ends behind is tried again for longer.
+    Args:
+        options: The model's settings.
+        blocks: The layout of a row. Their widths add up to `width`.
+        training: Transformed rows, float32 [rows, width], with NaN for a missing cell.
+        validation: Other such rows. The weights that do best on them are kept.
+        pca: PCA of the training rows, from which training starts.
+        checkpoints: A folder to save the progress in, and to resume from.
+        on_progress: Called after each validation.
+        predecessor: The served version. The new codes are kept near its codes. Two like runs
+            differ by chance, often by enough for the gate to refuse the second, so a run that
+            ends behind it is repeated with more steps.
+
+    Returns:
+        The trained model, with its summary and history.
+
+    Raises:
+        InputError: The settings do not suit the data.
+        DivergedError: A loss became huge or not finite.
     """
     given = options, blocks, training, validation, pca, checkpoints, on_progress, predecessor
     first = _train(*given)
     model = first.autoencoder
     if predecessor is None or first.summary.training_digest or options.time_budget:
         return first
-    usual, longer = (Plan.of(options, model, training.count, effort=e) for e in (1, MORE_EFFORT))
+    usual, longer = (Plan.of(options, model, training.count, effort=e) for e in (1, RETRY_EFFORT))
     if longer.steps < 2 * usual.steps or not first.summary.measure.endswith(ERRORS):
         return first
     measured = Validation(model, options, validation)
     loss = measured.losses().mean()
     if loss <= measured.losses(predecessor.subject).mean():
         return first
-    second = _train(*given, MORE_EFFORT)
+    second = _train(*given, RETRY_EFFORT)
     return (
         second
         if Validation(second.autoencoder, options, validation).losses().mean() < loss
@@ -104,33 +124,37 @@ def _train(
     plan = Plan.of(options, model, training.count, devices, effort)
     digest = _digest(options, model, plan, pca)
     if predecessor and predecessor.summary.training_digest == digest and not options.time_budget:
-        # Left alone it finds the same weights, and only what is fitted after them changes.
+        # The same rows and settings give the same weights, so there is nothing to distil.
         (model, start), predecessor = build(options, blocks, training, pca), None
     new_feed = partial(Feed, training, plan.batch_size, model.graphs, pca, options.seed)
     feed = plain_feed = new_feed()
     scale = pca.total_variance * max(model.likeness.per_squared_error(start), 1) + model.width
-    objective = Shifted(model, plan.shift) if plan.shift else model
+    objective = RandomShift(model, plan.shift) if plan.shift else model
     if predecessor:
-        objective = Distilled(objective, model, start, predecessor)
+        objective = Distillation(objective, model, start, predecessor)
         feed = new_feed(predecessor.codes)
     run = Run(objective, plan, feed, options.time_budget, scale)
     if validation.count < 2:
         validation = training
     model.refining_steps = 0  # At each check it would cost more than the training does.
-    choice = Choice(model, options, validation, may_keep_start=start.old_codes is None)
+    early_stopping = EarlyStopping(
+        model, options, validation, may_keep_start=start.old_codes is None
+    )
     key = digest + options.model_dump_json()
-    record = Record.resume(checkpoints, key, run) if checkpoints else None
-    if record is None:
-        record = Record()
-        if choice.at_start is not None:
-            record.keep_as_best(float(choice.at_start.mean()), model.variables)
+    checkpoint = Checkpoint.resume(checkpoints, key, run) if checkpoints else None
+    if checkpoint is None:
+        checkpoint = Checkpoint()
+        if early_stopping.at_start is not None:
+            checkpoint.keep_as_best(float(early_stopping.at_start.mean()), model.variables)
         _pretrain(model, start, run, plain_feed, scale)
-    earlier = record.seconds
+    earlier = checkpoint.seconds
 
-    while run.fraction < 1 and (effort > 1 or not choice.has_stalled(record, run.fraction)):
+    while run.fraction < 1 and (
+        effort > 1 or not early_stopping.has_stalled(checkpoint, run.fraction)
+    ):
         model.planned_steps.assign(run.plan.steps)
-        terms = run.until(min((len(record.history) + 1) / plan.checks, 1))
-        losses = choice.losses()
+        terms = run.until(min((len(checkpoint.history) + 1) / plan.checks, 1))
+        losses = early_stopping.losses()
         loss = float(losses.mean())
         if not math.isfinite(loss):
             raise DivergedError(
@@ -138,24 +162,27 @@ def _train(
                 f"Set learning_rate below {plan.learning_rate:.3g}."
             )
         epoch = run.step / math.ceil(training.count / plan.batch_size)
-        record.history.append({"epoch": round(epoch, 3), **terms, "validation": loss})
-        if choice.keeps(losses, run.fraction, record.best_loss):
-            record.keep_as_best(loss, model.variables)
+        checkpoint.history.append({"epoch": round(epoch, 3), **terms, "validation": loss})
+        if early_stopping.keeps(losses, run.fraction, checkpoint.best_loss):
+            checkpoint.keep_as_best(loss, model.variables)
         if checkpoints:
-            record.seconds = earlier + time.monotonic() - began
-            record.save(checkpoints, key, run)
+            checkpoint.seconds = earlier + time.monotonic() - began
+            checkpoint.save(checkpoints, key, run)
         if on_progress:
             on_progress(Progress(math.ceil(epoch), run.fraction, loss))
 
-    for variable, value in zip(model.variables, record.best_values, strict=True):
+    for variable, value in zip(model.variables, checkpoint.best_values, strict=True):
         variable.assign(value)
     model.refining_steps = model.recipe.code.refine
     fit_prior(model, training, validation)
     model.calibrate(start.sample.x)
-    epochs = math.ceil(record.history[-1]["epoch"])
+    epochs = math.ceil(checkpoint.history[-1]["epoch"])
     summary = summarise(model, options, start, validation, epochs)
-    how = {"is_baseline": record.best_check == 0, "training_digest": "" if predecessor else digest}
-    return Trained(model, summary.model_copy(update=how), record.history)
+    how = {
+        "is_baseline": checkpoint.best_check == 0,
+        "training_digest": "" if predecessor else digest,
+    }
+    return Trained(model, summary.model_copy(update=how), checkpoint.history)
 
 
 def untrained(

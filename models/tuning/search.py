@@ -14,12 +14,14 @@ from ..training import Progress
 from .space import changes
 from .task import Task
 
-LEAST_VALIDATION_ROWS = 10
+MIN_VALIDATION_ROWS = 10
 
 log = logging.getLogger(__name__)
 
 
 class UntunedFirst(BayesianOptimizationOracle):
+    """Proposes the default settings first, so that the search always includes them."""
+
     def populate_space(self, trial_id: str) -> dict[str, Any]:
         if not self.trials:
             untuned = {setting.name: setting.default for setting in self.get_space().space}
@@ -37,9 +39,9 @@ class Search(BaseTuner):
     def __init__(
         self, task: Task, trials: int, on_progress: Callable[[Progress], None] = lambda _: None
     ) -> None:
-        if task.validation.count < LEAST_VALIDATION_ROWS:
+        if task.validation.count < MIN_VALIDATION_ROWS:
             raise InputError(
-                f"--tune needs {LEAST_VALIDATION_ROWS} validation rows to choose by, and this "
+                f"--tune needs {MIN_VALIDATION_ROWS} validation rows to choose by, and this "
                 f"data has {task.validation.count}. Leave it out, or bring more rows."
             )
         space = task.space()
@@ -64,13 +66,13 @@ class Search(BaseTuner):
     def run_trial(self, trial: Any, *fit_args: Any, **fit_kwargs: Any) -> float:
         number, settings = int(trial.trial_id), changes(trial.hyperparameters)
 
-        def tell(progress: Progress) -> None:
+        def report_progress(progress: Progress) -> None:
             share = (number + progress.fraction) / self._trials
             self._on_progress(progress._replace(fraction=share))
 
         log.info("Trial %d changes %s.", number, settings or "nothing")
         try:
-            return self._task.loss(settings, tell)
+            return self._task.loss(settings, report_progress)
         except DiaboloError as error:
             log.warning("Trial %d failed. %s", number, error)
             self._failures.append(error)

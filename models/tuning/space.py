@@ -37,9 +37,9 @@ def search_space(options: ModelOptions, recipe: Recipe, plan: Plan, rows: int) -
         shapes = [[math.ceil(size * factor) for size in body.hidden] for factor in (0.5, 2)]
         if given.depth is None and len(body.activation) == 1:
             shapes.append([body.hidden[0], *body.hidden])
-        _choice(space, "body.hidden", _spelt(body.hidden), [_spelt(shape) for shape in shapes])
+        _choice(space, "body.hidden", _joined(body.hidden), [_joined(shape) for shape in shapes])
     if body.hidden and "activation" not in given.model_fields_set:
-        _choice(space, "body.activation", _spelt(body.activation), ACTIVATIONS)
+        _choice(space, "body.activation", _joined(body.activation), ACTIVATIONS)
     return space
 
 
@@ -49,6 +49,7 @@ def changes(trial: HyperParameters) -> Values:
 
 
 def with_settings(options: ModelOptions, values: Values) -> ModelOptions:
+    """The options with these values, whose keys are spelt as for `--set`."""
     settings = options.model_dump()
     for name, value in values.items():
         slot, _, key = name.rpartition(".")
@@ -56,9 +57,9 @@ def with_settings(options: ModelOptions, values: Values) -> ModelOptions:
     return ModelOptions.model_validate(settings)
 
 
-def _choice(space: HyperParameters, name: str, usual: Value, others: Iterable[Value]) -> None:
-    space.Choice(name, sorted({usual, *others}), default=usual)
+def _choice(space: HyperParameters, name: str, default: Value, others: Iterable[Value]) -> None:
+    space.Choice(name, sorted({default, *others}), default=default)
 
 
-def _spelt(parts: Iterable[object]) -> str:
+def _joined(parts: Iterable[object]) -> str:
     return ",".join(map(str, parts))

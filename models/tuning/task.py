@@ -12,7 +12,7 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.results.tuning import Values
 from ..baselines import Pca
 from ..building import build
-from ..comparison.predictor import Unexported
+from ..comparison.predictor import InMemoryPredictor
 from ..heads import fit_heads
 from ..measures import MEASURES, Sample
 from ..rows import Rows
@@ -20,14 +20,16 @@ from ..training import Progress, train
 from ..training.plan import Plan
 from .space import search_space, with_settings
 
-MOST_ROWS = 10_000
-MOST_CELLS = 2**24
+MAX_ROWS = 10_000
+MAX_CELLS = 2**24
 WITHOUT_LABELS = ("retrieval", "detection")
 """Hashes and anomaly scores are made without labels, so labels do not choose between them."""
 
 
 @dataclass(frozen=True)
 class Task:
+    """The untuned settings, and the splits on which each trial is trained and measured."""
+
     options: ModelOptions
     blocks: Sequence[Block]
     error_groups: np.ndarray
@@ -36,6 +38,7 @@ class Task:
     pca: Pca
 
     def space(self) -> HyperParameters:
+        """The hyperparameters to search, around those of the untuned model."""
         model, _ = build(self.options, self.blocks, self.training, self.pca)
         plan = Plan.of(self.options, model, self.training.count)
         return search_space(self.options, model.recipe, plan, self.training.count)
@@ -48,11 +51,13 @@ class Task:
             raise DivergedError(summary.refusal)
         heads = fit_heads(model, summary, options, self.blocks, self.error_groups, *splits)
         measure = MEASURES[summary.measure]
-        most = min(measure.most_rows or MOST_ROWS, max(MOST_CELLS // model.width, 256))
+        most = min(measure.most_rows or MAX_ROWS, max(MAX_CELLS // model.width, 256))
         x, labels = self.validation.sample(most)
         if summary.measure in WITHOUT_LABELS:
             labels = np.full_like(labels, -1)
-        loss = float(measure(Unexported(heads), Sample(x, labels, self.blocks, options)).mean())
+        loss = float(
+            measure(InMemoryPredictor(heads), Sample(x, labels, self.blocks, options)).mean()
+        )
         if not np.isfinite(loss):
             raise DivergedError(f"The {measure.title} is {loss}. Lower learning_rate.")
         return loss

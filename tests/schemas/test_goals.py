@@ -10,7 +10,6 @@ from diabolo import models
 from diabolo.models.baselines import fit_pca
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
-from diabolo.schemas.errors import InputError
 from diabolo.schemas.goals import GOALS, Goal
 from diabolo.schemas.model_options import ModelOptions
 
@@ -29,13 +28,13 @@ class Layout(Goal):
 
 
 def test_a_new_goal_is_one_class_and_one_registration(monkeypatch):
-    with pytest.raises(InputError, match=r"no goal 'layout'\. Choose from encode, hash"):
+    with pytest.raises(ValueError, match=r"no goal 'layout'\. Choose from encode, hash"):
         ModelOptions(goal="layout")
     monkeypatch.setitem(GOALS, "layout", Layout())
 
     x = np.random.default_rng(0).normal(size=(200, 8)).astype(np.float32)
     training, validation = Rows.of(x[:150]), Rows.of(x[150:])
-    blocks = [Block(name="x", kind="number", shape=(8,))]
+    blocks = [Block(name="x", kind="numbers", shape=(8,))]
     options = ModelOptions(goal="layout", epochs=1)
     trained = models.train(options, blocks, training, validation, fit_pca(training, 8))
 

@@ -1,4 +1,4 @@
-"""Images moved by a few pixels, afresh at each step: more examples than there are."""
+"""Data augmentation: images shifted at random by a few pixels, afresh at each step."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from ...core.noise import Noise
 from ...core.step import Batch
 
 
-class Shifted:
+class RandomShift:
     """A model's objective, on images that are moved before it sees them. So is their target."""
 
     def __init__(self, model: Autoencoder, most: int) -> None:
@@ -32,7 +32,7 @@ class Shifted:
 def shifted(x: Tensor, blocks: Sequence[Block], most: int, noise: Noise) -> Tensor:
     """Moves each row's images by up to `most` pixels along each side, and repeats their edges."""
     parts = [
-        _moved(x[:, span], block, most, noise) if block.kind == "image" else x[:, span]
+        _moved(x[:, span], block, most, noise) if block.is_image else x[:, span]
         for block, span in zip(blocks, spans(blocks), strict=True)
     ]
     return ops.concatenate(parts, axis=1)

@@ -15,6 +15,8 @@ from .neighbour_graph import Partners
 
 
 class Batches(NamedTuple):
+    """Several steps' batches, as indexes into one chunk: `x` [rows, width] and `labels` [rows]."""
+
     x: Tensor
     labels: Tensor
     rows: Tensor
@@ -29,6 +31,7 @@ class Batches(NamedTuple):
         return [ops.take(self.labels, numbers[0]), *(ops.take(self.x, n, axis=0) for n in numbers)]
 
     def share(self, replica: int, replicas: int) -> "Batches":
+        """The part of each batch that one of several replicas takes."""
         size = self.rows.shape[2] // replicas
         return self._replace(rows=self.rows[:, :, replica * size : (replica + 1) * size])
 

@@ -12,22 +12,25 @@ from ...rows import Chunk
 
 NEIGHBOURS = 10
 MUTUAL_CANDIDATES = 12
-MOST_NODES = 2**16
+MAX_NODES = 2**16
 """Further rows enter the graph at their nearest node, so its cost is linear in the rows."""
-MOST_EXACT = 10_000
+MAX_EXACT = 10_000
 """Past this many nodes, each one looks only in the clusters nearest to it."""
 PROBES = 8
 WALK = 1 / 4
 """Steps for each square root of the nodes, so that a walk covers a like share of any graph."""
-LEAST_WALK = 12
+MIN_WALK = 12
 BATCH_ROWS = 4096
 
 
 class Partners:
+    """Draws for each row a partner: one with its label, or the end of a walk on a k-NN graph."""
+
     def __init__(self, graph: Graph, chunk: Chunk, pca: Pca) -> None:
         self._chosen = _SameLabel(chunk.labels) if graph.by_label else _Walks(graph, chunk.x, pca)
 
     def of(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """The row number of a partner for each of these row numbers."""
         return self._chosen.of(rows, random)
 
 
@@ -53,7 +56,7 @@ class _Walks:
                 faiss.normalize_L2(points)
             return points
 
-        drawn = np.random.default_rng(0).permutation(len(x))[:MOST_NODES]
+        drawn = np.random.default_rng(0).permutation(len(x))[:MAX_NODES]
         points = np.concatenate([points_of(rows) for rows in _batches(drawn)])
         nodes, firsts = np.unique(points, axis=0, return_index=True)
         self._row_of_node = drawn[firsts]
@@ -63,7 +66,7 @@ class _Walks:
         self._node_of_row = np.concatenate(entries).ravel()
 
         root = math.sqrt(len(nodes))
-        self._steps = graph.walk or max(math.ceil(WALK * root), LEAST_WALK)
+        self._steps = graph.walk or max(math.ceil(WALK * root), MIN_WALK)
         if graph.mutual:
             candidates = min(math.ceil(root / 2), MUTUAL_CANDIDATES)
             self._neighbours = mutual_only(nearest(index, nodes, candidates))
@@ -78,9 +81,9 @@ class _Walks:
 
 
 def index_of(points: np.ndarray) -> faiss.Index:
-    """Its own `search` looks in one cluster, which is enough for a point to find itself."""
+    """A Faiss index of the points. Its `search` probes one cluster, where a point finds itself."""
     count, width = points.shape
-    kind = "Flat" if count <= MOST_EXACT else f"IVF{math.isqrt(count)},Flat"
+    kind = "Flat" if count <= MAX_EXACT else f"IVF{math.isqrt(count)},Flat"
     index = faiss.index_factory(width, kind)
     index.train(points)
     index.add(points)

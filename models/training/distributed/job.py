@@ -13,17 +13,19 @@ from ....schemas.errors import InputError
 from ...backends import Devices, Tensor
 from ...core.replica import as_replica
 from ..data.feed import Batches, batch_of
-from ..objective import Objective, slopes_of
+from ..objective import Objective, terms_and_gradients
 from ..plan import Plan
 
 GIVEN = "given_"
 
 
-class Outline(NamedTuple):
+class StepSpec(NamedTuple):
+    """What a replica must know to call a traced step: its variables, inputs and outputs."""
+
     variables: list[dict[str, Any]]
     """What `keras.Variable` needs to make each of the objective's."""
     trained: list[int]
-    """The places, among those, of the ones that have slopes."""
+    """The places, among those, of the ones that have gradients."""
     assigned: list[int]
     """And of those that a step itself assigns, such as the count of steps."""
     terms: int
@@ -33,8 +35,10 @@ class Outline(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
+    """One replica's part of a training step, as a serialized TensorFlow graph."""
+
     plan: Plan
-    outline: Outline
+    spec: StepSpec
     graph: bytes
     constants: Sequence[np.ndarray]
 
@@ -47,10 +51,10 @@ class Job:
             scope = keras.StatelessScope(list(zip(variables, values, strict=True)))
             with scope, as_replica(number, plan.devices, plan.xla):
                 objective.steps.assign_add(1)
-                terms, slopes = slopes_of(objective, batch_of(cells, objective.graphs))
+                terms, gradients = terms_and_gradients(objective, batch_of(cells, objective.graphs))
                 after = [variable.value for variable in variables]
             assigned[:] = [place for place, old in enumerate(values) if after[place] is not old]
-            return [terms, *(after[place] for place in assigned), *slopes]
+            return [terms, *(after[place] for place in assigned), *gradients]
 
         cells = batches.share(0, plan.devices.replicas).cells(0)
         traced = tf.function(pure, autograph=False, jit_compile=plan.xla)
@@ -60,7 +64,7 @@ class Job:
             [tf.TensorSpec(variable.shape, variable.dtype) for variable in variables],
         )
         places = {id(variable): place for place, variable in enumerate(variables)}
-        outline = Outline(
+        spec = StepSpec(
             [{"name": v.name, "shape": list(v.shape), "dtype": v.dtype} for v in variables],
             [places[id(variable)] for variable in objective.trainable_variables],
             assigned,
@@ -69,35 +73,33 @@ class Job:
             [tensor.name for tensor in function.outputs],
         )
         graph = _without_placeholders(function.graph.as_graph_def()).SerializeToString()
-        return cls(plan, outline, graph, [tensor.numpy() for tensor in function.captured_inputs])
+        return cls(plan, spec, graph, [tensor.numpy() for tensor in function.captured_inputs])
 
-    def slopes(
+    def gradients(
         self, number: Tensor, cells: list[Tensor], values: list[Tensor]
     ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
-        """The terms, the new values of what is `assigned`, and the slopes of what is `trained`."""
+        """The terms, the `assigned` variables' new values, and the `trained` ones' gradients."""
         given = [number, *cells, *values, *map(tf.constant, self.constants)]
         graph = tf.compat.v1.GraphDef.FromString(self.graph)
-        inputs = {f"{GIVEN}{name}:0": x for name, x in zip(self.outline.inputs, given, strict=True)}
-        terms, *rest = tf.graph_util.import_graph_def(graph, inputs, self.outline.outputs)
-        return terms, rest[: len(self.outline.assigned)], rest[len(self.outline.assigned) :]
+        inputs = {f"{GIVEN}{name}:0": x for name, x in zip(self.spec.inputs, given, strict=True)}
+        terms, *rest = tf.graph_util.import_graph_def(graph, inputs, self.spec.outputs)
+        return terms, rest[: len(self.spec.assigned)], rest[len(self.spec.assigned) :]
 
     def packed(self) -> list[np.ndarray]:
         plan = vars(self.plan) | {"devices": _described(self.plan.devices)}
-        header = np.array(json.dumps([plan, self.outline]))
+        header = np.array(json.dumps([plan, self.spec]))
         return [header, np.frombuffer(self.graph, np.uint8), *self.constants]
 
     @classmethod
     def unpacked(cls, arrays: Sequence[np.ndarray], devices: Devices) -> "Job":
         header, graph, *constants = arrays
-        plan, outline = json.loads(str(header))
+        plan, spec = json.loads(str(header))
         if plan["devices"] != _described(devices):
             raise InputError(
                 f"All workers need the same devices. The chief counts {plan['devices']} on them "
                 f"all, and this one {_described(devices)}."
             )
-        return cls(
-            Plan(**plan | {"devices": devices}), Outline(*outline), graph.tobytes(), constants
-        )
+        return cls(Plan(**plan | {"devices": devices}), StepSpec(*spec), graph.tobytes(), constants)
 
 
 def _without_placeholders(graph: Any) -> Any:

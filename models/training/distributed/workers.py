@@ -12,9 +12,9 @@ from keras import ops
 
 from ....schemas.devices import Device
 from ...backends import backend
-from ...backends.broadcast import explaining_a_break
+from ...backends.broadcast import explaining_lost_worker
 from ..data.feed import Batches
-from ..loop import most_steps
+from ..loop import max_steps
 from ..objective import Objective
 from ..optimizers import optimizer_for
 from ..plan import Plan
@@ -22,20 +22,20 @@ from .job import Job
 from .replicas import Replicas
 
 
-class ByReplicas:
-    """A `Descent` whose state is the same as on one device, and is brought up to date each call."""
+class DistributedStepRunner:
+    """Runs steps on all replicas, and copies the results to the model after each call."""
 
     def __init__(self, objective: Objective, plan: Plan) -> None:
         self._objective, self._plan = objective, plan
         optimizer = optimizer_for(plan, objective.trainable_variables)
         self.state = [*objective.variables, *optimizer.variables]
-        self.most_steps = most_steps(plan)
+        self.max_steps = max_steps(plan)
         self._job: Job | None = None
 
     def run(self, batches: Batches, rates: np.ndarray) -> np.ndarray:
         self._job = self._job or Job.of(self._objective, self._plan, batches)
         values = [variable.numpy() for variable in self.state]
-        with explaining_a_break():
+        with explaining_lost_worker():
             replicas = _chief().order(self._job, batches, rates, values)
             sums = replicas.run(batches, rates, values)
         for variable, value in zip(self.state, replicas.values(), strict=True):
@@ -54,14 +54,14 @@ class Chief:
         self, job: Job, batches: Batches, rates: np.ndarray, values: list[np.ndarray]
     ) -> Replicas:
         """Has the other workers take these steps, and gives its own replicas to take them too."""
-        if line := job.plan.devices.line:
+        if broadcast := job.plan.devices.broadcast:
             orders = {"steps": [batches.rows, rates, *values]}
             if job is not self._job:
                 orders["job"] = job.packed()
             if not self._chunk or self._chunk() is not batches.x:
                 orders["chunk"] = [np.asarray(batches.x), np.asarray(batches.labels)]
                 self._chunk = weakref.ref(batches.x)
-            line.send(orders)
+            broadcast.send(orders)
         if job is not self._job:
             self._job, self._replicas = job, Replicas(job)
         return self._replicas
@@ -71,11 +71,15 @@ _chief = cache(Chief)
 
 
 def work(device: Device = "auto") -> None:
-    """Lends this machine's devices to the chief that `TF_CONFIG` names, until that one ends."""
+    """Serves as a worker for the chief that `TF_CONFIG` names, and returns when the chief ends.
+
+    Args:
+        device: `auto`, `cpu` or `gpu`. Every worker needs the same devices as the chief.
+    """
     devices = backend.devices(device)
     replicas, chunk = None, []
-    with explaining_a_break():
-        while orders := devices.line.receive():
+    with explaining_lost_worker():
+        while orders := devices.broadcast.receive():
             if "job" in orders:
                 replicas = Replicas(Job.unpacked(orders["job"], devices))
             if "chunk" in orders:

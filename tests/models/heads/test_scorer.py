@@ -6,10 +6,10 @@ from scipy.spatial.distance import cdist
 from scipy.stats import expon, norm
 
 from diabolo.models.heads.calibration import Calibration
-from diabolo.models.heads.evidence import Rebuilt
-from diabolo.models.heads.neighbours import Neighbours
-from diabolo.models.heads.suspects import without_anomalies
-from diabolo.models.heads.warp import Warp
+from diabolo.models.heads.neighbours import NearestNeighbours
+from diabolo.models.heads.outliers import without_anomalies
+from diabolo.models.heads.quantile_scaler import QuantileScaler
+from diabolo.models.heads.signals import Reconstructed
 from diabolo.schemas.blocks import Block
 from support.heads import heads_for, numbers, scored
 
@@ -156,17 +156,17 @@ def test_a_row_is_scored_alike_in_any_batch_even_among_tied_neighbours(options, 
 
 def test_neighbours_are_the_nearest_other_rows(random):
     x = random.normal(100, 30, (60, 4)).astype(np.float32)
-    gaps, _ = Neighbours(keras.layers.Identity(), x[:40], 3)(x)
+    differences, _ = NearestNeighbours(keras.layers.Identity(), x[:40], 3)(x)
     apart = cdist(x, x[:40])
     expected = np.sort(np.where(apart == 0, np.inf, apart))[:, :3]
-    np.testing.assert_allclose(np.sort(np.linalg.norm(gaps, axis=2)), expected, rtol=5e-3)
+    np.testing.assert_allclose(np.sort(np.linalg.norm(differences, axis=2)), expected, rtol=5e-3)
 
 
 def test_the_warp_adds_a_numbers_normal_score_to_its_place_in_the_range(random):
     x = np.c_[random.exponential(size=20_000), np.ones(20_000)].astype(np.float32)
-    warp = Warp(x, [numbers(1), Block(name="size", kind="category", shape=(1,))])
+    scaler = QuantileScaler(x, [numbers(1), Block(name="size", kind="category", shape=(1,))])
     values = np.float32([0.2, 1, 3])
-    warped = np.asarray(warp(np.c_[values, np.float32([0, 1, 1])]))
+    warped = np.asarray(scaler(np.c_[values, np.float32([0, 1, 1])]))
     expected = 0.6 * norm.ppf(expon.cdf(values)) + 4 * values / np.ptp(x[:, 0])
     np.testing.assert_allclose(np.diff(warped[:, 0]), np.diff(expected), atol=0.03)
     np.testing.assert_array_equal(warped[:, 1], [0, 2, 2])
@@ -176,9 +176,9 @@ def test_an_ensembles_error_is_the_median_of_its_members(random):
     x = correlated(random, 100).astype(np.float32)
     heads = heads_for(x, model="randnet")
     errors = heads.autoencoder.member_errors(x) + random.normal(size=(100, 8)).astype(np.float32)
-    rows = Rebuilt(*map(tf.constant, (x, x, x == x, errors)))
-    signs = heads.scorer.evidence(rows, *heads.scorer.neighbours(x))
-    order = np.argsort(signs["misfit"].size)
+    rows = Reconstructed(*map(tf.constant, (x, x, x == x, errors)))
+    signals = heads.scorer.signals_of(rows, *heads.scorer.neighbours(x))
+    order = np.argsort(signals["misfit"].size)
     np.testing.assert_array_equal(order, np.median(errors, axis=1).argsort())
 
 
@@ -188,7 +188,7 @@ def test_only_a_detector_holds_single_rows(random):
 
     def nearest_held(**options):
         neighbours = heads_for(x, **options).scorer.neighbours
-        return cdist(neighbours.warp(x), neighbours.points.numpy()).min()
+        return cdist(neighbours.scaler(x), neighbours.points.numpy()).min()
 
     assert nearest_held() > 0.2
     assert nearest_held(goal="detect") < 1e-4

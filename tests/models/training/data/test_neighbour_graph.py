@@ -20,7 +20,7 @@ def partners(x, kind=FOR_HASHES):
 
 
 def test_the_search_by_clusters_finds_most_true_neighbours(monkeypatch):
-    monkeypatch.setattr(neighbour_graph, "MOST_EXACT", 100)
+    monkeypatch.setattr(neighbour_graph, "MAX_EXACT", 100)
     points = normal(2000, 4)
     found = neighbour_graph.nearest(neighbour_graph.index_of(points), points, 10)
     exact = cdist(points, points).argsort(axis=1)[:, 1:11]
@@ -29,7 +29,7 @@ def test_the_search_by_clusters_finds_most_true_neighbours(monkeypatch):
 
 @pytest.mark.parametrize("most_nodes", [2000, 200])
 def test_a_walk_stays_in_its_cluster_even_from_a_row_that_is_no_node(most_nodes, monkeypatch):
-    monkeypatch.setattr(neighbour_graph, "MOST_NODES", most_nodes)
+    monkeypatch.setattr(neighbour_graph, "MAX_NODES", most_nodes)
     x, clusters = make_blobs(1000, 8, centers=4, random_state=0)
     ends = partners(x)
     np.testing.assert_array_equal(clusters[ends], clusters)
@@ -48,8 +48,8 @@ def test_the_smallest_graphs_give_every_row_a_partner(x):
 
 @pytest.mark.parametrize("copies", [0, 0.9])
 def test_the_distances_taken_grow_no_faster_than_the_rows(copies, monkeypatch):
-    monkeypatch.setattr(neighbour_graph, "MOST_EXACT", 100)
-    monkeypatch.setattr(neighbour_graph, "MOST_NODES", 2000)
+    monkeypatch.setattr(neighbour_graph, "MAX_EXACT", 100)
+    monkeypatch.setattr(neighbour_graph, "MAX_NODES", 2000)
 
     def distances_a_row(count):
         x = normal(count, 8)

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from diabolo.models.building import build_for
 from diabolo.models.core.noise import Noise
-from diabolo.models.training.data.augmentation import Shifted, shifted
+from diabolo.models.training.data.augmentation import RandomShift, shifted
 from diabolo.models.training.plan import Plan
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
@@ -35,7 +35,7 @@ def test_each_image_moves_as_scipy_moves_it_and_other_cells_stay():
 
 def test_each_step_has_other_shifts():
     model = build_for(PICTURES, blocks=[PICTURE], code_size=3)
-    objective, batch = Shifted(model, 2), model.batch_of(PICTURES)
+    objective, batch = RandomShift(model, 2), model.batch_of(PICTURES)
     model.planned_steps.assign(np.inf)  # The body never joins in, so nothing else changes.
     first = array(objective.terms(batch))
     assert array(objective.terms(batch)) == first
