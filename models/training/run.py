@@ -7,9 +7,9 @@ import numpy as np
 
 from ...schemas.errors import DivergedError
 from .data.feed import Feed
+from .descent import descent_for
 from .objective import Objective
 from .plan import Plan
-from .step_runner import descent_for
 
 DIVERGENCE_FACTOR = 1e4
 """A term this many times the loss of a model that knows nothing has diverged, finite or not."""
