@@ -15,8 +15,10 @@ def forecast_and_outcome(kind, seed, folder):
     result = pipeline.run(folder / "rows.csv", workspace=folder / "workspace")
     model = Exported(folder / "workspace" / "serving" / "model" / "1")
     given, dataset = DataOptions(data=str(folder / "rows.csv")), model.layout.dataset
-    pieces = readers.pieces(given, dataset)
-    read = readers.Batch.joined([b for p in pieces for b in readers.read_piece(p, given, dataset)])
+    pieces = readers.training_shards(given, dataset)
+    read = readers.Batch.joined(
+        [b for p in pieces for b in readers.read_training_shard(p, given, dataset)]
+    )
     training = model.transform(read.take(read.splits == 0).tensors)
     x = model.transform(readers.convert(fresh, dataset).tensors)
 

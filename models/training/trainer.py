@@ -13,10 +13,10 @@ from ...schemas.blocks import Block
 from ...schemas.errors import DivergedError
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
+from .. import building
 from ..autoencoder import Autoencoder
 from ..backends.devices import devices_for
 from ..baselines import Pca
-from ..building import build, weigh_penalties
 from ..core.start import Start
 from ..rows import Chunk, Rows
 from .checkpoint import Checkpoint
@@ -120,12 +120,12 @@ def _train(
 ) -> Trained:
     began = time.monotonic()
     devices = devices_for(options.device, options.precision)
-    model, start = build(options, blocks, training, pca, predecessor)
+    model, start = building.build(options, blocks, training, pca, predecessor)
     plan = Plan.of(options, model, training.count, devices, effort)
     digest = _digest(options, model, plan, pca)
     if predecessor and predecessor.summary.training_digest == digest and not options.time_budget:
         # The same rows and settings give the same weights, so there is nothing to distil.
-        (model, start), predecessor = build(options, blocks, training, pca), None
+        (model, start), predecessor = building.build(options, blocks, training, pca), None
     new_feed = partial(Feed, training, plan.batch_size, model.graphs, pca, options.seed)
     feed = plain_feed = new_feed()
     scale = pca.total_variance * max(model.likeness.per_squared_error(start), 1) + model.width
@@ -195,7 +195,7 @@ def untrained(
 ) -> Trained:
     """The gate's baseline as an autoencoder. `sample` holds the rows that its ITQ is fitted on."""
     options, training = options.model_copy(update={"model": ("linear",)}), Rows.of(*sample)
-    model, start = build(options, blocks, training, pca, predecessor, sample)
+    model, start = building.build(options, blocks, training, pca, predecessor, sample)
     model.calibrate(sample.x)
     summary = summarise(model, options, start, validation, epochs=0)
     return Trained(model, summary.model_copy(update={"is_baseline": True}), [])
@@ -212,7 +212,7 @@ def _pretrain(model: Autoencoder, start: Start, run: Run, feed: Feed, scale: flo
         Run(layer, plan, feed, seconds, scale).until(1)
         layer.unroll()
     model.steps.assign(0)
-    weigh_penalties(model, start)
+    building.weigh_penalties(model, start)
 
 
 def _digest(options: ModelOptions, model: Autoencoder, plan: Plan, pca: Pca) -> str:
