@@ -9,7 +9,6 @@ from tfx.types.standard_artifacts import Examples, Model, TransformGraph
 
 from ..models.baselines import Pass, passes
 from .artifacts import files, transformed_examples
-from .artifacts.pca import read_pca as read_pca
 from .artifacts.pca import write_pca
 from .artifacts.transform_graph import read_layout
 from .beam.transforms import spread, total

@@ -19,8 +19,8 @@ from .artifacts.raw_examples import CLUSTER, LABEL, Contents
 from .beam.transforms import spread
 from .description import described
 from .dsl import BeamPipeline, Output, Text, component
+from .features.registry import conform
 from .protos import example_gen_pb2
-from .transform.conform import conformed
 
 MOST_CLASSES = 10_000
 
@@ -48,10 +48,10 @@ def ExampleGen(
     refusal = f"{examples.uri}/refusal.txt"
     try:
         rules, dataset = described(options, digest, served)
-        pieces = list(enumerate(readers.pieces(rules, dataset)))
+        shards = list(enumerate(readers.training_shards(rules, dataset)))
         with beam_pipeline:
             _ = (
-                spread(beam_pipeline, "Pieces", pieces)
+                spread(beam_pipeline, "Shards", shards)
                 | beam.FlatMap(_write_or_refuse, rules, dataset, examples.uri, refusal)
                 | beam.CombineGlobally(_total)
                 | beam.Map(_contents, dataset)
@@ -72,7 +72,7 @@ def ExampleGen(
 
 
 def _write_or_refuse(
-    numbered: tuple[int, readers.TrainingPiece],
+    numbered: tuple[int, readers.TrainingShard],
     options: DataOptions,
     dataset: Dataset,
     uri: str,
@@ -80,18 +80,18 @@ def _write_or_refuse(
 ) -> Iterator[Tally]:
     """An error on another process or machine comes back as a traceback's text, if at all."""
     try:
-        yield from _write_piece(*numbered, options, dataset, uri)
+        yield from _write_shard(*numbered, options, dataset, uri)
     except InputError as error:
         files.write_bytes(str(error).encode(errors="replace"), refusal)
         raise
 
 
-def _write_piece(
-    number: int, piece: readers.TrainingPiece, options: DataOptions, dataset: Dataset, uri: str
+def _write_shard(
+    number: int, shard: readers.TrainingShard, options: DataOptions, dataset: Dataset, uri: str
 ) -> Iterator[Tally]:
-    for part, batch in enumerate(readers.read_piece(piece, options, dataset)):
+    for part, batch in enumerate(readers.read_training_shard(shard, options, dataset)):
         labels = np.full(len(batch), "", object) if batch.labels is None else batch.labels
-        columns = {**conformed(batch.tensors, dataset), LABEL: labels, CLUSTER: batch.clusters}
+        columns = {**conform(batch.tensors, dataset), LABEL: labels, CLUSTER: batch.clusters}
         for index, split in enumerate(SPLITS):
             chosen = batch.splits == index
             if dataset.reading.normal is not None and split != "test":

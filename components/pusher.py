@@ -15,9 +15,9 @@ from ..storage.locations import downloaded, location
 from ..storage.publishing import newest_version, publish
 from ..storage.versions import read_manifest
 from .artifacts import files
+from .artifacts.exported_model import serving_folder
 from .dsl import Input, Number, Output, Text, component
 from .evaluator.component import read_verdict
-from .trainer.packaging import serving_folder
 
 
 @component

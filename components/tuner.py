@@ -11,13 +11,14 @@ from tfx.components.trainer.fn_args_utils import FnArgs
 from tfx.components.tuner.component import TunerFnResult
 
 from ..models.tuning import Search, Task, changes
+from ..schemas.dataset import TRAINING_SPLITS
 from ..schemas.model_options import ModelOptions
 from ..schemas.results.tuning import Trial, Tuning
 from .artifacts import files
+from .artifacts.pca import read_pca
+from .artifacts.transform_graph import read_layout
 from .artifacts.transformed_examples import read_rows
-from .baseline import read_pca
 from .protos import trainer_pb2
-from .transform.component import TRAINING_SPLITS, read_layout
 
 log = logging.getLogger(__name__)
 

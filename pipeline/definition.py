@@ -11,7 +11,7 @@ from ..components.example_gen import ExampleGen
 from ..components.pusher import Pusher
 from ..components.reporter.component import Reporter
 from ..components.trainer.component import Trainer
-from ..components.transform.component import Transform
+from ..components.transform import Transform
 from ..components.tuner import tuner
 from ..schemas.beam import beam_arguments
 from ..schemas.config import RunConfig

@@ -16,7 +16,7 @@ NaN marks a missing cell, every slot of a missing category, and the padding afte
 import math
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, Protocol
 
 from .base import Schema
 
@@ -94,7 +94,14 @@ class Block(Schema):
         return self.kind == "text"
 
 
-def spans(blocks: Sequence[Block]) -> list[slice]:
+class HasWidth(Protocol):
+    """Anything that takes up columns of a row."""
+
+    @property
+    def width(self) -> int: ...
+
+
+def spans(blocks: Sequence[HasWidth]) -> list[slice]:
     """Where each block lies in the row."""
     ends = accumulate(block.width for block in blocks)
     return [slice(end - block.width, end) for block, end in zip(blocks, ends, strict=True)]

@@ -7,7 +7,7 @@ from typing import Any
 from ...schemas.results.units import UNITS_FILE, Units
 from ...storage.locations import location
 from ...storage.versions import read_manifest
-from ..transform.layout import Layout
+from ..features.layout import Layout
 from . import files
 
 SERVING_FOLDER = "Format-Serving"

@@ -20,10 +20,11 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.results.verdict import Verdict
 from ...storage.locations import copy_files, location
 from ..artifacts import files
+from ..artifacts.exported_model import record_properties, serving_folder
 from ..artifacts.raw_examples import Contents
 from ..beam.transforms import spread
 from ..dsl import BeamPipeline, Input, Output, Text, component
-from ..trainer.packaging import Sources, record_properties, serving_folder
+from ..trainer.packaging import Sources
 from . import fallback
 from .evaluation import Contest, Scores
 from .report_samples import write_exhibit

@@ -17,8 +17,8 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.results.verdict import Movement, SquaredError, Verdict
 from ...storage.versions import read_manifest
 from ..artifacts import raw_examples, transformed_examples
+from ..artifacts.pca import read_pca
 from ..artifacts.raw_examples import Contents
-from ..baseline import read_pca
 from .blessing import compare
 from .predictors import Exported, InOtherUnits
 from .report_samples import Place, strangest_places

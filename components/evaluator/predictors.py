@@ -12,8 +12,7 @@ from ...serving.saved_model import SavedModel
 from ...storage.locations import downloaded
 from ...storage.versions import read_manifest
 from ..artifacts import files
-from ..transform.layout import Layout
-from ..transform.rebase import rebased
+from ..features.layout import Layout
 
 ROWS_PER_CALL = 2048
 
@@ -55,7 +54,7 @@ class InOtherUnits:
 
     def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
         own = self.exported.layout
-        answer = self.exported.answer(rebased(x, self.layout, own))
+        answer = self.exported.answer(own.convert(x, self.layout))
         return answer | {"reconstruction": self._from_own(answer["reconstruction"])}
 
     def reconstruct(self, tensors: dict[str, np.ndarray]) -> np.ndarray:
@@ -70,5 +69,5 @@ class InOtherUnits:
         """A number that the model does not have is given its mean."""
         own = set(self.exported.layout.columns)
         is_known = [column in own for column in self.layout.columns]
-        moved = rebased(x, self.exported.layout, self.layout)
+        moved = self.layout.convert(x, self.exported.layout)
         return np.where(is_known, moved, np.nan_to_num(moved))

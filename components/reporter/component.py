@@ -16,14 +16,14 @@ from tfx.types.standard_artifacts import (
 from ...storage.locations import location
 from ...storage.versions import read_manifest
 from ..artifacts import files
+from ..artifacts.exported_model import serving_folder
+from ..artifacts.pca import read_pca
 from ..artifacts.raw_examples import Contents
 from ..artifacts.training_notes import read_notes
-from ..baseline import read_pca
 from ..data_checks import surprises
 from ..dsl import Input, Output, Text, component
 from ..evaluator.component import read_verdict
 from ..evaluator.report_samples import Denoised, Generated, Sampled, Strangest, read_exhibit
-from ..trainer.packaging import serving_folder
 from . import galleries, training_charts
 from .columns import columns
 from .drawing import filter_pictures

@@ -15,7 +15,7 @@ from ...schemas.dataset import Feature
 from ...schemas.results.units import UNITS_FILE, Scaling, Units
 from ...storage.versions import read_manifest
 from ..artifacts import files
-from ..transform.layout import Layout
+from ..features.layout import Layout
 from .page import figure
 
 MEAN_FILE = "assets.extra/mean.npy"

@@ -10,7 +10,7 @@ from ...models.measures.distances import filled
 from ...models.measures.reconstruction import residuals, squared_errors
 from ...schemas.results.model_summary import ModelSummary
 from ..evaluator.report_samples import Sampled
-from ..transform.layout import Layout
+from ..features.layout import Layout
 from . import charts
 from .charts import BLUE, GREY, Chart, axis
 

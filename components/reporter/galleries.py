@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..evaluator.report_samples import SHOWN, Denoised, Generated, Strangest
-from ..transform.layout import Layout
+from ..features.layout import Layout
 from .drawing import Drawn, draw
 from .findings import Findings
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..artifacts.training_notes import History
-from ..transform.layout import Column, Layout
+from ..features.base import Column
+from ..features.layout import Layout
 from . import charts
 from .charts import COLOURS, Chart, axis
 

@@ -16,10 +16,11 @@ from ...models import train
 from ...models.tuning import with_settings
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import form_of
+from ..artifacts.exported_model import record_properties
 from ..artifacts.training_notes import ROWS_PER_FILTER, write_notes
 from ..dsl import Input, OptionalInput, Output, Text, component
 from ..tuner import log_progress, read_tuning
-from .packaging import Sources, record_properties, write_model
+from .packaging import Sources, write_model
 
 
 @component

@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from ...readers.names import listing
 from ...schemas.dataset import LENGTH, Dataset
-from ..transform.tokens import cleaned
+from ..features.vocabulary import Strings
 from .example_entries import KINDS, Entries, entries_of, kinds_of, lists_of, numbered, requiring
 from .example_keys import Key, is_bytes, keys_of
 
@@ -24,7 +24,7 @@ LONGEST_DECIMAL = 31
 GROUPS = {"floats": tf.float32, "integers": tf.int64, "decimals": tf.string, "bytes": tf.string}
 
 
-def parsed(examples: Any, dataset: Dataset) -> dict[str, Any]:
+def parse_examples(examples: Any, dataset: Dataset) -> dict[str, Any]:
     """A column is under its tensor's name or its own, and is missing if it is under neither.
 
     Numbers are floats, integers or decimal text, which alone can hold every float64. A sequence
@@ -178,17 +178,17 @@ def _matrix(given: _Given, firsts: Any, width: Any, dataset: Dataset) -> Any:
 
 def _decimals(given: _Given, dataset: Dataset) -> Any:
     values, counts = given.lists["decimals"]
-    cells = cleaned(values[:, None], dataset.missing)
+    cells = Strings.cleaned(values[:, None], dataset.missing)
     texts = cells.values
     is_decimal = tf.strings.regex_full_match(texts, DECIMAL)
     is_decimal &= tf.strings.length(texts) <= LONGEST_DECIMAL
-    faults = tf.cumsum(tf.concat([[0], tf.cast(~cells.each(is_decimal)[:, 0], tf.int32)], 0))
+    faults = tf.cumsum(tf.concat([[0], tf.cast(~cells.per_cell(is_decimal)[:, 0], tf.int32)], 0))
     ends = tf.cumsum(counts)
     fits = tf.equal(tf.gather(faults, ends), tf.gather(faults, ends - counts))
     complaint = f"must hold numbers, or decimal text of up to {LONGEST_DECIMAL} characters."
     with given.checking(fits, complaint + " A date is its seconds since 1970."):
         numbers = tf.strings.to_number(tf.where(tf.equal(texts, ""), "nan", texts), tf.float64)
-    return cells.each(numbers)[:, 0]
+    return cells.per_cell(numbers)[:, 0]
 
 
 def _pixels(cells: Any, names: list[str]) -> Any:

@@ -15,15 +15,12 @@ from ...schemas.results.model_summary import ModelSummary
 from ...storage.locations import location, uploaded
 from ...storage.versions import read_manifest
 from ..artifacts.exported_model import KERAS_FILE, SERVING_FOLDER
-from ..artifacts.exported_model import record_properties as record_properties
-from ..artifacts.exported_model import serving_folder as serving_folder
 from ..artifacts.pca import read_pca
+from ..artifacts.transform_graph import load_transform_fn, read_layout
 from ..artifacts.transformed_examples import read_rows
 from ..evaluator.predictors import Exported, InOtherUnits
+from ..features.layout import Layout
 from ..reporter.drift import write_mean
-from ..transform.component import read_layout
-from ..transform.layout import Layout
-from ..transform.rows import row_function
 from .export import export
 from .reference_distribution import usual_rows
 
@@ -99,9 +96,9 @@ def write_model(
         usual=usual_rows(sources.training, layout),
     )
     manifest = manifest.model_copy(update={"digest": _digest(heads, manifest, options, sources)})
-    to_rows = row_function(sources.graph_uri, layout)
+    transform_fn = load_transform_fn(sources.graph_uri, layout)
     with uploaded(location(uri)) as folder:
-        export(autoencoder, heads, to_rows, layout, manifest, folder / SERVING_FOLDER)
+        export(heads, transform_fn, layout, manifest, folder / SERVING_FOLDER)
         write_mean(sources.pca.mean, folder / SERVING_FOLDER)
         autoencoder.save(folder / KERAS_FILE)
 

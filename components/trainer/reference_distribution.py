@@ -5,8 +5,7 @@ import numpy as np
 from ...models.rows import Rows
 from ...readers import bins
 from ...schemas.results.reference_distribution import Usual
-from ..transform.layout import Layout
-from ..transform.rows import restored
+from ..features.layout import Layout
 
 SAMPLE_CELLS = 4_000_000
 SAMPLE_ROWS = (200, 5_000)
@@ -16,7 +15,7 @@ RARE = "\0"
 
 def usual_rows(training: Rows, layout: Layout) -> Usual:
     x = training.sample(int(np.clip(SAMPLE_CELLS // layout.width, *SAMPLE_ROWS))).x
-    raw = {name: np.asarray(cells) for name, cells in restored(x, layout).items()}
+    raw = {name: np.asarray(cells) for name, cells in layout.inverse_transform(x).items()}
     # Restoring gives every cell a known value, even one that was rare or missing.
     for feature in layout.dataset.of_kind("category", "text"):
         block = x[:, layout.spans[feature.tensor]]

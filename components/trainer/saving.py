@@ -8,14 +8,12 @@ import tensorflow as tf
 
 
 def save(signatures: Mapping[str, Any], folder: Path) -> None:
-    """Each is a `tf.function` with an input signature. `ExportArchive` would trace it twice.
+    """Saves `tf.function`s that have input signatures. `ExportArchive` would trace each twice.
 
     Given the Keras model itself, TensorFlow saves one that loads and then fails when called.
     """
     functions = {name: function.get_concrete_function() for name, function in signatures.items()}
-    root: Any = tf.__internal__.tracking.AutoTrackable()
-    for name, function in functions.items():
-        setattr(root, name, function)
-    root.variables = list({id(v): v for f in functions.values() for v in f.variables}.values())
+    variables = list({id(v): v for f in functions.values() for v in f.variables}.values())
+    root = tf.train.Checkpoint(variables=variables, **functions)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     tf.saved_model.save(root, str(folder), functions, options)

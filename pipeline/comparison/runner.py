@@ -6,20 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...components.artifacts import files, raw_examples
+from ...components.artifacts.pca import read_pca
 from ...components.artifacts.raw_examples import Contents
+from ...components.artifacts.transform_graph import load_transform_fn, read_layout
 from ...components.artifacts.transformed_examples import read_rows
-from ...components.baseline import read_pca
 from ...components.evaluator import blessing
+from ...components.features.layout import Layout
 from ...components.reporter.leaderboard import standings_page
-from ...components.transform.component import TRAINING_SPLITS, read_layout
-from ...components.transform.layout import Layout
-from ...components.transform.rows import row_function
 from ...models.building import build
 from ...models.comparison.classical import METHODS
 from ...models.comparison.evaluation import MEASURED_ROWS, Arena, Result
 from ...models.measures import Measure
 from ...models.rows import Chunk, Rows
 from ...schemas.config import RunConfig
+from ...schemas.dataset import TRAINING_SPLITS
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.leaderboard import Standings
 from ...storage.workspace import Workspace
@@ -90,7 +90,7 @@ def _arena(run: Prepared, watcher: Watcher) -> tuple[Arena, tuple[str, ...]]:
 
 
 def _test_rows(examples_uri: str, graph_uri: str, layout: Layout, contents: Contents) -> Chunk:
-    to_rows, random = row_function(graph_uri, layout), np.random.default_rng(0)
+    to_rows, random = load_transform_fn(graph_uri, layout), np.random.default_rng(0)
     share, xs, labels = MEASURED_ROWS / contents.rows["test"], [], []
     for shard in files.shards(examples_uri, "test"):
         for tensors, names in raw_examples.read_slices(shard, layout.dataset, layout.width):

@@ -10,8 +10,9 @@ UNITS_FILE = "assets.extra/units.json"
 class Scaling(Schema):
     """One entry per column of numbers, or per channel of a sequence."""
 
-    center: tuple[float, ...]
-    spread: tuple[float, ...]
+    center: tuple[float, ...] = ()
+    spread: tuple[float, ...] = ()
+    """The standard deviation, or a robust estimate of it."""
 
 
 class DateUnits(Schema):
@@ -19,19 +20,30 @@ class DateUnits(Schema):
 
     earliest: float
     latest: float
-    """The span that the training rows cover."""
+    """The range that the training rows cover."""
     periods: tuple[float, ...]
-    """The cycles that fit in that span twice."""
+    """The cycles that fit in that range twice."""
     since: str | None
     """The row's first date, if the model also sees the time since that one."""
 
 
 class Units(Schema):
-    numbers: Scaling
-    sequence: Scaling
-    vocabularies: dict[str, tuple[str, ...]]
+    """What transforms a row. Each kind of feature fills a part, and `|` joins the parts."""
+
+    numbers: Scaling = Scaling()
+    sequence: Scaling = Scaling()
+    vocabularies: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """By tensor: a category's values or a text's words, the commonest first."""
-    word_weights: dict[str, tuple[float, ...]]
+    word_weights: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     """By tensor: each word's inverse document frequency."""
     dates: dict[str, DateUnits] = Field(default_factory=dict)
     """By column. Models before format 3 have none: they see a date's position and every cycle."""
+    kinds: dict[str, str] = Field(default_factory=dict)
+    """By tensor: the kind that claimed it, where that is not the kind that the readers gave it."""
+    parameters: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    """By tensor: whatever a kind with no field of its own has learned."""
+
+    def __or__(self, other: "Units") -> "Units":
+        changed = {name: getattr(other, name) for name in other.model_fields_set}
+        joined = {n: getattr(self, n) | v for n, v in changed.items() if isinstance(v, dict)}
+        return self.model_copy(update=changed | joined)

@@ -51,8 +51,8 @@ def test_the_terminal_gets_a_line_a_step_and_no_chatter(table_run):
 def test_the_reported_errors_are_those_of_scikit_learn_and_of_the_export(table_run, model):
     options = DataOptions(data=str(table_run.data), label="label", id="id", missing=SENTINEL)
     dataset = model.manifest.dataset
-    [piece] = readers.pieces(options, dataset)
-    [batch] = readers.read_piece(piece, options, dataset)
+    [shard] = readers.training_shards(options, dataset)
+    [batch] = readers.read_training_shard(shard, options, dataset)
     x = model.predict("transform", batch.tensors)["x"]
     train, test = x[batch.splits == 0], x[batch.splits == 2]
 

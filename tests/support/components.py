@@ -7,7 +7,7 @@ from diabolo import readers
 from diabolo.components.baseline import Baseline
 from diabolo.components.example_gen import ExampleGen
 from diabolo.components.trainer.component import Trainer
-from diabolo.components.transform.component import Transform
+from diabolo.components.transform import Transform
 from diabolo.schemas.beam import beam_arguments
 from diabolo.schemas.data_options import DataOptions
 from diabolo.schemas.model_options import ModelOptions

@@ -6,11 +6,11 @@ from sklearn.decomposition import PCA
 
 from diabolo.components.artifacts.training_notes import encoder_filters
 from diabolo.components.evaluator.report_samples import Sampled
+from diabolo.components.features.layout import Layout
 from diabolo.components.reporter import charts
 from diabolo.components.reporter.drawing import draw
 from diabolo.components.reporter.drift import Profile, drift
 from diabolo.components.reporter.findings import Findings
-from diabolo.components.transform.layout import Layout
 from diabolo.models import build_for
 from diabolo.models.baselines import fit_pca
 from diabolo.models.rows import Rows

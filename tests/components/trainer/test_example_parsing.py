@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from diabolo.components.trainer.example_parsing import parsed
+from diabolo.components.trainer.example_parsing import parse_examples
 from diabolo.components.trainer.saving import save
 from diabolo.schemas.dataset import Dataset, Feature
 from diabolo.schemas.reading import Reading
@@ -43,7 +43,9 @@ DATASETS = {
 def parse(tmp_path_factory):
     def signature(dataset):
         specs = [tf.TensorSpec([None], tf.string, "examples")]
-        return tf.function(lambda examples: parsed(examples, dataset), specs, autograph=False)
+        return tf.function(
+            lambda examples: parse_examples(examples, dataset), specs, autograph=False
+        )
 
     folder = tmp_path_factory.mktemp("parsers")
     save({name: signature(dataset) for name, dataset in DATASETS.items()}, folder)

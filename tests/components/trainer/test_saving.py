@@ -1,7 +1,7 @@
 import numpy as np
 import tensorflow as tf
 
-from diabolo.components.trainer.raw_inputs import spec
+from diabolo.components.trainer.input_specs import spec
 from diabolo.components.trainer.saving import save
 from diabolo.serving.saved_model import SavedModel
 

@@ -3,8 +3,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diabolo.components.transform.layout import Layout
-from diabolo.components.transform.rows import restored
+from diabolo.components.features.layout import Layout
 from diabolo.schemas.dataset import Dataset, Feature
 from diabolo.schemas.results.units import Scaling, Units
 
@@ -15,7 +14,7 @@ def number_and_categories(counts):
     features = [Feature(name=name, kind="category", tensor=name) for name in known]
     features.append(Feature(name="n", kind="number", tensor="n"))
     scaling = Scaling(center=[0], spread=[1])
-    units = Units(numbers=scaling, sequence=scaling, vocabularies=known, word_weights={})
+    units = Units(numbers=scaling, vocabularies=known)
     return Layout(Dataset(features=features), units)
 
 
@@ -24,7 +23,7 @@ def test_a_category_comes_back_as_its_likeliest_known_value(counts, rows, random
     layout = number_and_categories(counts)
     cells = random.choices([0, 0.5, 1], k=rows * layout.width)  # So that there are ties.
     x = np.array(cells, np.float32).reshape(rows, layout.width)
-    raw = restored(tf.constant(x), layout)
+    raw = layout.inverse_transform(tf.constant(x))
     for name, known in layout.units.vocabularies.items():
         shares = x[:, layout.spans[name]][:, :-1]
         expected = [known[row.argmax()] if known else "" for row in shares]
@@ -33,14 +32,14 @@ def test_a_category_comes_back_as_its_likeliest_known_value(counts, rows, random
 
 def test_a_row_of_nan_still_gets_each_column_s_own_value():
     layout = number_and_categories([2, 3])
-    raw = restored(tf.fill((1, layout.width), np.nan), layout)
+    raw = layout.inverse_transform(tf.fill((1, layout.width), np.nan))
     assert [raw[name].numpy().tolist() for name in ("c0", "c1")] == [[b"0.0"], [b"1.0"]]
 
 
 def test_more_categories_take_no_more_operations():
     def operations(columns):
         layout = number_and_categories([3] * columns)
-        function = tf.function(lambda x: restored(x, layout), autograph=False)
+        function = tf.function(lambda x: layout.inverse_transform(x), autograph=False)
         graph = function.get_concrete_function(tf.TensorSpec((None, layout.width))).graph
         return sum(operation.type != "Identity" for operation in graph.get_operations())
 

@@ -1,44 +1,40 @@
-"""What the exported signatures take, and the checks on it that TF Serving does not make."""
+"""What the exported signatures take, and the check of shapes that TF Serving does not make."""
 
 import math
-from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from ...schemas.dataset import Dataset, RawTensor
+from ...schemas.dataset import Dataset
+from ..features.base import Tensors, requiring
 
 Specs = dict[str, tf.TensorSpec]
 
 ROWS, ANY, END = -1, -2, -3
-WORDS = {ROWS: "rows", ANY: "any"}
+"""In a list of shapes: the batch's size, any size, and the end of one shape."""
+AXIS_NAMES = {ROWS: "rows", ANY: "any"}
 
 
 def spec(name: str, dtype: str, *shape: int | None) -> Specs:
+    """One input, with a batch axis before `shape`."""
     return {name: tf.TensorSpec((None, *shape), tf.as_dtype(dtype), name)}
 
 
 def raw_specs(dataset: Dataset, encoded_images: bool = False) -> Specs:
+    """The raw features as a client sends them."""
     specs: Specs = {}
     for name, tensor in dataset.tensors.items():
-        specs |= spec(name, tensor.dtype, *_accepted_shape(tensor))
-    for image in dataset.of_kind("image") if encoded_images else ():
+        free = tensor.features[0].free_axes if tensor.features else 0
+        specs |= spec(name, tensor.dtype, *[None] * free, *tensor.shape[free:])
+    for image in dataset.images if encoded_images else ():
         specs |= spec(image.tensor, "string")
     return specs
 
 
-def _accepted_shape(tensor: RawTensor) -> tuple[int | None, ...]:
-    if any(feature.kind == "sequence" for feature in tensor.features):
-        return None, *tensor.shape[1:]
-    if any(feature.from_files for feature in tensor.features):
-        return None, None, *tensor.shape[2:]
-    return tensor.shape
-
-
-def shape_checks(inputs: Mapping[str, Any], specs: Specs) -> list[Any]:
-    """Ops that fail on a wrong shape, which would otherwise broadcast into a wrong answer.
+def requiring_shapes(inputs: Tensors, specs: Specs) -> Any:
+    """A context that fails on a wrong shape, which would otherwise broadcast into a wrong answer.
 
     All inputs are checked as one vector, since the time to trace, save and load grows with the ops.
     """
@@ -53,34 +49,31 @@ def shape_checks(inputs: Mapping[str, Any], specs: Specs) -> list[Any]:
     given = given[: len(expected)]
     wanted = tf.where(expected == ROWS, given[0], expected)
     fits = tf.where(expected == ANY, given >= 0, given == wanted)
-    complaints = [
-        f"`{name}` must have shape [{', '.join(WORDS.get(d, str(d)) for d in shape[:-1])}], "
+    messages = [
+        f"`{name}` must have shape [{', '.join(AXIS_NAMES.get(d, str(d)) for d in shape[:-1])}], "
         "with the same rows in every input."
         for name, shape in zip(names, dims, strict=True)
     ]
     owners = np.repeat(np.arange(len(names)), [len(shape) for shape in dims])
-    complaint = tf.gather(complaints, tf.gather(owners, tf.argmin(tf.cast(fits, tf.int32))))
-    return [tf.raw_ops.Assert(condition=tf.reduce_all(fits), data=[complaint])]
+    first_wrong = tf.gather(owners, tf.argmin(tf.cast(fits, tf.int32)))
+    return requiring(fits, tf.gather(messages, first_wrong))
 
 
-def blank_example(dataset: Dataset) -> bytes:
+def warmup_example(dataset: Dataset) -> bytes:
     """A `tf.Example` with only what may not be absent: an array's pixels."""
     example = tf.train.Example()
-    for image in dataset.of_kind("image"):
+    for image in dataset.images:
         if not image.from_files:
-            example.features.feature[image.tensor].int64_list.value.extend(
-                [0] * math.prod(image.shape)
-            )
+            pixels = example.features.feature[image.tensor].int64_list.value
+            pixels.extend([0] * math.prod(image.shape))
     return example.SerializeToString()
 
 
-def blank_request(specs: Specs) -> dict[str, np.ndarray]:
+def warmup_request(specs: Specs) -> dict[str, np.ndarray]:
     """One row that fits `specs` and holds nothing of the training data."""
     request = {}
     for name, expected in specs.items():
         shape = [size or 1 for size in expected.shape]
-        is_string = expected.dtype == tf.string
-        request[name] = (
-            np.full(shape, b"", object) if is_string else np.ones(shape, expected.dtype.name)
-        )
+        filler = b"" if expected.dtype == tf.string else 1
+        request[name] = np.full(shape, filler, expected.dtype.as_numpy_dtype)
     return request

@@ -6,13 +6,9 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diabolo.components.transform.analysis import Seen, units_of
-from diabolo.components.transform.dates import DAY, WEEK, YEAR
-from diabolo.components.transform.layout import Layout
-from diabolo.components.transform.preprocessing import preprocess
-from diabolo.components.transform.rebase import rebased
-from diabolo.components.transform.rows import flattened, restored
-from diabolo.schemas.dataset import Dataset, Feature
+from diabolo.components.features.dates import DATE_POSITION, DAY, WEEK, YEAR
+from diabolo.schemas.dataset import Feature
+from support.features import fit_layout, transform
 
 START = 1.7e9
 
@@ -29,13 +25,7 @@ def fitted(**raw):
         )
         for name, cells in raw.items()
     ]
-    dataset = Dataset(features=features)
-    return Layout(dataset, units_of(Seen.of(raw, dataset), dataset))
-
-
-def rows(layout, **raw):
-    raw = {name: tf.constant(cells) for name, cells in raw.items()}
-    return flattened(preprocess(raw, layout), layout).numpy()
+    return fit_layout(features, raw)
 
 
 def orders(days, count=500):
@@ -59,7 +49,7 @@ def test_the_same_rows_whole_weeks_later_are_the_same_to_the_model(weeks):
     raw = orders(90)
     later = raw | {name: raw[name] + weeks * WEEK for name in ("placed", "shipped")}
     layout = fitted(**raw)
-    np.testing.assert_allclose(rows(layout, **later), rows(layout, **raw), atol=1e-5)
+    np.testing.assert_allclose(transform(layout, **later), transform(layout, **raw), atol=1e-5)
 
 
 def test_the_first_date_comes_back_as_it_came_and_the_second_by_its_span():
@@ -67,9 +57,9 @@ def test_the_first_date_comes_back_as_it_came_and_the_second_by_its_span():
     layout = fitted(**raw)
     later = raw | {name: raw[name] + 3 * YEAR for name in ("placed", "shipped")}
     later["placed"][0] = np.nan
-    wrong_hours = rows(layout, **later)
+    wrong_hours = transform(layout, **later)
     wrong_hours[:, 2:] = 0
-    back = restored(wrong_hours, layout, later)
+    back = layout.inverse_transform(wrong_hours, later)
     np.testing.assert_array_equal(back["placed"], later["placed"])
     np.testing.assert_allclose(back["shipped"], later["shipped"], atol=1, rtol=0)
 
@@ -78,7 +68,8 @@ def test_a_drawn_date_lies_in_the_training_span_at_its_weekday_and_hour():
     raw = orders(90)
     layout = fitted(**raw)
     shares = np.random.default_rng(1).random(500, "f4")
-    drawn = restored(rows(layout, **raw), layout, share=shares)["placed"].numpy()
+    drawn = layout.inverse_transform(transform(layout, **raw), {DATE_POSITION: shares})
+    drawn = drawn["placed"].numpy()
     assert raw["placed"].min() <= drawn.min() < drawn.max() <= raw["placed"].max()
     assert np.corrcoef(drawn, shares)[0, 1] > 0.99
     np.testing.assert_allclose((drawn - raw["placed"] + 60) % WEEK, 60, atol=1)
@@ -93,22 +84,24 @@ def test_the_time_since_a_date_that_stays_behind_is_no_input_unless_it_is_an_age
 
 def test_a_cycle_that_only_one_model_covers_is_missing_for_it():
     short, long = fitted(**orders(10)), fitted(**orders(90))
-    x, expected = rows(short, **orders(10)), rows(long, **orders(10))
-    expected[:, long.cycle("placed", WEEK) + long.cycle("shipped", WEEK)] = np.nan
-    np.testing.assert_allclose(rebased(x, short, long), expected, atol=1e-5)
+    x, expected = transform(short, **orders(10)), transform(long, **orders(10))
+    is_new = [column not in short.columns for column in long.columns]
+    assert sum(is_new) == 4  # The sine and cosine of each date's weekday.
+    expected[:, is_new] = np.nan
+    np.testing.assert_allclose(long.convert(x, short), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("cells", [np.arange(9, dtype="f4"), np.array(["a", "b", "a"] * 3, object)])
 def test_an_ignored_input_changes_nothing_and_comes_back_as_it_came(cells):
     raw = {"n": np.arange(9, dtype="f4"), "unused": cells}
     layout = fitted(**raw)
-    x = rows(layout, **raw)
-    np.testing.assert_array_equal(rows(layout, **raw | {"unused": np.roll(cells, 1)}), x)
+    x = transform(layout, **raw)
+    np.testing.assert_array_equal(transform(layout, **raw | {"unused": np.roll(cells, 1)}), x)
     assert not any(layout.units.vocabularies.values())
-    assert tf.reduce_all(restored(x, layout, raw)["unused"] == cells)
+    assert tf.reduce_all(layout.inverse_transform(x, raw)["unused"] == cells)
 
 
 def test_a_category_with_no_known_value_counts_for_nothing():
     raw = {"n": np.arange(9, dtype="f4"), "name": np.array(list("abcdefghi"), object)}
     layout = fitted(**raw)
-    assert np.isnan(rows(layout, **raw)[:, layout.spans["name"]]).all()
+    assert np.isnan(transform(layout, **raw)[:, layout.spans["name"]]).all()
