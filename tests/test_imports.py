@@ -1,6 +1,8 @@
 """Imports flow one way, and the light folders stay light."""
 
 import ast
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -56,3 +58,28 @@ def test_the_check_sees_imports():
     folders, libraries = imports_of("components")
     assert {"models", "readers"} <= folders
     assert "tfx" in libraries
+
+
+def modules_imported_by(path):
+    """The project's files that a file imports, even inside a function or for types alone."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            source = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for alias in node.names:
+                files = source / f"{alias.name}.py", source / alias.name / "__init__.py"
+                files += source.with_suffix(".py"), source / "__init__.py"
+                yield next(file for file in files if file.exists())
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    paths = [path for folder in MAY_IMPORT for path in (ROOT / folder).rglob("*.py")]
+    imports = {path: set(modules_imported_by(path)) for path in paths}
+    assert ROOT / "schemas/errors.py" in imports[ROOT / "schemas/config.py"]
+    TopologicalSorter(imports).prepare()  # It raises CycleError, which lists the circle.
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_no_folder_is_a_heap_of_files(folder):
+    modules = [path for path in (ROOT / folder).rglob("*.py") if path.name != "__init__.py"]
+    sizes = Counter(path.parent for path in modules)
+    assert max(sizes.values()) <= 16, sizes.most_common(1)

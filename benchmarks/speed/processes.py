@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from diabolo.components.start_up import own_the_process
+from diabolo.compat.start_up import own_the_process
 from diabolo.pipeline.callbacks import Watcher
 from diabolo.pipeline.local.run import prepared, tfx_loaded
 from diabolo.schemas.config import RunConfig
