@@ -5,7 +5,7 @@ The stock Pusher copies into a folder that a server is already watching, and num
 
 from pathlib import Path
 
-from tfx.types.standard_artifacts import Model, ModelBlessing, PushedModel
+from tfx.v1.types.standard_artifacts import Model, ModelBlessing, PushedModel
 
 from ..schemas.errors import DiaboloError
 from ..schemas.results.verdict import PUSH_FILE, Push
@@ -15,9 +15,9 @@ from ..storage.locations import downloaded, location
 from ..storage.publishing import newest_version, publish
 from ..storage.versions import read_manifest
 from .artifacts import files
+from .artifacts.blessing import read_verdict
 from .artifacts.exported_model import serving_folder
 from .dsl import Input, Number, Output, Text, component
-from .evaluator.component import read_verdict
 
 
 @component
@@ -33,7 +33,12 @@ def Pusher(
 ) -> None:
     """Pushes nothing if the gate refused the model, or if the served version is the same one.
 
-    `newest` is the highest version when the run began. The gate has met no later one.
+    Args:
+        base: The folder of the model's versions.
+        recipe: A digest of the run's data, settings and code, to be stored with the version.
+        files_digest: A digest of the data alone, likewise.
+        force: Nonzero to push a model that was refused.
+        newest: The highest version when the run began. The model was compared with no later one.
     """
     blessed = read_verdict(blessing.uri).blessed
     pushed_model.set_int_custom_property("pushed", 0)
@@ -65,5 +70,5 @@ def _check_none_after(newest: int, base: Path) -> None:
     if (last := newest_version(base)) > newest:
         raise DiaboloError(
             f"Another run pushed {base / str(last)} during this one. "
-            "Run again, to be held against it."
+            "Run again, so that the model is compared with it."
         )

@@ -1,26 +1,26 @@
-"""StatisticsGen: TensorFlow Data Validation's statistics of the training and test rows.
+"""StatisticsGen: statistics of the training and test rows, in TFDV's format.
 
-It runs TFDV's own generators in one Beam combine. The stock executor builds some fifty Beam steps
-for each split, which takes longer than the rest of a small run's data steps together.
+TFDV's own generators sketch the quantiles of every cell, which takes as long as reading the data
+does. Drift needs only five quantiles of each number, and a sample gives those.
 """
 
-from typing import Any
+import json
+from collections import Counter
 
 import apache_beam as beam
-from tensorflow_data_validation import StatsOptions
-from tensorflow_data_validation.statistics import stats_impl
-from tfx.types import artifact_utils
-from tfx.types.standard_artifacts import Examples, ExampleStatistics
+from tfx.v1.types.standard_artifacts import Examples, ExampleStatistics
 
 from .artifacts import files, raw_examples
 from .artifacts.raw_examples import LABEL, Contents
+from .artifacts.statistics import write_statistics
 from .beam.transforms import spread
 from .dsl import BeamPipeline, Input, Output, component
 
 SPLITS = ["train", "test"]
+MAX_COUNTED_VALUES = 10_000
+"""Bounds the memory for a column whose values all differ."""
 
-Partial = list[Any]
-"""Each generator's accumulator."""
+ValueCounts = dict[str, Counter[bytes]]
 
 
 @component(use_beam=True)
@@ -29,49 +29,32 @@ def StatisticsGen(
     statistics: Output[ExampleStatistics],
     beam_pipeline: BeamPipeline = None,
 ) -> None:
-    """Covers each column that has a tensor to itself. A histogram of all pixels tells nothing."""
-    features = Contents.of(examples.uri).dataset.of_kind("number", "category")
-    columns = [feature.tensor for feature in features if feature.position is None] + [LABEL]
+    """Counts the categories and labels in all rows, and summarises the numbers from a sample."""
+    features = Contents.of(examples.uri).dataset.features
+    columns = [*(feature.tensor for feature in features if feature.is_category), LABEL]
     shards = [(split, path) for split in SPLITS for path in files.shards(examples.uri, split)]
     with beam_pipeline:
         _ = (
             spread(beam_pipeline, "Shards", shards)
-            | beam.CombinePerKey(_Measure(columns))
-            | beam.Map(_write, statistics.uri)
+            | beam.MapTuple(lambda split, path: (split, _count_values(path, columns)))
+            | beam.CombinePerKey(_merge)
+            | beam.Map(write_statistics, examples.uri, statistics.uri)
         )
-    statistics.split_names = artifact_utils.encode_split_names(SPLITS)
+    statistics.split_names = json.dumps(SPLITS)
 
 
-def _generators() -> list[Any]:
-    return stats_impl.get_generators(StatsOptions(), in_memory=True)
+def _count_values(path: str, columns: list[str]) -> ValueCounts:
+    table, counts = raw_examples.read_shard(path, columns), {}
+    for name in columns:
+        values, times = table[name].combine_chunks().flatten().value_counts().flatten()
+        counts[name] = Counter(dict(zip(values.to_pylist(), times.to_pylist(), strict=True)))
+    return counts
 
 
-class _Measure(beam.CombineFn):
-    """Takes shards' paths. One sketch takes many shards, which is faster than merging one each."""
-
-    def __init__(self, columns: list[str]) -> None:
-        super().__init__()
-        self.columns = columns
-
-    def create_accumulator(self, *args: Any, **kwargs: Any) -> Partial:
-        return [generator.create_accumulator() for generator in _generators()]
-
-    def add_input(self, mutable_accumulator: Any, element: Any, *args: Any, **kwargs: Any) -> Any:
-        [batch] = raw_examples.read_shard(element, self.columns).combine_chunks().to_batches()
-        pairs = zip(_generators(), mutable_accumulator, strict=True)
-        return [generator.add_input(so_far, batch) for generator, so_far in pairs]
-
-    def merge_accumulators(self, accumulators: Any, *args: Any, **kwargs: Any) -> Partial:
-        by_generator = zip(_generators(), *accumulators, strict=True)
-        return [generator.merge_accumulators(parts) for generator, *parts in by_generator]
-
-    def extract_output(self, accumulator: Any, *args: Any, **kwargs: Any) -> Partial:
-        return accumulator
-
-
-def _write(total: tuple[str, Partial], uri: str) -> None:
-    split, partial = total
-    found = stats_impl.extract_statistics_output(partial, _generators())
-    files.write_bytes(
-        found.SerializeToString(), f"{files.split_folder(uri, split)}/FeatureStats.pb"
-    )
+def _merge(parts: list[ValueCounts]) -> ValueCounts:
+    merged: ValueCounts = {}
+    for part in parts:
+        for name, counts in part.items():
+            both = merged.get(name, Counter()) + counts
+            merged[name] = Counter(dict(both.most_common(MAX_COUNTED_VALUES)))
+    return merged

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from tfx.orchestration.pipeline import Pipeline
+from tfx.v1.dsl import Pipeline
 
+from ..compat.beam_options import beam_arguments
+from ..compat.tfx import ExampleValidator, SchemaGen
 from ..components.baseline import Baseline
-from ..components.data_checks import data_checks
 from ..components.evaluator.component import Evaluator
 from ..components.example_gen import ExampleGen
 from ..components.pusher import Pusher
 from ..components.reporter.component import Reporter
+from ..components.statistics_gen import StatisticsGen
 from ..components.trainer.component import Trainer
 from ..components.transform import Transform
 from ..components.tuner import tuner
-from ..schemas.beam import beam_arguments
 from ..schemas.config import RunConfig
 from ..storage.workspace import Workspace
 from .parameters import Parameters
@@ -25,7 +26,14 @@ NEVER_CACHED = ("Pusher",)
 
 
 def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = None) -> Pipeline:
-    """`given` holds values for a local run, and stand-ins for them when compiling for Kubeflow."""
+    """Builds the TFX pipeline.
+
+    Args:
+        config: The run's settings.
+        given: The components' parameters: values for a local run, and placeholders for Kubeflow.
+        metadata_config: The connection to ML Metadata, for a runner that does not bring its own.
+    """
+    # Reads the user's files into three splits of raw rows.
     example_gen = ExampleGen(
         options=given.data_options,
         digest=given.data_digest,
@@ -34,28 +42,43 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         served=given.read_as,
     )
     examples = example_gen.outputs["examples"]
-    statistics, schema, validator = data_checks(examples)
-    transform = Transform(examples=examples)
-    transformed = transform.outputs["transformed"]
-    transform_graph = transform.outputs["transform_graph"]
-    baseline = Baseline(
-        transformed=transformed, transform_graph=transform_graph, components=given.components
+
+    # Computes the statistics, from which the model's reference distribution for drift is taken.
+    statistics_gen = StatisticsGen(examples=examples)
+    statistics = statistics_gen.outputs["statistics"]
+
+    # Infers a schema from the training rows, and checks the test rows against it.
+    schema_gen = SchemaGen(statistics=statistics, exclude_splits=["test"])
+    example_validator = ExampleValidator(
+        statistics=statistics, schema=schema_gen.outputs["schema"], exclude_splits=["train"]
     )
-    pca = baseline.outputs["pca"]
-    learnt_from = {"transformed": transformed, "transform_graph": transform_graph, "pca": pca}
-    tuning = [tuner(**learnt_from, config=given.tuner_config)] if config.tune else []
+
+    # Learns the preprocessing, and applies it to the training and validation rows.
+    transform = Transform(examples=examples)
+    transform.add_upstream_node(example_validator)
+
+    # Fits PCA, which the model starts from and is compared with.
+    baseline = Baseline(**transform.outputs, components=given.components)
+    training_inputs = {**transform.outputs, **baseline.outputs}
+
+    # Searches for hyperparameters if asked to, and then trains and exports the model.
+    tuners = [tuner(**training_inputs, config=given.tuner_config)] if config.tune else []
     trainer = Trainer(
-        **learnt_from,
-        **(tuning[0].outputs if tuning else {}),
+        **training_inputs,
+        **(tuners[0].outputs if tuners else {}),
+        statistics=statistics,
         options=given.model_options,
         checkpoints=given.checkpoints,
         code_digest=given.code_digest,
         predecessor=given.predecessor,
         predecessor_digest=given.predecessor_digest,
     )
+
+    # Blesses the model if it is no worse than its baseline and the served version.
     evaluator = Evaluator(
-        **learnt_from,
+        **training_inputs,
         examples=examples,
+        statistics=statistics,
         trained=trainer.outputs["model"],
         options=given.model_options,
         code_digest=given.code_digest,
@@ -64,6 +87,8 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         anew=given.anew,
         earlier=given.earlier,
     )
+
+    # Publishes a blessed model as the next version.
     pusher = Pusher(
         model=evaluator.outputs["model"],
         blessing=evaluator.outputs["blessing"],
@@ -73,25 +98,25 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         force=given.force,
         newest=given.newest,
     )
+
+    # Writes the HTML report, whatever the verdict.
     reporter = Reporter(
+        **evaluator.outputs,
         examples=examples,
-        anomalies=validator.outputs["anomalies"],
-        pca=pca,
-        model=evaluator.outputs["model"],
+        anomalies=example_validator.outputs["anomalies"],
+        pca=baseline.outputs["pca"],
         model_run=trainer.outputs["model_run"],
-        blessing=evaluator.outputs["blessing"],
-        exhibit=evaluator.outputs["exhibit"],
         served=given.served,
         config=given.config,
     )
-    transform.add_upstream_node(validator)
     reporter.add_upstream_node(pusher)
-    data_steps = [example_gen, statistics, schema, validator, transform, baseline]
+
+    data_steps = [example_gen, statistics_gen, schema_gen, example_validator, transform, baseline]
     return Pipeline(
-        PIPELINE_NAME,
+        pipeline_name=PIPELINE_NAME,
         pipeline_root=str(Workspace(config.workspace).artifacts),
-        metadata_connection_config=metadata_config,
-        components=[*data_steps, *tuning, trainer, evaluator, pusher, reporter],
+        components=[*data_steps, *tuners, trainer, evaluator, pusher, reporter],
         enable_cache=True,
+        metadata_connection_config=metadata_config,
         beam_pipeline_args=[*beam_arguments(config.beam)],
     )

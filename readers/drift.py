@@ -1,117 +1,154 @@
-"""Naming the columns whose new cells are distributed unlike the training data's."""
+"""Detects drift: columns whose cells are distributed unlike those of a model's training rows.
+
+`compare` is the one test of drift. It serves the warning at scoring and the report of a retrain.
+"""
 
 import math
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from ..schemas.dataset import Dataset
 from ..schemas.manifest import Manifest
-from ..schemas.results.reference_distribution import UsualColumn
+from ..schemas.results.reference_distribution import ColumnDistribution, ReferenceDistribution
 from . import bins
 from .batch import Batch
 from .cells.numeric_dates import DAY
 from .names import quote
 
-LEAST_MOVE = 0.25
-"""The share of a column's cells that must change bins. A bell curve's does at 0.7 deviations."""
-FALSE_ALARMS = 0.001
-"""The most chance that rows like the training data's have any column named."""
+MIN_DISTANCE = 0.25
+"""The share of a column's cells that must change bins. A normal distribution reaches it when its
+mean shifts by 0.7 standard deviations."""
+FALSE_ALARM_RATE = 0.001
+"""Bounds the probability that rows like the training rows have any column reported."""
 FEWEST_ROWS = 6
-"""With fewer, chance could explain any difference."""
-SAMPLE_ROWS = 256
-MOST_NAMED = 5
-RANKS = ("", "second ", "third ", "fourth ")
+"""With fewer rows, chance could explain any difference."""
+ROWS_SAMPLED_PER_BATCH = 256
+MAX_COLUMNS_IN_WARNING = 5
+ORDINALS = ("", "second ", "third ", "fourth ")
 
 
 class DriftWarning(UserWarning):
-    """The rows were answered, but the model was trained on different ones."""
+    """The rows were answered, but they differ from those that the model was trained on.
+
+    Attributes:
+        moved: For each column that has drifted, the farthest first, how it differs.
+    """
 
     def __init__(self, moved: dict[str, str]) -> None:
         super().__init__(moved)
         self.moved = moved
-        """By column, the farthest first: how it differs."""
 
     def __str__(self) -> str:
         named = [f"  {quote(name)}: {change}" for name, change in self.moved.items()]
-        more = [f"  and {len(named) - MOST_NAMED:,} more columns"] * (len(named) > MOST_NAMED)
+        if (more := len(named) - MAX_COLUMNS_IN_WARNING) > 0:
+            named[-more:] = [f"  and {more:,} more columns"]
         start = "These rows differ from the training data. Check their units, or train on them."
-        return "\n".join([start, *named[:MOST_NAMED], *more])
+        return "\n".join([start, *named])
+
+
+class Difference(NamedTuple):
+    """How one column differs from its reference distribution."""
+
+    name: str
+    has_drifted: bool
+    description: str
 
 
 class Watch:
-    """Counts a sample of each batch in the training data's bins."""
+    """Monitors the batches that a model scores, by counting a sample of each in its bins."""
 
     def __init__(self, manifest: Manifest) -> None:
-        self._dataset, self._usual = manifest.dataset, manifest.usual
-        self.counts = np.zeros((len(self._usual.columns), bins.BINS))
+        self._dataset, self._reference = manifest.dataset, manifest.usual
+        self.counts = np.zeros((len(self._reference.columns), bins.BINS))
 
     def counting(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Passes the batches on, and adds each to `counts` with the weight of its rows."""
         random = np.random.default_rng(0)
         for batch in batches:
-            if len(batch) and self._usual.columns:
-                rows = random.choice(len(batch), min(len(batch), SAMPLE_ROWS), replace=False)
+            if len(batch) and self._reference.columns:
+                size = min(len(batch), ROWS_SAMPLED_PER_BATCH)
+                rows = random.choice(len(batch), size, replace=False)
                 sample = {name: cells[rows] for name, cells in batch.tensors.items()}
-                self.counts += len(batch) * bins.shares(sample, self._usual.columns, self._dataset)
+                counts = bins.count(sample, self._reference.columns, self._dataset)
+                self.counts += len(batch) * bins.shares_of(counts)
             yield batch
 
     def warning(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Like `counting`, and warns after the last batch."""
         yield from self.counting(batches)
         self.warn()
 
     def warn(self) -> None:
-        if moved := self.moved():
-            warnings.warn(DriftWarning(moved), stacklevel=2)
-
-    def moved(self) -> dict[str, str]:
-        """By total variation distance, beyond what Hoeffding's inequality allows to chance."""
-        columns, counts = self._usual.columns, self.counts.copy()
-        if self._dataset.of_kind("id"):
-            counts[:, bins.MISSING] = 0  # A rating is left empty to ask for a prediction of it.
-        rows = counts.sum(axis=1, keepdims=True)
-        if not rows.any():
-            return {}
-        now = counts / np.maximum(rows, 1)
-        gains = now - [column.shares for column in columns]
-        distances = gains.clip(min=0).sum(axis=1) * [column.watched for column in columns]
-        reading = self._dataset.reading
-        apart = min(1, reading.stride / (reading.window or 1))  # Overlapping windows tell less.
-        scarcity = 1 / min(rows.max() * apart, SAMPLE_ROWS) + 1 / (self._usual.rows * apart)
-        chance = math.sqrt(math.log(2**bins.BINS * len(columns) / FALSE_ALARMS) * scarcity / 2)
-        far = np.flatnonzero(distances > max(LEAST_MOVE, chance))
-        return {
-            columns[index].name: self._change(columns[index], now[index])
-            for index in far[np.argsort(-distances[far], kind="stable")]
-        }
-
-    def _change(self, column: UsualColumn, now: np.ndarray) -> str:
-        """The share of missing cells and the values of the others are judged apart."""
-        usual = np.array(column.shares)
-        was, is_ = usual[bins.MISSING], now[bins.MISSING]
-        gaps = f"{is_:.0%} of its cells are missing, against {was:.0%}"
-        if max(was, is_) >= 1:
-            return gaps
-        usual, now = usual[: bins.MISSING] / (1 - was), now[: bins.MISSING] / (1 - is_)
-        # Few filled cells say little of the values, so their move counts only for their share.
-        move = (now - usual).clip(min=0).sum() * (1 - max(was, is_))
-        if move < min(LEAST_MOVE, abs(is_ - was) / 2):
-            return gaps
-        is_date = self._dataset.reading.spelling(column.name).form == "date"
-        words, part = max(_parts(column, is_date), key=lambda named: (now - usual)[named[1]].sum())
-        cells = "filled cells" if max(was, is_) >= 0.005 else "cells"
-        moved = f"{now[part].sum():.0%} of its {cells} are {words}, against {usual[part].sum():.0%}"
-        return f"{moved}; {gaps}" if abs(is_ - was) > LEAST_MOVE / 2 else moved
+        """Issues a `DriftWarning` if any column has drifted."""
+        if drifted := compare(self.counts, self._reference, self._dataset):
+            warnings.warn(DriftWarning({d.name: d.description for d in drifted}), stacklevel=2)
 
 
-def _parts(column: UsualColumn, is_date: bool) -> Iterator[tuple[str, slice]]:
-    """The runs of bins that a few words can name."""
+def compare(
+    counts: np.ndarray, reference: ReferenceDistribution, dataset: Dataset, at_least: int = 0
+) -> list[Difference]:
+    """Finds the columns that have drifted, the farthest first.
+
+    A column has drifted if its total variation distance from the reference is over
+    `MIN_DISTANCE`, and over what Hoeffding's inequality allows to chance.
+
+    Args:
+        counts: [columns, BINS], how many of the new rows fall in each bin of the reference.
+        reference: The distribution of the training rows.
+        dataset: The features of the new rows.
+        at_least: Columns that have not drifted are added, until the list is this long.
+    """
+    columns, counts = reference.columns, counts.copy()
+    if any(feature.is_id for feature in dataset.features):
+        counts[:, bins.MISSING] = 0  # A rating is left empty to ask for a prediction of it.
+    if not (counts.any() and reference.rows):
+        return []
+    shares = bins.shares_of(counts)
+    distances = (shares - [column.shares for column in columns]).clip(min=0).sum(axis=1)
+    # Windows that overlap are fewer independent rows than their count.
+    independence = min(1, dataset.reading.stride / (dataset.reading.window or 1))
+    new_rows = min(counts.sum(axis=1).max() * independence, ROWS_SAMPLED_PER_BATCH)
+    scarcity = 1 / new_rows + 1 / (reference.rows * independence)
+    chance = math.sqrt(math.log(2**bins.BINS * len(columns) / FALSE_ALARM_RATE) * scarcity / 2)
+    is_far = distances > max(MIN_DISTANCE, chance)
+    order = [i for i in np.argsort(-distances, kind="stable") if columns[i].watched]
+    return [
+        Difference(columns[i].name, bool(is_far[i]), _describe(columns[i], shares[i], dataset))
+        for i in order[: max(at_least, is_far[order].sum())]
+    ]
+
+
+def _describe(column: ColumnDistribution, shares: np.ndarray, dataset: Dataset) -> str:
+    """Tells a change in the share of missing cells apart from a change in the values."""
+    old_missing, new_missing = column.shares[bins.MISSING], shares[bins.MISSING]
+    missing, missing_change = max(old_missing, new_missing), abs(new_missing - old_missing)
+    of_missing = f"{new_missing:.0%} of its cells are missing, against {old_missing:.0%}"
+    if missing >= 1:
+        return of_missing
+    old = np.array(column.shares[: bins.MISSING]) / (1 - old_missing)
+    new = shares[: bins.MISSING] / (1 - new_missing)
+    # Few filled cells say little about the values, so their distance is weighted by their share.
+    if (new - old).clip(min=0).sum() * (1 - missing) < min(MIN_DISTANCE, missing_change / 2):
+        return of_missing
+    is_date = dataset.reading.spelling(column.name).form == "date"
+    words, part = max(_ranges(column, is_date), key=lambda named: (new - old)[named[1]].sum())
+    cells = "filled cells" if missing >= 0.005 else "cells"
+    of_values = f"{new[part].sum():.0%} of its {cells} are {words}, against {old[part].sum():.0%}"
+    return f"{of_values}; {of_missing}" if missing_change > MIN_DISTANCE / 2 else of_values
+
+
+def _ranges(column: ColumnDistribution, is_date: bool) -> Iterator[tuple[str, slice]]:
+    """The ranges of bins that a few words can name."""
     for index, edge in enumerate(column.edges):
         edge = 0 if abs(edge) < column.slack else edge
         shown = np.datetime64(round(edge / DAY), "D") if is_date else f"{edge:.4g}"
         yield f"{'at most' if index else 'below'} {shown}", slice(index + 1)
         yield f"{'above' if index else 'at least'} {shown}", slice(index + 1, bins.MISSING)
     if column.values or column.digests:
-        ranked = [f"its {rank}commonest value" for rank in RANKS[: len(column.digests)]]
+        ranked = [f"its {ordinal}commonest value" for ordinal in ORDINALS[: len(column.digests)]]
         names = [*map(quote, column.values[: bins.OTHER_KNOWN]), *ranked, "its less common values"]
         yield from ((name, slice(index, index + 1)) for index, name in enumerate(names))
         yield "values that the model does not know", slice(bins.UNKNOWN, bins.MISSING)

@@ -5,9 +5,8 @@ import json
 from .base import Schema
 from .dataset import Dataset
 from .errors import InputError
-from .model_options import Goal
 from .results.model_summary import ModelSummary
-from .results.reference_distribution import Usual
+from .results.reference_distribution import ReferenceDistribution
 
 FORMAT_VERSION = 3
 MANIFEST_FILE = "assets.extra/manifest.json"
@@ -15,19 +14,22 @@ WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 
 
 class Manifest(Schema):
+    """Stored in each SavedModel, so that a client can read files as training read them."""
+
     format_version: int = FORMAT_VERSION
     digest: str
-    """Of all that decides an answer: models with one digest give the same ones."""
-    goal: Goal
+    """Covers all that decides an output, so models with one digest give the same outputs."""
+    goal: str
     dataset: Dataset
     model: ModelSummary
     error_names: tuple[str, ...]
     """What each column of the `score` signature's `feature_error` belongs to."""
-    usual: Usual = Usual(rows=0, columns=())
-    """How the training rows were distributed. Scoring names the columns that have moved."""
+    usual: ReferenceDistribution = ReferenceDistribution()
+    """The training rows' distribution, against which drift is measured. Empty before 0.2."""
 
     @classmethod
     def parse(cls, text: str | bytes) -> "Manifest":
+        """Reads JSON, and refuses a format that is newer than this program."""
         fields = json.loads(text)
         if fields["format_version"] > FORMAT_VERSION:
             raise InputError(

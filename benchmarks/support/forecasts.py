@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from diabolo import pipeline, readers
-from diabolo.components.evaluator.predictors import Exported
+from diabolo.components.artifacts.predictors import Exported
 from diabolo.schemas.data_options import DataOptions
 
 

@@ -1,1 +1,1 @@
-"""The gate."""
+"""The Evaluator, which the docs call the gate: it decides whether a model may be pushed."""

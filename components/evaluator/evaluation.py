@@ -1,7 +1,7 @@
-"""The candidate, PCA and the served version on the same test rows."""
+"""Measures the candidate model, its baseline and the served version on the same test rows."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,58 +14,69 @@ from ...models.baselines.special import RIVALS
 from ...models.measures import MEASURES, Measure, Sample, Subject, squared_errors
 from ...schemas.manifest import Manifest
 from ...schemas.model_options import ModelOptions
-from ...schemas.results.verdict import Movement, SquaredError, Verdict
+from ...schemas.results.verdict import SquaredError, Verdict
 from ...storage.versions import read_manifest
 from ..artifacts import raw_examples, transformed_examples
 from ..artifacts.pca import read_pca
+from ..artifacts.predictors import Exported, InOtherUnits
 from ..artifacts.raw_examples import Contents
 from .blessing import compare
-from .predictors import Exported, InOtherUnits
-from .report_samples import Place, strangest_places
-from .served_version import Answers, movement, takes_same_tensors, why_no_rival
+from .served_version import measure_movement, takes_same_tensors, why_not_comparable
 
 MODEL, PCA = "the model", "PCA"
-MOVED_ROWS = 5000
-BASELINE_ADVICE = (
+MOVEMENT_ROWS = 5000
+"""How many test rows show how far the codes moved since the served version."""
+TOP_ROWS = 8
+"""How many of the highest anomaly scores are kept for the report."""
+
+NOT_FINITE = "It gives values that are not finite on test rows. Lower the learning rate."
+PCA_ADVICE = (
     "Train for longer (--epochs), weaken a penalty, or leave out --model: "
     "the default model never loses to its baseline."
 )
-OWN_RIVAL_ADVICE = "Train for longer (--epochs), or try another --code-size or --model."
+BODY_ADVICE = "Train for longer (--epochs), or try another --code-size or --model."
 EARLIER_ADVICE = "That one was made from these files: `diabolo rollback --to {}` serves it again."
 SERVED_ADVICE = "Keep the served version, train for longer (--epochs), or use another --name."
 
 
-class Scores(NamedTuple):
-    """What is kept of some test rows."""
+class RowLocation(NamedTuple):
+    """A test row's anomaly score, and where to read the row again."""
+
+    score: float
+    shard: str
+    part: int
+    row: int
+
+
+class BatchResult(NamedTuple):
+    """What is kept of one batch of test rows."""
 
     errors: dict[str, np.ndarray]
-    """Each row's squared error, by subject."""
+    """Each row's squared error, by predictor."""
     clusters: np.ndarray
-    broken_rows: int
-    """Rows for which the candidate gave a value that is not finite."""
-    x: np.ndarray
-    labels: np.ndarray
-    x_clusters: np.ndarray
-    """A share of the rows, for a measure that needs them together."""
-    answers: list[tuple[Answers, Answers]]
-    """The candidate's and the served version's for a share of the rows, if it takes them."""
-    strangest: list[Place]
+    is_finite: bool
+    """All of the candidate's outputs are finite."""
+    sample: tuple[np.ndarray, ...]
+    """Some rows, their labels and their clusters, for a measure that needs rows together."""
+    codes: tuple[np.ndarray, ...]
+    """Some rows' codes and hashes by the candidate, and then by the served version."""
+    top_rows: list[RowLocation]
 
 
 @dataclass(frozen=True)
-class Contest:
-    """Holds only paths until it is used, so that Beam can send it to its workers."""
+class Evaluation:
+    """One candidate's evaluation. It loads models on first use, so Beam can send it to workers."""
 
     candidate: Path
     served: Path | None
-    pca_uri: str
-    transformed_uri: str
-    contents: Contents
-    options: ModelOptions
-    anew: str = ""
-    """Why the candidate was not made to keep the served version's codes."""
-    earlier: Path | None = None
+    earlier: Path | None
     """An older version that was made from the same files."""
+    examples_uri: str
+    transformed_uri: str
+    pca_uri: str
+    options: ModelOptions
+    anew: str
+    """Why the candidate was not trained to keep the served version's codes, if it was not."""
 
     @cached_property
     def model(self) -> Exported:
@@ -76,147 +87,135 @@ class Contest:
         return read_manifest(self.candidate)
 
     @cached_property
-    def served_model(self) -> Exported | None:
-        """If it takes the same rows."""
-        is_alike = self.served and (
-            takes_same_tensors(self.manifest.dataset, read_manifest(self.served).dataset)
-        )
-        return Exported(self.served) if self.served and is_alike else None
-
-    @cached_property
-    def no_rival(self) -> str:
-        """Why the served version is none, if there is one."""
-        if not self.served:
-            return ""
-        why = why_no_rival(self.manifest, read_manifest(self.served))
-        return why and f"version {self.served.name} is no rival, as {why}"
+    def contents(self) -> Contents:
+        return Contents.of(self.examples_uri)
 
     @property
     def measure(self) -> Measure:
         return MEASURES[self.manifest.model.measure]
 
-    @property
-    def unmatched(self) -> set[str]:
-        """The subjects that are no rivals: a body with a rival of its own is not held to PCA."""
-        return {MODEL, PCA} if self.options.recipe().body.kind in RIVALS else {MODEL}
-
     @cached_property
-    def subjects(self) -> dict[str, Subject]:
+    def pca(self) -> Subject:
         layout = self.model.layout
         training = transformed_examples.read_sample(self.transformed_uri, layout.width, ITQ_ROWS)
-        pca = pca_subject(read_pca(self.pca_uri), self.manifest.model, layout.blocks, training)
-        subjects: dict[str, Subject] = {MODEL: self.model, PCA: pca}
-        if rival := RIVALS.get(self.options.recipe().body.kind):
+        return pca_subject(read_pca(self.pca_uri), self.manifest.model, layout.blocks, training)
+
+    @cached_property
+    def served_model(self) -> Exported | None:
+        """The served version, if it takes the same raw rows."""
+        if self.served and takes_same_tensors(self.manifest, read_manifest(self.served)):
+            return Exported(self.served)
+        return None
+
+    @cached_property
+    def predictors(self) -> dict[str, Subject]:
+        """The candidate, PCA, the body's own baseline and the comparable versions, by name."""
+        layout = self.model.layout
+        predictors: dict[str, Subject] = {MODEL: self.model, PCA: self.pca}
+        if own := RIVALS.get(self.options.recipe().body.kind):
             rows = transformed_examples.read_rows(self.transformed_uri, "train", layout.width)
             size = self.manifest.model.pca_components
-            subjects[rival.name] = rival.subject(pca, rows, layout.blocks, size)
-            if layout.dataset.of_kind("id"):
-                # PCA of a rating would only copy its value.
-                subjects[PCA] = subjects[rival.name]
-        if self.served_model and not self.no_rival:
-            name = f"version {self.served_model.folder.name}"
-            subjects[name] = InOtherUnits(self.served_model, layout)
-        if self.earlier and not why_no_rival(self.manifest, read_manifest(self.earlier)):
-            subjects[f"version {self.earlier.name}"] = InOtherUnits(Exported(self.earlier), layout)
-        return subjects
+            predictors[own.name] = own.subject(self.pca, rows, layout.blocks, size)
+            if any(feature.is_id for feature in layout.dataset.features):
+                predictors[PCA] = predictors[own.name]  # PCA of a rating would only copy it.
+        for folder in (self.served, self.earlier):
+            if folder and not why_not_comparable(self.manifest, folder):
+                loaded = self.served_model if folder == self.served else None
+                predictors[_version(folder)] = InOtherUnits(loaded or Exported(folder), layout)
+        return predictors
 
-    def score(self, shard: str) -> Iterator[Scores]:
+    def evaluate(self, shard: str) -> Iterator[BatchResult]:
+        """Runs every predictor on one shard of raw test rows."""
         layout = self.model.layout
         share = (self.measure.most_rows or 0) / self.contents.rows["test"]
-        parts = raw_examples.read_slices(shard, layout.dataset, layout.width)
-        all_clusters = raw_examples.read_clusters(shard)
-        for part, (tensors, labels) in enumerate(parts):
+        batches = raw_examples.read_slices(shard, layout.dataset, layout.width)
+        remaining_clusters = raw_examples.read_clusters(shard)
+        for part, (tensors, labels) in enumerate(batches):
             x = self.model.transform(tensors)
-            clusters, all_clusters = np.split(all_clusters, [len(x)])
-            answers = {
-                name: {"reconstruction": subject.reconstruct(tensors)}
-                if isinstance(subject, InOtherUnits)
-                else subject.answer(x)
-                for name, subject in self.subjects.items()
+            clusters, remaining_clusters = np.split(remaining_clusters, [len(x)])
+            outputs = {
+                name: {"reconstruction": predictor.reconstruct(tensors)}
+                if isinstance(predictor, InOtherUnits)
+                else predictor.answer(x)
+                for name, predictor in self.predictors.items()
             }
-            finite = [np.isfinite(a).reshape(len(x), -1).all(1) for a in answers[MODEL].values()]
+            own, scores = outputs[MODEL], outputs[MODEL]["score"]
             kept = np.random.default_rng(0).permutation(len(x))[: math.ceil(share * len(x))]
-            yield Scores(
-                {name: squared_errors(x, a["reconstruction"]) for name, a in answers.items()},
-                clusters,
-                int(np.sum(~np.all(finite, axis=0))),
-                x[kept],
-                raw_examples.class_numbers(labels[kept], self.contents.classes),
-                clusters[kept],
-                self._beside_served(tensors, answers[MODEL]),
-                strangest_places(answers[MODEL]["score"], shard, part),
+            classes = raw_examples.class_numbers(labels[kept], self.contents.classes)
+            top = np.argsort(-scores)[:TOP_ROWS]
+            yield BatchResult(
+                errors={n: squared_errors(x, one["reconstruction"]) for n, one in outputs.items()},
+                clusters=clusters,
+                is_finite=all(np.isfinite(values).all() for values in own.values()),
+                sample=(x[kept], classes, clusters[kept]),
+                codes=self._new_and_served_codes(tensors, own["code"], own["hash"]),
+                top_rows=[RowLocation(float(scores[row]), shard, part, row) for row in top],
             )
 
-    def judge(self, parts: list[Scores]) -> Verdict:
-        errors = {n: np.concatenate([p.errors[n] for p in parts]) for n in parts[0].errors}
-        losses, clusters, basis = errors, np.concatenate([part.clusters for part in parts]), ""
+    def verdict(self, results: list[BatchResult]) -> Verdict:
+        """Compares the candidate with each baseline, over the results of all shards."""
+        errors = {n: np.concatenate([r.errors[n] for r in results]) for n in results[0].errors}
+        losses, clusters, basis = errors, np.concatenate([r.clusters for r in results]), ""
         if self.measure.most_rows is not None:
-            sample, clusters = self._sample(parts)
-            losses = {name: self.measure(one, sample) for name, one in self.subjects.items()}
-            basis = self.measure.basis(sample)
-        refusals = [self.manifest.model.refusal] if self.manifest.model.refusal else []
-        comparisons = []
-        if any(part.broken_rows for part in parts) or not np.isfinite(losses[MODEL]).all():
-            refusals.append(
-                "It gives values that are not finite on test rows. Lower the learning rate."
-            )
-        else:
-            # A measure may have a loss for only some of the rows, such as the anomalies.
-            by_row = clusters if len(clusters) == len(losses[MODEL]) else None
-            in_time = self.contents.dataset.split.in_time
-            for rival, theirs in losses.items():
-                if rival not in self.unmatched and np.isfinite(theirs).all():
-                    name, advice = self._name_and_advice(rival)
-                    comparisons.append(
-                        compare(losses[MODEL], theirs, name, self.measure, by_row, in_time)
-                    )
-                    if comparisons[-1].lost:
-                        refusals.append(f"Its {self.measure.title} is {comparisons[-1]}. {advice}")
+            x, labels, clusters = _concatenate(result.sample for result in results)
+            rows = np.random.default_rng(0).permutation(len(x))[: self.measure.most_rows]
+            sample = Sample(x[rows], labels[rows], self.model.layout.blocks, self.options)
+            losses = {name: self.measure(one, sample) for name, one in self.predictors.items()}
+            clusters, basis = clusters[rows], self.measure.basis(sample)
+        # A measure may have a loss for only some of the rows, such as the anomalies.
+        by_row = clusters if len(clusters) == len(losses[MODEL]) else None
+        in_time = self.contents.dataset.split.in_time
+        is_finite = all(r.is_finite for r in results) and np.isfinite(losses[MODEL]).all()
+        refusals, comparisons = [self.manifest.model.refusal, "" if is_finite else NOT_FINITE], []
+        for key, name, advice in self._baselines():
+            if is_finite and key in losses and np.isfinite(losses[key]).all():
+                found = compare(losses[MODEL], losses[key], name, self.measure, by_row, in_time)
+                comparisons.append(found)
+                if found.lost:
+                    refusals.append(f"Its {self.measure.title} is {found}. {advice}")
+        codes = _concatenate(result.codes for result in results)
         return Verdict(
             measure=self.measure.title,
             basis=basis,
             test_rows=len(errors[MODEL]),
             squared_error=SquaredError(model=_mean(errors[MODEL]), pca=_mean(errors[PCA])),
             comparisons=tuple(comparisons),
-            no_rival=self.no_rival,
-            movement=self._movement(parts),
-            refusals=tuple(refusals),
+            no_rival=why_not_comparable(self.manifest, self.served) if self.served else "",
+            movement=self.served and measure_movement(self.manifest, self.served, self.anew, codes),
+            refusals=tuple(filter(None, refusals)),
         )
 
-    def _name_and_advice(self, rival: str) -> tuple[str, str]:
-        if self.earlier and rival == f"version {self.earlier.name}":
-            return rival, EARLIER_ADVICE.format(self.earlier.name)
-        if rival != PCA:
-            return rival, SERVED_ADVICE if rival.startswith("version") else OWN_RIVAL_ADVICE
-        has_no_cube = self.manifest.model.bits > self.model.layout.width
-        is_random = self.measure.baseline == "ITQ" and has_no_cube
-        return "random projections" if is_random else self.measure.baseline, BASELINE_ADVICE
+    def _baselines(self) -> Iterator[tuple[str, str, str]]:
+        """What the candidate must match: a key of `predictors`, a name and advice if it loses."""
+        if own := RIVALS.get(self.options.recipe().body.kind):
+            yield own.name, own.name, BODY_ADVICE
+        elif self.measure.baseline == "ITQ" and self.manifest.model.bits > self.model.layout.width:
+            yield PCA, "random projections", PCA_ADVICE
+        else:
+            yield PCA, self.measure.baseline, PCA_ADVICE
+        if self.served:
+            yield _version(self.served), _version(self.served), SERVED_ADVICE
+        if earlier := self.earlier:
+            yield _version(earlier), _version(earlier), EARLIER_ADVICE.format(earlier.name)
 
-    def _sample(self, parts: list[Scores]) -> tuple[Sample, np.ndarray]:
-        """With each row's cluster."""
-        kept = [(part.x, part.labels, part.x_clusters) for part in parts]
-        x, labels, clusters = map(np.concatenate, zip(*kept, strict=True))
-        rows = np.random.default_rng(0).permutation(len(x))[: self.measure.most_rows]
-        return Sample(x[rows], labels[rows], self.model.layout.blocks, self.options), clusters[rows]
-
-    def _beside_served(
-        self, tensors: dict[str, np.ndarray], answer: Mapping[str, np.ndarray]
-    ) -> list[tuple[Answers, Answers]]:
-        """The served version reads the raw rows itself, as it did for the codes that users hold."""
+    def _new_and_served_codes(
+        self, tensors: dict[str, np.ndarray], codes: np.ndarray, hashes: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """The served version transforms the raw rows itself, as it did for users' stored codes."""
         if self.served_model is None:
-            return []
-        count = math.ceil(len(answer["code"]) * MOVED_ROWS / self.contents.rows["test"])
+            return ()
+        count = math.ceil(len(codes) * MOVEMENT_ROWS / self.contents.rows["test"])
         raw = {name: values[:count] for name, values in tensors.items()}
         old = self.served_model.answer(self.served_model.transform(raw))
-        new = Answers(answer["code"][:count], answer["hash"][:count])
-        return [(new, Answers(old["code"], old["hash"]))]
+        return codes[:count], hashes[:count], old["code"], old["hash"]
 
-    def _movement(self, parts: list[Scores]) -> Movement | None:
-        if self.served is None:
-            return None
-        pairs = [pair for part in parts for pair in part.answers]
-        served = read_manifest(self.served)
-        return movement(self.manifest, served, int(self.served.name), self.anew, pairs)
+
+def _version(folder: Path) -> str:
+    return f"version {folder.name}"
+
+
+def _concatenate(batches: Iterable[tuple[np.ndarray, ...]]) -> list[np.ndarray]:
+    return [np.concatenate(arrays) for arrays in zip(*batches, strict=True)]
 
 
 def _mean(errors: np.ndarray) -> float | None:

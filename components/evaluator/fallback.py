@@ -1,8 +1,9 @@
-"""The default model never loses to its baseline: where it would, the baseline takes its place."""
+"""The default model never loses to its baseline: where it would, the baseline is exported."""
 
 from ...models.baselines import ITQ_ROWS
 from ...models.training import untrained
-from ...schemas.model_options import GOAL_PRESETS, ModelOptions
+from ...schemas.goals import GOALS
+from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import PLAIN_PRESETS, ModelSummary
 from ...schemas.results.verdict import Verdict
 from ..artifacts.transformed_examples import read_sample
@@ -10,10 +11,12 @@ from ..trainer.packaging import Sources, write_model
 
 ROUNDING = 1e-4
 """A model that is PCA already differs from it by this much."""
+FIELDS_KEPT = ("presets", "epochs", "form", "tuning", "training_digest")
+"""The summary still describes the training, since those are the settings that repeat the run."""
 
 
 def is_needed(verdict: Verdict, options: ModelOptions) -> bool:
-    """Any higher error will do. Other measures are rougher, and must have been refused."""
+    """Any higher squared error is enough. Other measures are noisier, and need a refusal."""
     if not (_is_default(options) and verdict.comparisons):
         return False
     against = verdict.comparisons[0]
@@ -24,25 +27,21 @@ def is_needed(verdict: Verdict, options: ModelOptions) -> bool:
 def write_baseline(
     summary: ModelSummary, options: ModelOptions, sources: Sources, uri: str
 ) -> None:
-    """As a Model artifact, at the sizes of the trained model that `summary` tells of."""
+    """Writes the baseline as a Model artifact, at the sizes of the model that `summary` is of."""
     options = options.model_copy(update={"code_size": summary.code_size, "bits": summary.bits})
     layout = sources.layout
     sample = read_sample(sources.transformed_uri, layout.width, ITQ_ROWS)
     autoencoder, own, _ = untrained(
         options, layout.blocks, sample, sources.validation, sources.pca, sources.predecessor
     )
-    # The name is still the one that gives this outcome when it is typed.
-    kept = {
-        name: getattr(summary, name)
-        for name in ("presets", "epochs", "form", "tuning", "training_digest")
-    }
-    summary = own.model_copy(update=kept)
-    write_model(autoencoder, summary, options, sources, uri, by_error=options.goal == "detect")
+    summary = own.model_copy(update={name: getattr(summary, name) for name in FIELDS_KEPT})
+    by_error = GOALS[options.goal].scorer == "neighbours"
+    write_model(autoencoder, summary, options, sources, uri, by_error=by_error)
 
 
 def _is_default(options: ModelOptions) -> bool:
     """Someone who chose a model wants that one, or to hear that it lost."""
-    usual = {*PLAIN_PRESETS, *GOAL_PRESETS.get(options.goal, ())[:1]}
+    goal = GOALS[options.goal]
     slots = options.body, options.code, options.loss, options.penalties, options.pretraining
-    is_noise_usual = options.goal in ("denoise", "detect") or not options.corruption
-    return usual.issuperset(options.model) and not any(slots) and is_noise_usual
+    has_own_slots = any(slots) or (options.corruption and not goal.takes_any_noise)
+    return {*PLAIN_PRESETS, goal.preset}.issuperset(options.model) and not has_own_slots

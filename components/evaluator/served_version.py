@@ -1,69 +1,61 @@
-"""The candidate beside the served version: whether it is a fair rival, and how far codes moved."""
+"""Whether the candidate can be compared with a pushed version, and how far its codes moved."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-from ...schemas.dataset import Dataset
 from ...schemas.manifest import Manifest
 from ...schemas.results.verdict import Movement
+from ...storage.versions import read_manifest
 from ..artifacts.raw_examples import stored_tensors
 
 
-class Answers(NamedTuple):
-    """Of one version, for some test rows."""
-
-    code: np.ndarray
-    hash: np.ndarray
-
-
-def why_no_rival(candidate: Manifest, served: Manifest) -> str:
-    """Empty if the two can be compared."""
+def why_not_comparable(candidate: Manifest, folder: Path) -> str:
+    """Says why the version in `folder` is no fair baseline. Empty if it is one."""
+    served = read_manifest(folder)
     new, old = candidate.model, served.model
-    if not takes_same_tensors(candidate.dataset, served.dataset):
-        is_sequence = candidate.dataset.of_kind("sequence") and served.dataset.of_kind("sequence")
-        return "its sequences have another shape" if is_sequence else "it has other features"
-    if new.measure != old.measure:
-        return "it was made for another measure"
-    if new.code_size != old.code_size:
-        return f"its code has size {old.code_size}, not {new.code_size}"
-    if _split_rules(candidate.dataset) != _split_rules(served.dataset):
-        return "its rows were split another way, so it may have trained on these test rows"
-    return ""
+    if not takes_same_tensors(candidate, served):
+        are_sequences = candidate.dataset.sequence and served.dataset.sequence
+        why = "its sequences have another shape" if are_sequences else "it has other features"
+    elif new.measure != old.measure:
+        why = "it was made for another measure"
+    elif new.code_size != old.code_size:
+        why = f"its code has size {old.code_size}, not {new.code_size}"
+    elif _split_rules(candidate) != _split_rules(served):
+        why = "its rows were split another way, so it may have trained on these test rows"
+    else:
+        return ""
+    return f"version {folder.name} is no rival, as {why}"
 
 
-def takes_same_tensors(candidate: Dataset, served: Dataset) -> bool:
-    def layout(dataset: Dataset) -> dict[str, object]:
-        tensors = stored_tensors(dataset).items()
-        return {
-            name: (t.dtype, t.shape, [(f.name, f.kind) for f in t.features]) for name, t in tensors
-        }
-
-    return layout(candidate) == layout(served)
+def takes_same_tensors(candidate: Manifest, served: Manifest) -> bool:
+    """Whether the same raw rows can be given to both."""
+    return _input_spec(candidate) == _input_spec(served)
 
 
-def movement(
-    candidate: Manifest,
-    served: Manifest,
-    number: int,
-    anew: str,
-    pairs: list[tuple[Answers, Answers]],
+def measure_movement(
+    candidate: Manifest, folder: Path, anew: str, codes: Sequence[np.ndarray]
 ) -> Movement:
-    """`pairs` are the candidate's answers, each with those of the served version `number`."""
+    """How far codes and hashes moved since the version in `folder`.
+
+    `codes` are the new codes and hashes of some rows, and then the old ones. It is empty if that
+    version cannot take the rows.
+    """
+    served = read_manifest(folder)
     unseen = {f.name for f in candidate.dataset.features if f.ignored}
-    if served.format_version < 3:  # It saw each date's position.
+    if served.format_version < 3:  # Such a model saw each date's position in time.
         unseen |= {f.name for f in candidate.dataset.features if f.date}
     dropped = tuple(f.name for f in served.dataset.features if f.name in unseen and not f.ignored)
-    found, bits = Movement(version=number, anew=anew, dropped=dropped), served.model.bits
-    if not pairs:
-        return found
-    new, old = (
-        Answers(*map(np.concatenate, zip(*side, strict=True))) for side in zip(*pairs, strict=True)
-    )
-    hashes = _bits_changed(new.hash, old.hash) if candidate.model.bits == bits else None
-    is_own_hash = old.code.shape[1] == bits and np.isin(old.code, (0, 1)).all()
-    codes = hashes if is_own_hash else _distance_moved(new.code, old.code)
-    return found.model_copy(update={"codes": codes, "hashes": hashes})
+    movement = Movement(version=int(folder.name), anew=anew, dropped=dropped)
+    if not codes:
+        return movement
+    new_codes, new_hashes, old_codes, old_hashes = codes
+    bits = served.model.bits
+    by_hashes = _bits_changed(new_hashes, old_hashes) if candidate.model.bits == bits else None
+    is_binary = old_codes.shape[1] == bits and np.isin(old_codes, (0, 1)).all()
+    by_codes = by_hashes if is_binary else _distance_moved(new_codes, old_codes)
+    return movement.model_copy(update={"codes": by_codes, "hashes": by_hashes})
 
 
 def _distance_moved(new: np.ndarray, old: np.ndarray) -> float | None:
@@ -80,5 +72,13 @@ def _bits_changed(new: np.ndarray, old: np.ndarray) -> float:
     return float(changed.sum() / ((2 * ones * (1 - ones)).sum() or 1))
 
 
-def _split_rules(dataset: Dataset) -> tuple[object, ...]:
+def _input_spec(manifest: Manifest) -> dict[str, object]:
+    return {
+        name: (tensor.dtype, tensor.shape, [(f.name, f.kind) for f in tensor.features])
+        for name, tensor in stored_tensors(manifest.dataset).items()
+    }
+
+
+def _split_rules(manifest: Manifest) -> tuple[object, ...]:
+    dataset = manifest.dataset
     return dataset.reading.group, dataset.reading.split_column, dataset.split

@@ -1,33 +1,24 @@
 """Reporter: one HTML page on the run, whatever the verdict."""
 
 import json
-from typing import Any
 
-from tfx.types.standard_artifacts import (
-    ExampleAnomalies,
-    Examples,
-    InferenceResult,
-    Model,
-    ModelBlessing,
-    ModelEvaluation,
-    ModelRun,
-)
+from tfx.v1.types import standard_artifacts as artifacts
 
 from ...storage.locations import location
 from ...storage.versions import read_manifest
 from ..artifacts import files
-from ..artifacts.exported_model import serving_folder
+from ..artifacts.anomalies import read_anomalies
+from ..artifacts.blessing import read_verdict
+from ..artifacts.exported_model import read_exported_layout, serving_folder
 from ..artifacts.pca import read_pca
 from ..artifacts.raw_examples import Contents
+from ..artifacts.report_samples import Gallery, SampledRows, read_part
 from ..artifacts.training_notes import read_notes
-from ..data_checks import surprises
 from ..dsl import Input, Output, Text, component
-from ..evaluator.component import read_verdict
-from ..evaluator.report_samples import Denoised, Generated, Sampled, Strangest, read_exhibit
-from . import galleries, training_charts
+from . import training_charts
 from .columns import columns
 from .drawing import filter_pictures
-from .drift import Profile, drift
+from .drift import drift_since
 from .findings import Findings
 from .page import render
 
@@ -36,23 +27,27 @@ REPORT_FILE = "report.html"
 
 @component
 def Reporter(
-    examples: Input[Examples],
-    anomalies: Input[ExampleAnomalies],
-    pca: Input[Model],
-    model: Input[Model],
-    model_run: Input[ModelRun],
-    blessing: Input[ModelBlessing],
-    exhibit: Input[InferenceResult],
-    report: Output[ModelEvaluation],
+    examples: Input[artifacts.Examples],
+    anomalies: Input[artifacts.ExampleAnomalies],
+    pca: Input[artifacts.Model],
+    model: Input[artifacts.Model],
+    model_run: Input[artifacts.ModelRun],
+    blessing: Input[artifacts.ModelBlessing],
+    report_samples: Input[artifacts.InferenceResult],
+    report: Output[artifacts.ModelEvaluation],
     config: Text,
     served: Text,
 ) -> None:
-    """`served` is the folder of the version that the model was held against, or ""."""
-    folder = serving_folder(model.uri)
-    manifest, profile, notes = read_manifest(folder), Profile.of(folder), read_notes(model_run.uri)
-    layout, sampled = profile.layout, read_exhibit(exhibit.uri, Sampled)
+    """Writes the page from the other components' artifacts. It loads no model.
+
+    Args:
+        config: The run's settings as JSON.
+        served: The folder of the version that was being served, or "".
+    """
+    folder, notes = serving_folder(model.uri), read_notes(model_run.uri)
+    manifest, layout = read_manifest(folder), read_exported_layout(folder)
+    sampled = read_part(SampledRows, report_samples.uri, "rows")
     assert sampled is not None
-    found = Findings(sampled, layout, manifest.model, read_pca(pca.uri))
     page = render(
         "report.html",
         manifest=manifest,
@@ -60,27 +55,15 @@ def Reporter(
         config=json.loads(config),
         config_text=config,
         rows=Contents.of(examples.uri).rows,
-        found=found,
-        galleries=_galleries(found, manifest.goal, exhibit.uri) if found.finite else {},
+        found=Findings(sampled, layout, manifest.model, read_pca(pca.uri)),
+        reconstructions=read_part(Gallery, report_samples.uri, "reconstructions"),
+        panel=read_part(Gallery, report_samples.uri, "panel"),
         learning=training_charts.learning_chart(notes.history),
         filters=filter_pictures(notes.filters, layout),
         filter_chart=lambda: training_charts.filter_chart(notes.filters, layout),
         columns=columns(layout, sampled.x),
-        surprises=surprises(anomalies.uri, manifest.dataset),
+        anomalies=read_anomalies(anomalies.uri, manifest.dataset),
         served=served and location(served).name,
-        drift=drift(Profile.of(location(served)), profile) if served else [],
+        drift=served and drift_since(read_manifest(location(served)), manifest, examples.uri),
     )
     files.write_bytes(page, f"{report.uri}/{REPORT_FILE}")
-
-
-def _galleries(found: Findings, goal: str, uri: str) -> dict[str, Any]:
-    shown = {"reconstructions": galleries.reconstructions(found)}
-    if goal == "hash":
-        shown["neighbours"] = galleries.neighbours(found)
-    if strangest := read_exhibit(uri, Strangest):
-        shown["anomalies"] = galleries.anomalies(strangest, found.layout)
-    if cleaned := read_exhibit(uri, Denoised):
-        shown["denoised"] = galleries.denoised(cleaned, found)
-    if generated := read_exhibit(uri, Generated):
-        shown["samples"] = galleries.samples(generated, found.layout)
-    return shown

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 
@@ -9,10 +10,11 @@ from ...models.baselines import Pca
 from ...models.measures.distances import filled
 from ...models.measures.reconstruction import residuals, squared_errors
 from ...schemas.results.model_summary import ModelSummary
-from ..evaluator.report_samples import Sampled
+from ..artifacts.report_samples import Gallery, SampledRows
 from ..features.layout import Layout
 from . import charts
 from .charts import BLUE, GREY, Chart, axis
+from .drawing import Drawn, draw
 
 SIZES_ON_THE_CURVE = 40
 MOST_BARS = 12
@@ -22,7 +24,7 @@ ACTIVE_VARIANCE = 0.01
 
 @dataclass(frozen=True)
 class Findings:
-    rows: Sampled
+    rows: SampledRows
     layout: Layout
     summary: ModelSummary
     pca: Pca
@@ -35,25 +37,18 @@ class Findings:
     @property
     def shows_pca(self) -> bool:
         """PCA of a rating would only copy its value. The gate's figures are of a truncated SVD."""
-        return not self.layout.dataset.of_kind("id")
+        return not any(feature.is_id for feature in self.layout.dataset.features)
 
     @cached_property
     def rebuilt(self) -> dict[str, np.ndarray]:
         """The sampled rows' reconstructions, by who made them."""
-        pca = {"PCA": self.by_pca(self.rows.x)} if self.shows_pca else {}
-        return {"this model": self.rows.reconstruction, **pca}
-
-    @cached_property
-    def labels(self) -> np.ndarray:
-        return np.char.decode(self.rows.labels, errors="ignore")
+        pca = self.pca.first(self.summary.pca_components)
+        by_pca = {"PCA": pca.decode(pca.encode(self.rows.x))} if self.shows_pca else {}
+        return {"this model": self.rows.reconstruction, **by_pca}
 
     @cached_property
     def errors(self) -> np.ndarray:
         return squared_errors(self.rows.x, self.rows.reconstruction)
-
-    def by_pca(self, x: np.ndarray) -> np.ndarray:
-        pca = self.pca.first(self.summary.pca_components)
-        return pca.decode(pca.encode(x))
 
     @cached_property
     def pca_curve(self) -> tuple[np.ndarray, np.ndarray]:
@@ -92,6 +87,13 @@ class Findings:
         distinct = apart > 0
         return float(np.median(codes_apart[distinct] / apart[distinct])) if distinct.any() else None
 
+    def groups(self, gallery: Gallery) -> list[tuple[str, dict[str, Drawn]]]:
+        """Draws a gallery. Gives each group's caption, and its rows by name."""
+        members = zip_longest(gallery.x, gallery.strings)
+        drawn = [draw(x, self.layout, strings) for x, strings in members]
+        groups = zip(gallery.captions, gallery.names.T, *drawn, strict=True)
+        return [(caption, dict(zip(names, rows, strict=True))) for caption, names, *rows in groups]
+
     def curve_chart(self) -> Chart:
         sizes, errors = self.pca_curve
         size, error = self.summary.code_size, self.errors.mean()
@@ -107,10 +109,10 @@ class Findings:
         return charts.chart(traces, axis("numbers in the code", rangemode="tozero"), y)
 
     def map_chart(self) -> Chart:
-        return charts.code_map(self.rows.code, self.labels, self.errors)
+        return charts.code_map(self.rows.code, self.rows.labels, self.errors)
 
     def activation_chart(self) -> Chart:
-        labels = self.labels[:MOST_ACTIVATION_ROWS]
+        labels = self.rows.labels[:MOST_ACTIVATION_ROWS]
         order = np.argsort(labels, kind="stable")
         rows = axis("test rows" + ", by label" * any(labels), showticklabels=False)
         code = self.rows.code[order, :MOST_UNITS]
@@ -130,7 +132,7 @@ class Findings:
         return charts.bars([names[i] for i in worst], series, "squared error per row")
 
     def label_chart(self) -> Chart | None:
-        classes = charts.classes(self.labels, MOST_BARS)
+        classes = charts.classes(self.rows.labels, MOST_BARS)
         by_row = {maker: squared_errors(self.rows.x, x) for maker, x in self.rebuilt.items()}
         series = {
             maker: [errors[rows].mean() for rows in classes.values()]
@@ -139,7 +141,7 @@ class Findings:
         return charts.bars(list(classes), series, "squared error per row") if classes else None
 
     def score_chart(self) -> Chart:
-        classes = charts.classes(self.labels) or {"test rows": slice(None)}
+        classes = charts.classes(self.rows.labels) or {"test rows": slice(None)}
         look = {"type": "box", "boxpoints": "outliers", "marker": {"color": BLUE, "size": 4}}
         traces = [
             look | {"x": self.rows.score[rows], "y0": place, "name": charts.text(label)}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tfx.types.standard_artifacts import (
     Examples,
+    ExampleStatistics,
     HyperParameters,
     Model,
     ModelRun,
@@ -25,6 +26,7 @@ from .packaging import Sources, write_model
 
 @component
 def Trainer(
+    statistics: Input[ExampleStatistics],
     transformed: Input[Examples],
     transform_graph: Input[TransformGraph],
     pca: Input[Model],
@@ -48,7 +50,8 @@ def Trainer(
     if best_hyperparameters and tuner_results:
         tuning = read_tuning(best_hyperparameters.uri, tuner_results.uri)
         settings = with_settings(settings, tuning.chosen)
-    sources = Sources(transformed.uri, transform_graph.uri, pca.uri, predecessor, code_digest)
+    uris = statistics.uri, transformed.uri, transform_graph.uri, pca.uri
+    sources = Sources(*uris, predecessor, code_digest)
     autoencoder, summary, history = train(
         settings,
         sources.layout.blocks,

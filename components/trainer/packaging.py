@@ -16,13 +16,12 @@ from ...storage.locations import location, uploaded
 from ...storage.versions import read_manifest
 from ..artifacts.exported_model import KERAS_FILE, SERVING_FOLDER
 from ..artifacts.pca import read_pca
+from ..artifacts.predictors import Exported, InOtherUnits
+from ..artifacts.statistics import read_reference
 from ..artifacts.transform_graph import load_transform_fn, read_layout
 from ..artifacts.transformed_examples import read_rows
-from ..evaluator.predictors import Exported, InOtherUnits
 from ..features.layout import Layout
-from ..reporter.drift import write_mean
 from .export import export
-from .reference_distribution import usual_rows
 
 ONLY_FOR_TRAINING = {
     *("optimizer", "learning_rate", "schedule", "batch_size", "epochs", "shift", "time_budget"),
@@ -35,6 +34,7 @@ ONLY_FOR_TRAINING = {
 class Sources:
     """What a model is made from. Each part is read when it is first needed."""
 
+    statistics_uri: str
     transformed_uri: str
     graph_uri: str
     pca_uri: str
@@ -93,13 +93,12 @@ def write_model(
         dataset=layout.dataset,
         model=summary,
         error_names=layout.error_names,
-        usual=usual_rows(sources.training, layout),
+        usual=read_reference(sources.statistics_uri, layout.dataset, layout.units.vocabularies),
     )
     manifest = manifest.model_copy(update={"digest": _digest(heads, manifest, options, sources)})
     transform_fn = load_transform_fn(sources.graph_uri, layout)
     with uploaded(location(uri)) as folder:
         export(heads, transform_fn, layout, manifest, folder / SERVING_FOLDER)
-        write_mean(sources.pca.mean, folder / SERVING_FOLDER)
         autoencoder.save(folder / KERAS_FILE)
 
 

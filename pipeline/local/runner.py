@@ -10,9 +10,9 @@ from tfx.v1.orchestration.metadata import sqlite_metadata_connection_config
 
 from ...compat.tfx import CompiledPipeline
 from ...components.artifacts import files
+from ...components.artifacts.blessing import read_verdict
 from ...components.artifacts.exported_model import serving_folder
 from ...components.artifacts.raw_examples import Contents
-from ...components.evaluator.component import read_verdict
 from ...components.reporter.component import REPORT_FILE
 from ...schemas.config import RunConfig
 from ...storage.locations import location

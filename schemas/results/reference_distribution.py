@@ -1,32 +1,29 @@
-"""How the training rows were distributed, so that new rows can be told to have moved."""
-
-import zlib
+"""How the training rows were distributed. New rows are compared with this to detect drift."""
 
 from ..base import Schema
 
 
-def digest_of(folded_value: str) -> int:
-    """Sixteen bits: enough to tell a category's few values apart, and too few to give one back."""
-    return zlib.crc32(folded_value.encode(errors="replace")) & 0xFFFF
+class ColumnDistribution(Schema):
+    """One column's histogram. `readers.bins` defines the bins."""
 
-
-class UsualColumn(Schema):
     name: str
     shares: tuple[float, ...]
-    """Of the cells in each bin. The last bin holds the missing ones."""
+    """The share of the cells in each bin. The last bin holds the missing cells."""
     edges: tuple[float, ...] = ()
-    """Between the bins of a column of numbers."""
+    """For a column of numbers, the quantiles that separate its bins."""
     slack: float = 0
     """A cell this near to an edge counts as equal to it."""
     values: tuple[str, ...] = ()
-    """The values that the model knows of a category, the commonest first."""
+    """For a category, the values that the model knows, the commonest first."""
     digests: tuple[int, ...] = ()
-    """Stand for those values in what a server hands out."""
+    """Replace `values` in the manifest that a server hands out."""
     watched: bool = True
-    """False for a date or an ignored input, which may move without harm."""
+    """False for a date or an ignored input, which may drift without harm."""
 
 
-class Usual(Schema):
-    rows: int
+class ReferenceDistribution(Schema):
+    """Each column's histogram: first the columns of numbers, and then those of strings."""
+
+    rows: int = 0
     """How many rows the shares were counted on."""
-    columns: tuple[UsualColumn, ...]
+    columns: tuple[ColumnDistribution, ...] = ()

@@ -1,5 +1,6 @@
-"""Columns that have moved since training are named, and no others."""
+"""Columns that have drifted since training are named, and no others."""
 
+from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,7 +8,8 @@ import pandas as pd
 import pytest
 
 from diabolo.readers import bins, convert
-from diabolo.readers.drift import DriftWarning, Watch
+from diabolo.readers.drift import DriftWarning, Watch, compare
+from diabolo.schemas.results.reference_distribution import ColumnDistribution, ReferenceDistribution
 from support.tables import describe
 
 
@@ -29,20 +31,30 @@ def table(rows, seed):
 
 
 def trained_on(path, data, **options):
+    """What drift needs of a manifest. StatisticsGen's tests cover how a real one is made."""
     dataset = describe(path, **options)
-    tensors = convert(data, dataset).tensors
-    known = {
-        name: pd.Series(tensors[name]).value_counts().index
-        for name in ("town", "size")
-        if name in tensors
-    }
-    return SimpleNamespace(dataset=dataset, usual=bins.usual(tensors, known, dataset))
+    tensors, columns = convert(data, dataset).tensors, []
+    for names, cells in bins.numeric_columns(tensors, dataset):
+        for name, bounds in zip(names, bins.bounds_of(cells), strict=True):
+            columns.append({"name": name, "edges": bounds[1:-1], "slack": bins.slack_of(bounds)})
+    for feature in bins.string_features(dataset):
+        known = [value for value, _ in Counter(tensors[feature.tensor]).most_common()]
+        columns.append({"name": feature.name, "values": known})
+    empty = [ColumnDistribution(shares=(), **column) for column in columns]
+    shares = bins.shares_of(bins.count(tensors, empty, dataset))
+    columns = [
+        ColumnDistribution(shares=own, watched=column["name"] != "seen", **column)
+        for column, own in zip(columns, shares, strict=True)
+    ]
+    reference = ReferenceDistribution(rows=len(data), columns=columns)
+    return SimpleNamespace(dataset=dataset, usual=reference)
 
 
-def moved(manifest, *parts):
-    watch = Watch(manifest)
-    list(watch.counting(convert(part, manifest.dataset) for part in parts))
-    return watch.moved()
+def drifted(manifest, *parts):
+    monitor = Watch(manifest)
+    list(monitor.counting(convert(part, manifest.dataset) for part in parts))
+    found = compare(monitor.counts, manifest.usual, manifest.dataset)
+    return {column.name: column.description for column in found}
 
 
 @pytest.fixture(scope="module")
@@ -54,12 +66,12 @@ def manifest(tmp_path_factory):
 
 @pytest.mark.parametrize("rows", [1, 7, 30, 300, 3000])
 def test_fresh_rows_of_the_same_kind_are_not_named(manifest, rows):
-    assert [moved(manifest, table(rows, seed)) for seed in range(1, 11)] == [{}] * 10
+    assert [drifted(manifest, table(rows, seed)) for seed in range(1, 11)] == [{}] * 10
 
 
 def test_other_spellings_of_the_same_cells_are_not_named(manifest):
     rows = table(300, 1).replace(-200, np.nan)
-    assert moved(manifest, rows.assign(town=rows["town"].str.upper())) == {}
+    assert drifted(manifest, rows.assign(town=rows["town"].str.upper())) == {}
 
 
 @pytest.mark.parametrize(
@@ -75,25 +87,25 @@ def test_other_spellings_of_the_same_cells_are_not_named(manifest):
         ("size", lambda cells: "large", "100% of its cells are 'large'"),
     ],
 )
-def test_the_column_that_moved_is_named(manifest, name, change, words):
+def test_the_column_that_drifted_is_named(manifest, name, change, words):
     rows = table(300, 1)
-    found = moved(manifest, rows.assign(**{name: change(rows[name])}))
+    found = drifted(manifest, rows.assign(**{name: change(rows[name])}))
     assert list(found) == [name]
     assert words in found[name]
 
 
 def test_batches_count_by_their_rows(manifest):
-    usual, odd = table(3000, 1), table(300, 2).assign(bell=9)
-    assert moved(manifest, odd, usual) == {}
-    assert list(moved(manifest, *(odd[row : row + 1] for row in range(20)))) == ["bell"]
+    ordinary, odd = table(3000, 1), table(300, 2).assign(bell=9)
+    assert drifted(manifest, odd, ordinary) == {}
+    assert list(drifted(manifest, *(odd[row : row + 1] for row in range(20)))) == ["bell"]
 
 
 def test_a_sequences_channel_is_named_and_its_padding_does_not_count(tmp_path):
     steps = np.random.default_rng(0).normal(size=(200, 20, 2))
     np.save(tmp_path / "t.npy", steps)
     manifest = trained_on(tmp_path / "t.npy", steps)
-    assert moved(manifest, steps[:, :3]) == {}
-    assert list(moved(manifest, steps + np.array([0, 2]))) == ["channel 1"]
+    assert drifted(manifest, steps[:, :3]) == {}
+    assert list(drifted(manifest, steps + np.array([0, 2]))) == ["channel 1"]
 
 
 def test_an_empty_rating_is_a_question_and_no_drift(tmp_path):
@@ -101,15 +113,15 @@ def test_an_empty_rating_is_a_question_and_no_drift(tmp_path):
     ratings = pd.DataFrame(cells, columns=["user", "item", "stars"])
     ratings.to_csv(tmp_path / "t.csv", index=False)
     manifest = trained_on(tmp_path / "t.csv", ratings, ratings="user,item,stars")
-    assert moved(manifest, ratings.assign(stars=np.nan)) == {}
-    assert list(moved(manifest, ratings.assign(stars=80))) == ["stars"]
+    assert drifted(manifest, ratings.assign(stars=np.nan)) == {}
+    assert list(drifted(manifest, ratings.assign(stars=80))) == ["stars"]
 
 
 def test_inverted_images_are_named(tmp_path):
     pixels = np.random.default_rng(0).integers(0, 99, (100, 8, 8), np.uint8)
     np.save(tmp_path / "t.npy", pixels)
     manifest = trained_on(tmp_path / "t.npy", pixels)
-    assert (moved(manifest, pixels), list(moved(manifest, 255 - pixels))) == ({}, ["image"])
+    assert (drifted(manifest, pixels), list(drifted(manifest, 255 - pixels))) == ({}, ["image"])
 
 
 def test_the_warning_names_the_farthest_and_counts_the_rest():
@@ -120,12 +132,12 @@ def test_the_warning_names_the_farthest_and_counts_the_rest():
 def test_a_change_in_the_share_of_empty_cells_does_not_blame_the_values(manifest):
     rows = table(2000, 1)
     filled = rows.assign(sensor=np.random.default_rng(2).random(2000))
-    assert moved(manifest, filled) == {"sensor": "0% of its cells are missing, against 41%"}
-    both = moved(manifest, filled.assign(sensor=filled["sensor"] + 5))["sensor"]
+    assert drifted(manifest, filled) == {"sensor": "0% of its cells are missing, against 41%"}
+    both = drifted(manifest, filled.assign(sensor=filled["sensor"] + 5))["sensor"]
     assert both.startswith("100% of its filled cells are above")
     assert both.endswith("0% of its cells are missing, against 41%")
 
 
 def test_later_dates_are_no_drift(manifest):
     rows = table(300, 1)
-    assert moved(manifest, rows.assign(seen=rows["seen"] + pd.Timedelta(days=365))) == {}
+    assert drifted(manifest, rows.assign(seen=rows["seen"] + pd.Timedelta(days=365))) == {}

@@ -6,6 +6,7 @@ from apache_beam.options.pipeline_options import PipelineOptions
 from diabolo import readers
 from diabolo.components.baseline import Baseline
 from diabolo.components.example_gen import ExampleGen
+from diabolo.components.statistics_gen import StatisticsGen
 from diabolo.components.trainer.component import Trainer
 from diabolo.components.transform import Transform
 from diabolo.schemas.beam import beam_arguments
@@ -42,8 +43,9 @@ def run_example_gen(data, folder, **options):
 
 
 def run_data_steps(data, folder, **options):
-    """Gives the artifacts `examples`, `transformed`, `transform_graph` and `pca`."""
+    """Gives the artifacts `examples`, `statistics`, `transformed`, `transform_graph` and `pca`."""
     artifacts = run_example_gen(data, folder, **options)
+    artifacts |= run_component(StatisticsGen, folder, **artifacts)
     artifacts |= run_component(Transform, folder, **artifacts)
     return artifacts | run_component(Baseline, folder, **artifacts, components=256)
 

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
+from diabolo.components.artifacts.report_samples import SampledRows
 from diabolo.components.artifacts.training_notes import encoder_filters
-from diabolo.components.evaluator.report_samples import Sampled
 from diabolo.components.features.layout import Layout
 from diabolo.components.reporter import charts
 from diabolo.components.reporter.drawing import draw
-from diabolo.components.reporter.drift import Profile, drift
 from diabolo.components.reporter.findings import Findings
 from diabolo.models import build_for
 from diabolo.models.baselines import fit_pca
@@ -22,7 +21,7 @@ X = (np.random.default_rng(0).normal(size=(300, 9)) * np.arange(9, 0, -1)).astyp
 
 
 def findings(x, reconstruction, code):
-    rows = Sampled(x, None, None, code, reconstruction, None, None)
+    rows = SampledRows(x, None, code, reconstruction, None)
     summary = ModelSummary.model_construct(pca_components=2, findings={})
     return Findings(rows, None, summary, fit_pca(Rows.of(X), 256))
 
@@ -61,22 +60,6 @@ def test_the_filters_of_a_linear_encoder_are_its_weights():
     model = build_for(X, model="linear", code_size=3)
     weights = np.asarray(model.encode(np.eye(9, dtype=np.float32)) - model.encode(0 * X[:1])).T
     np.testing.assert_allclose(encoder_filters(model, X), weights, atol=1e-4)
-
-
-def test_drift_is_measured_for_each_kind_by_name():
-    features = (
-        Feature(name="mass", kind="number", tensor="mass"),
-        Feature(name="size", kind="category", tensor="size"),
-        Feature(name="photo", kind="image", tensor="photo", shape=(1, 2)),
-    )
-    old = Profile(layout(features, [10], [2], size=["s", "m"]), np.array([0, 0.6, 0.4, 0, 1, 1]))
-    new = Profile(layout(features, [13], [3], size=["l", "s"]), np.array([0, 0.7, 0.3, 0, 1, 1]))
-    assert [(found.name, found.change) for found in drift(old, new)] == [
-        ("size", "70.0% of the rows changed value; new: l"),
-        ("mass", "centre 10 to 13 (+1.50 spreads), spread \N{MULTIPLICATION SIGN} 1.50"),
-        ("photo", "the mean picture changed by 0.0% of the range"),
-    ]
-    assert {found.size for found in drift(new, new)} == {0}
 
 
 def test_a_row_is_drawn_in_the_users_units_and_spelling():

@@ -1,4 +1,4 @@
-"""The report of real runs, in a real browser."""
+"""The Reporter alone, and the reports of whole runs, in a real browser."""
 
 import json
 import shutil
@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from diabolo.components.evaluator.report_samples import Denoised, Sampled, Strangest, read_exhibit
+from diabolo.components.artifacts.exported_model import serving_folder
+from diabolo.components.artifacts.report_samples import Gallery, SampledRows, read_part
 from diabolo.components.reporter.component import REPORT_FILE, Reporter
 from diabolo.pipeline import RunResult
 from diabolo.pipeline.history.metadata import steps_of
@@ -17,8 +18,10 @@ from diabolo.schemas.config import RunConfig, load_config
 from diabolo.serving import load
 from diabolo.storage.workspace import Workspace
 from support.browser import chromium, opened
+from support.components import run_component
+from support.evaluated import denoiser, evaluate_table
+from support.runs import mixed_table
 
-INPUTS = ("examples", "anomalies", "pca", "model", "model_run", "blessing", "exhibit")
 HOSTILE = "<script>alert(1)</script><a href='http://localhost/'>&amp;"
 
 
@@ -34,28 +37,25 @@ def outputs(workspace, run):
 
 
 @pytest.fixture
-def inputs(table_run, tmp_path):
-    """Copies of what the Reporter read, to be changed."""
-    found = outputs(table_run.workspace, table_run.result["run"])
-    return {name: shutil.copytree(found[name], tmp_path / name) for name in INPUTS}
+def inputs(tmp_path_factory, tmp_path):
+    """The Reporter's input artifacts. The blessing and the samples are copies, free to change."""
+    artifacts = dict(denoiser(tmp_path_factory))
+    for name in ("blessing", "report_samples"):
+        copy = shutil.copytree(artifacts[name].uri, tmp_path / name)
+        artifacts[name] = SimpleNamespace(uri=str(copy))
+    return artifacts
 
 
-def reported(inputs, served="", data="table.csv"):
-    folder = inputs["model"].parent
-    artifacts = {name: SimpleNamespace(uri=str(path)) for name, path in inputs.items()}
+def run_reporter(inputs, folder, served="", data="table.csv"):
     config = RunConfig(data=data).model_dump_json()
-    Reporter.test_call(
-        **artifacts, report=SimpleNamespace(uri=str(folder)), config=config, served=str(served)
-    )
-    return folder / REPORT_FILE
+    report = run_component(Reporter, folder, **inputs, config=config, served=str(served))["report"]
+    return Path(report.uri, REPORT_FILE)
 
 
-def rewrite(path, **changes):
-    np.savez(path, **dict(np.load(path)) | changes)
-
-
-def assets(inputs):
-    return inputs["model"] / "Format-Serving" / "assets.extra"
+def rewrite_rows(inputs, change):
+    path = Path(inputs["report_samples"].uri, "rows.npz")
+    stored = dict(np.load(path))
+    np.savez(path, **stored | change(stored))
 
 
 def check(page, troubles, path):
@@ -95,26 +95,25 @@ def test_each_kind_of_data_is_drawn_as_suits_it(browser, kind_runs, kind, drawn,
 
 def test_the_strangest_rows_are_those_that_score_highest(kind_runs):
     run = kind_runs["mixed"]
-    exhibit = str(outputs(run.workspace, run.result.run)["exhibit"])
-    sampled, strangest = read_exhibit(exhibit, Sampled), read_exhibit(exhibit, Strangest)
+    uri = str(outputs(run.workspace, run.result.run)["report_samples"])
+    sampled, panel = read_part(SampledRows, uri, "rows"), read_part(Gallery, uri, "panel")
     assert len(sampled.x) == run.result.rows["test"]
-    highest = np.argsort(-sampled.score)[: len(strangest.x)]
-    np.testing.assert_array_equal(strangest.strings, sampled.strings[highest])
+    highest = np.argsort(-sampled.score)[: len(panel.captions)]
+    np.testing.assert_allclose(panel.x[0], sampled.x[highest], atol=1e-6)
     scores = load(run.workspace).score(run.data)
-    for p_value in strangest.p_value:
-        assert np.isclose(scores["p_value"], p_value, rtol=0.02).any()
+    for caption in panel.captions:
+        p_value = float(caption.split(" · ")[1].removeprefix("p = "))
+        assert np.isclose(scores["p_value"], p_value, rtol=0.07).any()
 
 
-def test_users_text_stays_text_and_the_other_goals_are_drawn(browser, inputs):
-    for name in ("manifest.json", "units.json"):
-        text = (assets(inputs) / name).read_text()
-        text = text.replace('"name":"size"', '"name":"<script>"').replace("Dream", HOSTILE)
-        (assets(inputs) / name).write_text(text.replace('"goal":"encode"', '"goal":"hash"'))
-    sampled = read_exhibit(str(inputs["exhibit"]), Sampled)
-    labels = np.where(sampled.labels == b"a", b"<b>bold</b>", HOSTILE.encode())
-    rewrite(inputs["exhibit"] / "sampled.npz", labels=labels, code=sampled.code[:, :2])
+def test_users_text_stays_text_and_drift_is_listed(browser, tmp_path_factory, tmp_path):
+    table = mixed_table(300, seed=1).rename(columns={"size": "<script>"})
+    table = table.replace({"Dream": HOSTILE, "a": "<b>bold</b>", "b": HOSTILE})
+    table["depth"] += 2
+    inputs = evaluate_table(table, tmp_path, {"goal": "hash", "bits": 8, "epochs": 1})
+    served = serving_folder(denoiser(tmp_path_factory)["model"].uri)
 
-    path = reported(inputs, served=assets(inputs).parent, data=HOSTILE)
+    path = run_reporter(inputs, tmp_path, served, data=HOSTILE)
     with opened(browser, path) as (page, troubles):
         check(page, troubles, path)
         assert page.locator("main script, main a").count() == 0
@@ -124,35 +123,42 @@ def test_users_text_stays_text_and_the_other_goals_are_drawn(browser, inputs):
         in_charts = page.locator(".chart text").all_text_contents()
         assert {"<script>", "<b>bold</b>"} <= set(in_charts)
 
+        listed = page.locator("#drift td:first-child").all_text_contents()
+        drifted = page.locator("#drift .notable td:first-child").all_text_contents()
+        assert drifted == listed[:2] == ["depth", "island"]
+        assert set(listed[2:]) == {"Body Mass (g)", "length", "sensor"}
+        assert f"new: {HOSTILE}" in page.inner_text("#drift")
 
-def test_noisy_rows_are_shown_beside_their_cleaned_versions(inputs):
-    sampled = read_exhibit(str(inputs["exhibit"]), Sampled)
-    cleaned = Denoised(sampled.x[:3] + 0.1, sampled.reconstruction[:3])
-    np.savez(inputs["exhibit"] / "denoised.npz", **cleaned._asdict())
-    assert reported(inputs).read_text().count("<th>Noisy</th>") == 3
+
+def test_a_version_without_a_reference_distribution_is_said_to_have_none(inputs, tmp_path):
+    served = shutil.copytree(serving_folder(inputs["model"].uri), tmp_path / "1")
+    manifest = json.loads((served / "assets.extra/manifest.json").read_text())
+    del manifest["usual"]
+    (served / "assets.extra/manifest.json").write_text(json.dumps(manifest))
+    assert "nothing to compare with" in run_reporter(inputs, tmp_path, served).read_text()
 
 
-def test_a_model_that_gives_nan_still_gets_a_page(browser, inputs):
-    sampled = read_exhibit(str(inputs["exhibit"]), Sampled)
-    broken = {name: getattr(sampled, name) * np.nan for name in ("code", "reconstruction")}
-    rewrite(inputs["exhibit"] / "sampled.npz", **broken)
-    verdict = json.loads((inputs["blessing"] / "verdict.json").read_text())
+def test_a_model_that_gives_nan_still_gets_a_page(browser, inputs, tmp_path):
+    rewrite_rows(inputs, lambda rows: {n: rows[n] * np.nan for n in ("code", "reconstruction")})
+    stored = Path(inputs["blessing"].uri, "verdict.json")
+    verdict = json.loads(stored.read_text())
     verdict |= {"comparisons": [], "refusals": ["It gives values that are not finite."]}
     verdict["squared_error"]["model"] = None
-    (inputs["blessing"] / "verdict.json").write_text(json.dumps(verdict))
+    stored.write_text(json.dumps(verdict))
 
-    path = reported(inputs)
+    path = run_reporter(inputs, tmp_path)
     with opened(browser, path) as (page, troubles):
         check(page, troubles, path)
         assert page.inner_text("h1") == "The model was refused."
         assert "not finite" in page.inner_text("header")
 
 
-def test_one_test_row_and_a_code_of_one_number_are_enough(inputs):
-    sampled = read_exhibit(str(inputs["exhibit"]), Sampled)
-    one = {name: values[:1] for name, values in sampled._asdict().items()}
-    rewrite(inputs["exhibit"] / "sampled.npz", **one | {"code": sampled.code[:1, :1]})
-    assert "Map of the codes" in reported(inputs).read_text()
+def test_one_test_row_and_a_code_of_one_number_are_enough(inputs, tmp_path):
+    rewrite_rows(inputs, lambda rows: {n: v[:1] for n, v in rows.items()})
+    rewrite_rows(inputs, lambda rows: {"code": rows["code"][:, :1]})
+    page = run_reporter(inputs, tmp_path).read_text()
+    assert "Map of the codes" in page
+    assert page.count("<th>Noisy</th>") == 8
 
 
 def test_a_notebook_shows_the_report_and_its_settings_repeat_the_run(browser, table_run, tmp_path):

@@ -1,4 +1,4 @@
-"""Exported models as the gate's measures take them."""
+"""Runs the SavedModel of a Model artifact or a pushed version, as the gate's measures need it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,12 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from ...schemas import signatures
-from ...schemas.results.units import UNITS_FILE, Units
 from ...serving.saved_model import SavedModel
 from ...storage.locations import downloaded
-from ...storage.versions import read_manifest
-from ..artifacts import files
 from ..features.layout import Layout
+from .exported_model import read_exported_layout
 
 ROWS_PER_CALL = 2048
 
@@ -27,16 +25,18 @@ class Exported:
 
     @cached_property
     def layout(self) -> Layout:
-        units = files.read_json(Units, str(self.folder / UNITS_FILE))
-        return Layout(read_manifest(self.folder).dataset, units)
+        return read_exported_layout(self.folder)
 
     def transform(self, tensors: dict[str, np.ndarray]) -> np.ndarray:
+        """Raw tensors to transformed rows, [rows, width]."""
         return self.model.predict(signatures.TRANSFORM, tensors)["x"]
 
     def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        """Each transformed row's code, reconstruction, hash, score and the score's details."""
         return self._predict(signatures.ANSWER_TRANSFORMED, "x", x.astype(np.float32))
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
+        """One generated row for each seed, [seeds, width]."""
         return self._predict(signatures.SAMPLE_TRANSFORMED, "seed", seeds.astype(np.int64))["x"]
 
     def _predict(self, signature: str, name: str, rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -47,7 +47,7 @@ class Exported:
 
 @dataclass(frozen=True)
 class InOtherUnits:
-    """A model that takes and gives rows in the units of `layout`, not its own."""
+    """Wraps a model so that it takes and gives rows in the units of `layout`, not in its own."""
 
     exported: Exported
     layout: Layout
@@ -58,7 +58,7 @@ class InOtherUnits:
         return answer | {"reconstruction": self._from_own(answer["reconstruction"])}
 
     def reconstruct(self, tensors: dict[str, np.ndarray]) -> np.ndarray:
-        """From raw rows, which may hold inputs that `layout` leaves out."""
+        """Reconstructs raw rows, which may hold inputs that `layout` leaves out."""
         answer = self.exported.answer(self.exported.transform(tensors))
         return self._from_own(answer["reconstruction"])
 
@@ -69,5 +69,5 @@ class InOtherUnits:
         """A number that the model does not have is given its mean."""
         own = set(self.exported.layout.columns)
         is_known = [column in own for column in self.layout.columns]
-        moved = self.layout.convert(x, self.exported.layout)
-        return np.where(is_known, moved, np.nan_to_num(moved))
+        converted = self.layout.convert(x, self.exported.layout)
+        return np.where(is_known, converted, np.nan_to_num(converted))

@@ -1,0 +1,62 @@
+"""The artifact of test rows and predictions that the Evaluator keeps for the report.
+
+It lets the Reporter work without loading a model. Its size does not grow with the data.
+"""
+
+import io
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from . import files
+
+Name = Literal["rows", "reconstructions", "panel"]
+"""The artifact's parts: `SampledRows` and two galleries. Not every goal has a panel."""
+
+
+class SampledRows(NamedTuple):
+    """Transformed test rows in random order, with their labels and the model's outputs."""
+
+    x: np.ndarray
+    labels: np.ndarray
+    code: np.ndarray
+    reconstruction: np.ndarray
+    score: np.ndarray
+
+
+class Gallery(NamedTuple):
+    """Groups of rows to be shown side by side, such as test rows and their reconstructions."""
+
+    title: str
+    note: str
+    captions: np.ndarray
+    """[groups]."""
+    names: np.ndarray
+    """[members, groups]: the name of each row of a group, such as "Original"."""
+    x: np.ndarray
+    """[members, groups, width], transformed."""
+    strings: np.ndarray
+    """[members or fewer, groups, string features]: for the first members, which are real rows,
+    their categories and texts as they were written. `x` cannot give those back."""
+    across: bool = False
+    """The members of a group run across the page."""
+    with_scores: bool = False
+    """A chart of the anomaly scores goes with it."""
+
+
+Part = TypeVar("Part", SampledRows, Gallery)
+
+
+def write_part(part: SampledRows | Gallery, uri: str, name: Name) -> None:
+    """Writes one part of the artifact at `uri`."""
+    buffer = io.BytesIO()
+    np.savez(buffer, **part._asdict())
+    files.write_bytes(buffer.getbuffer(), f"{uri}/{name}.npz")
+
+
+def read_part(schema: type[Part], uri: str, name: Name) -> Part | None:
+    """Reads one part of the artifact at `uri`, if it has that part."""
+    if not files.exists(f"{uri}/{name}.npz"):
+        return None
+    with np.load(io.BytesIO(files.read_bytes(f"{uri}/{name}.npz"))) as stored:
+        return schema(**{field: stored[field][()] for field in schema._fields})

@@ -1,0 +1,47 @@
+"""Reads some of the raw rows of an Examples artifact, at a cost that does not grow with it."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from ...schemas.dataset import Dataset
+from . import files
+from .raw_examples import LABEL, Contents, read_slices
+
+Tensors = dict[str, np.ndarray]
+
+MAX_SHARDS = 32
+
+
+def sample_rows(examples_uri: str, split: str, max_rows: int, width: int) -> Tensors:
+    """Random rows in random order, the same each time, from shards all over the split.
+
+    Gives their raw tensors, and their labels under `LABEL`. `width` is as `read_slices` takes it.
+    """
+    contents, random = Contents.of(examples_uri), np.random.default_rng(0)
+    shards = files.shards(examples_uri, split)
+    read = shards[:: math.ceil(len(shards) / MAX_SHARDS)]
+    share = max_rows / contents.rows[split] * len(shards) / len(read)
+
+    def choose(shard: str, part: int, size: int) -> np.ndarray:
+        return random.permutation(size)[: math.ceil(share * size)]
+
+    tensors = gather_rows(read, contents.dataset, width, choose)
+    order = random.permutation(len(tensors[LABEL]))[:max_rows]
+    return {name: values[order] for name, values in tensors.items()}
+
+
+def gather_rows(
+    shards: Iterable[str],
+    dataset: Dataset,
+    width: int,
+    choose: Callable[[str, int, int], Sequence[int] | np.ndarray],
+) -> Tensors:
+    """The rows that `choose(shard, part, size)` picks from each slice of each shard."""
+    taken = []
+    for shard in shards:
+        for part, (tensors, labels) in enumerate(read_slices(shard, dataset, width)):
+            rows = np.array(choose(shard, part, len(labels)), int)
+            taken.append({name: cells[rows] for name, cells in (tensors | {LABEL: labels}).items()})
+    return {name: np.concatenate([part[name] for part in taken]) for name in taken[0]}
