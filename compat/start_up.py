@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 UNUSED_IN_RUNS = ("google.cloud.bigquery", "google.cloud.pubsub", "jax", "matplotlib", "pymongo")
-"""TensorFlow, Keras and Beam import each of these if it is installed."""
+"""TensorFlow, Keras and Beam import each of these if it is installed: 8 % of a small run."""
 
 UNUSED_IN_INFERENCE = ("keras.src.optimizers", "googleapiclient")
 """TensorFlow imports these too, which is a third of its loading. A SavedModel needs neither."""
@@ -18,7 +18,10 @@ TFX_EXTENSIONS = "tfx.v1.extensions"
 """`tfx.v1` imports it, and it the clients of Vertex AI and BigQuery: a fifth of a small run."""
 
 GC_THRESHOLD = 200_000
-"""Importing TFX and tracing graphs make millions of objects that never become garbage."""
+"""Importing TFX and tracing graphs make millions of objects that never become garbage.
+
+Collecting at Python's usual rate costs 6 % of a small run.
+"""
 
 _owns_process = False
 
@@ -28,7 +31,7 @@ def own_the_process() -> None:
     global _owns_process
     _owns_process = True
     gc.set_threshold(GC_THRESHOLD)
-    atexit.register(gc.freeze)  # Otherwise Python takes two seconds to free everything at exit.
+    atexit.register(gc.freeze)  # Freeing everything at exit would take a tenth of a small run.
 
 
 @contextmanager

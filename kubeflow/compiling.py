@@ -2,13 +2,14 @@
 
 import re
 
+from ..compat.start_up import lean_imports
 from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
 from ..storage.workspace import model_base
-from .documents import Document, filled
+from .documents import Document, non_empty
 from .pods import Access, Resources
-from .run_parameters import Fixed, checked_root
-from .text import checked_image, literal
+from .run_parameters import FixedSettings, checked_root
+from .text import checked_image, checked_literal
 
 TRAINING = ("Tuner_executor", "Trainer_executor")
 """The executors that get the resources."""
@@ -22,7 +23,11 @@ def compile_pipeline(
     root: str | None = None,
     vertex: bool = False,
 ) -> list[Document]:
-    """The spec, and then Kubernetes' part of it, if there is any. Reads no data."""
+    """Gives the YAML documents: the spec, and then its Kubernetes part, if any. Reads no data.
+
+    Every task runs `image` and gets `access`. Only the Trainer and the Tuner get `resources`.
+    `root` is the object store for artifacts, if not the cluster's own.
+    """
     checked_image(image)
     _check_beam(config.beam)
     root = checked_root(root or config.pipeline_root)
@@ -30,12 +35,13 @@ def compile_pipeline(
     if vertex:
         _check_for_vertex(config, resources, access, root)
     limits = _limits(resources, vertex)
-    fixed = Fixed(
-        beam=tuple(map(literal, config.beam)),
+    fixed = FixedSettings(
+        beam=tuple(map(checked_literal, config.beam)),
         tuned=bool(config.tune),
         volumes=tuple(mount.path for mount in access.volumes),
     )
-    from .spec import pipeline_spec
+    with lean_imports():
+        from .spec import pipeline_spec
 
     spec = pipeline_spec(config, fixed, image)
     if root:
@@ -43,10 +49,10 @@ def compile_pipeline(
     pods = {}
     for label, executor in spec["deploymentSpec"]["executors"].items():
         variables = [{"name": name, "value": value} for name, value in access.variables.items()]
-        executor["container"] |= filled(env=variables, resources=label in TRAINING and limits)
+        executor["container"] |= non_empty(env=variables, resources=label in TRAINING and limits)
         placement = _placement(resources) if label in TRAINING and not vertex else {}
         pods[label] = _mounts(access) | placement
-    if executors := filled(**pods):
+    if executors := non_empty(**pods):
         return [spec, {"platforms": {"kubernetes": {"deploymentSpec": {"executors": executors}}}}]
     return [spec]
 
@@ -54,7 +60,7 @@ def compile_pipeline(
 def _limits(resources: Resources, vertex: bool) -> Document:
     """In the fields that every version of Kubeflow reads."""
     cpu, memory = resources.cpu, resources.memory
-    limits = filled(cpuLimit=cpu, cpuRequest=cpu, memoryLimit=memory, memoryRequest=memory)
+    limits = non_empty(cpuLimit=cpu, cpuRequest=cpu, memoryLimit=memory, memoryRequest=memory)
     if resources.device:
         kind = resources.accelerator if vertex else resources.resource_name
         limits["accelerator"] = {"type": kind, "count": str(resources.count)}
@@ -62,7 +68,7 @@ def _limits(resources: Resources, vertex: bool) -> Document:
 
 
 def _mounts(access: Access) -> Document:
-    return filled(
+    return non_empty(
         pvcMount=[{"constant": name, "mountPath": path} for name, path in access.volumes],
         secretAsVolume=[{"secretName": n, "mountPath": path} for n, path in access.secret_files],
         secretAsEnv=[
@@ -73,8 +79,8 @@ def _mounts(access: Access) -> Document:
 
 
 def _placement(resources: Resources) -> Document:
-    selector = filled(labels=dict(resources.nodes))
-    return filled(nodeSelector=selector, tolerations=resources.tolerations)
+    selector = non_empty(labels=dict(resources.nodes))
+    return non_empty(nodeSelector=selector, tolerations=resources.tolerations)
 
 
 def _check_beam(options: tuple[str, ...]) -> None:

@@ -11,8 +11,8 @@ from ..schemas.errors import InputError
 Document = dict[str, Any]
 
 
-def filled(**values: Any) -> Document:
-    """Those that are not empty."""
+def non_empty(**values: Any) -> Document:
+    """The keyword arguments as a dict, without those that are empty, zero or None."""
     return {key: value for key, value in values.items() if value}
 
 
@@ -31,6 +31,7 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def write_documents(documents: Sequence[Document], file: Path) -> None:
+    """Writes one YAML file that Python and Go read alike."""
     text = yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -16,7 +16,8 @@ MOUNT_ROOT = "DIABOLO_MOUNT_ROOT"
 """A variable that moves those folders, for a task that runs outside a pod."""
 
 
-def local_form(uri: str) -> str:
+def local_path(uri: str) -> str:
+    """Where the launcher keeps the artifact at `uri` on the pod's disk."""
     scheme, _, rest = uri.partition("://")
     if scheme not in MOUNTS:
         return uri
@@ -24,17 +25,19 @@ def local_form(uri: str) -> str:
 
 
 def output_file(given: dict[str, Any]) -> Path:
-    path = Path(local_form(given["outputs"]["outputFile"]))
+    """The file for the task's `ExecutorOutput`, which the `ExecutorInput` `given` names."""
+    path = Path(local_path(given["outputs"]["outputFile"]))
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
 
 
 def write_output(given: dict[str, Any], output: dict[str, Any]) -> None:
+    """Writes the task's `ExecutorOutput`."""
     output_file(given).write_text(json.dumps(output))
 
 
 def run_task(task: Callable[[list[str]], None]) -> None:
-    """Ends as the command does: a message with no traceback, and the same exit status."""
+    """Calls `task` with the arguments. An error ends it as it would the command: no traceback."""
     try:
         task(sys.argv[1:])
     except DiaboloError as error:

@@ -10,13 +10,13 @@ from ..schemas.places import DEFAULT_WORKSPACE, in_store
 from ..storage.locations import location
 from ..storage.workspace import Workspace
 from .pods import Access, Mount, Resources
-from .text import literal
+from .text import checked_literal
 
 DEFAULT_CLAIM = "diabolo-workspace"
 
 
 def placed(config: RunConfig, access: Access) -> tuple[RunConfig, Access]:
-    """Paths become absolute, and versions that would be pushed to no volume get one."""
+    """Makes paths absolute, and mounts a volume if versions would be pushed to none."""
     parse_beam_options(config.beam)
     _, access = served_from(config.workspace, config.push_to, config.name, access)
     paths = {key: getattr(config, key) for key in ("data", "test", "push_to")}
@@ -31,7 +31,7 @@ def placed(config: RunConfig, access: Access) -> tuple[RunConfig, Access]:
 def served_from(
     workspace: Path, push_to: str | None, name: str, access: Access
 ) -> tuple[Path, Access]:
-    """The model's base. Unless that is in a store or on a volume, the default claim is mounted."""
+    """The model's base path, and `access` with the default claim if no store or volume holds it."""
     folder = _absolute(push_to or workspace)
     base = Workspace(Path(_absolute(workspace)), push_to).model_base(name)
     if not (in_store(base) or access.volume_of(str(base))):
@@ -42,11 +42,11 @@ def served_from(
 def _absolute(where: str | Path) -> str:
     if "://" in str(where) and not in_store(where):
         raise InputError(f"Cannot reach {where}. Give a path, or an s3:// or gs:// address.")
-    return literal(str(where) if in_store(where) else str(location(where)))
+    return checked_literal(str(where) if in_store(where) else str(location(where)))
 
 
 def with_device(config: RunConfig, resources: Resources) -> tuple[RunConfig, Resources]:
-    """Either one brings the other, so that a paid-for accelerator is never left idle unseen."""
+    """Makes `--device` and `--gpus` or `--tpus` imply each other, so that no accelerator idles."""
     if resources.device is None and config.device in ("gpu", "tpu"):
         resources = replace(resources, **{f"{config.device}s": 1})
     if resources.device is None:

@@ -9,18 +9,22 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..schemas.errors import InputError
-from .text import checked_name, literal
+from .text import checked_literal, checked_object_name
 
 ACCELERATORS = {"gpu": "nvidia.com/gpu", "tpu": "google.com/tpu"}
 """Kubernetes' resource names, by device."""
 
 
 class Mount(NamedTuple):
+    """A volume claim or a secret, and the path at which a pod sees it."""
+
     name: str
     path: str
 
 
 class SecretVariable(NamedTuple):
+    """An environment variable that holds one of a secret's keys."""
+
     variable: str
     secret: str
     key: str
@@ -50,11 +54,12 @@ class Resources:
 
     @property
     def count(self) -> int:
+        """The number of accelerators."""
         return self.gpus or self.tpus
 
     @property
     def resource_name(self) -> str:
-        """Of the accelerator, on Kubernetes."""
+        """The accelerator's name as a Kubernetes resource."""
         name = self.accelerator or ACCELERATORS[self.device or "gpu"]
         if not re.fullmatch(r"[a-z0-9.-]+/[\w.-]+", name):
             raise InputError(
@@ -89,6 +94,7 @@ class Access:
 
     @classmethod
     def parse(cls, volumes: Sequence[str], secrets: Sequence[str], env: Sequence[str]) -> "Access":
+        """Takes the texts of `--volume`, `--secret` and `--env`."""
         files = [text for text in secrets if ":/" in text]
         return cls(
             volumes=tuple(_mount(text, "--volume") for text in volumes),
@@ -98,6 +104,7 @@ class Access:
         )
 
     def volume_of(self, path: str) -> Mount | None:
+        """The innermost volume that holds `path`, if any."""
         holding = [
             mount for mount in self.volumes if PurePosixPath(path).is_relative_to(mount.path)
         ]
@@ -105,17 +112,18 @@ class Access:
 
 
 def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
+    """Parses the NAME=VALUE texts of an option."""
     for text in texts:
-        if not re.match(r"[A-Za-z_][\w./-]*=", literal(text), re.ASCII):
+        if not re.match(r"[A-Za-z_][\w./-]*=", checked_literal(text), re.ASCII):
             raise InputError(f"{option} takes NAME=VALUE, but got {text!r}.")
     return {name: value for name, _, value in (text.partition("=") for text in texts)}
 
 
 def _mount(text: str, option: str) -> Mount:
-    name, _, path = literal(text).partition(":")
+    name, _, path = checked_literal(text).partition(":")
     if not re.fullmatch("/[^:]+", path):
         raise InputError(f"{option} takes NAME:/PATH, such as data:/mnt/data, but got {text!r}.")
-    return Mount(checked_name(name, f"a mount in {option}"), str(PurePosixPath(path)))
+    return Mount(checked_object_name(name, f"a mount in {option}"), str(PurePosixPath(path)))
 
 
 def _variables(text: str) -> list[SecretVariable]:
@@ -125,5 +133,5 @@ def _variables(text: str) -> list[SecretVariable]:
         raise InputError(
             f"--secret takes NAME:KEY,KEY or NAME:VARIABLE=KEY or NAME:/PATH, but got {text!r}."
         )
-    checked_name(secret, "a secret")
+    checked_object_name(secret, "a secret")
     return [SecretVariable(pair[1], secret, pair[2] or pair[1]) for pair in found if pair]

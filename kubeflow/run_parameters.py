@@ -10,26 +10,28 @@ from ..schemas.places import in_store
 from ..schemas.settings_text import parse_settings
 from ..storage.workspace import model_base
 from .executor_io import MOUNTS
-from .text import escaped_json, literal
+from .text import checked_literal, escaped_json
 
 PREPARE = "Prepare"
 """The task that reads them."""
 
-MOST_BYTES = 30_000
+MAX_SETTINGS_BYTES = 30_000
 """A task gets them, indented, within one argument, and Linux takes none of 128 KiB."""
 
 
 def run_parameters(config: RunConfig) -> dict[str, str]:
+    """`config` as the values of the two parameters."""
     settings = escaped_json(config.model_dump_json(exclude={"data"}, exclude_defaults=True))
-    if (size := len(settings.encode())) > MOST_BYTES:
+    if (size := len(settings.encode())) > MAX_SETTINGS_BYTES:
         raise InputError(
-            f"The settings take {size:,} bytes, and Kubeflow can pass {MOST_BYTES:,}. "
+            f"The settings take {size:,} bytes, and Kubeflow can pass {MAX_SETTINGS_BYTES:,}. "
             "Shorten the lists of columns."
         )
-    return {"data": literal(config.data), "settings": settings}
+    return {"data": checked_literal(config.data), "settings": settings}
 
 
-def config_of(data: str, settings: str) -> RunConfig:
+def config_from_parameters(data: str, settings: str) -> RunConfig:
+    """The inverse of `run_parameters`."""
     given = parse_settings(settings, "The parameter `settings`") or {}
     if not isinstance(given, dict):
         raise InputError('The parameter `settings` takes JSON or YAML, such as {"code_size": 8}.')
@@ -37,8 +39,8 @@ def config_of(data: str, settings: str) -> RunConfig:
 
 
 def checked_root(root: str | None) -> str | None:
-    """None leaves the pipeline root to the cluster."""
-    if root is not None and not re.match(f"({'|'.join(MOUNTS)})://[^/]", literal(root)):
+    """Refuses a pipeline root that is not in an object store. None leaves it to the cluster."""
+    if root is not None and not re.match(f"({'|'.join(MOUNTS)})://[^/]", checked_literal(root)):
         raise InputError(
             f"--pipeline-root is {root!r}. Kubeflow keeps artifacts only in an object store: "
             "give minio://, s3:// or gs://, and a bucket."
@@ -46,8 +48,8 @@ def checked_root(root: str | None) -> str | None:
     return root
 
 
-class Fixed(Schema):
-    """What is built into the tasks and their pods."""
+class FixedSettings(Schema):
+    """The settings that are compiled into the tasks and their pods."""
 
     beam: tuple[str, ...]
     tuned: bool
@@ -55,6 +57,7 @@ class Fixed(Schema):
     """The paths that they are mounted at."""
 
     def check(self, config: RunConfig) -> None:
+        """Raises `InputError` if a run with `config` needs the pipeline to be compiled again."""
         if config.beam != self.beam:
             raise InputError("`beam` is built into the pipeline. Compile it again to change that.")
         if bool(config.tune) != self.tuned:

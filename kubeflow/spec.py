@@ -3,14 +3,14 @@
 import json
 from typing import Any, get_type_hints
 
-from tfx.orchestration.data_types import RuntimeParameter
-from tfx.orchestration.kubeflow.v2 import kubeflow_v2_dag_runner as runner
+from tfx.v1.dsl.experimental import RuntimeParameter
+from tfx.v1.orchestration.experimental import KubeflowV2DagRunner, KubeflowV2DagRunnerConfig
 
 from ..pipeline.definition import NEVER_CACHED, build_pipeline
 from ..pipeline.parameters import Parameters
 from ..schemas.config import RunConfig
 from .documents import Document
-from .run_parameters import PREPARE, Fixed, run_parameters
+from .run_parameters import PREPARE, FixedSettings, run_parameters
 from .text import escaped_json
 
 PARAMETERS = get_type_hints(Parameters)
@@ -18,7 +18,8 @@ TYPES = {str: "STRING", int: "NUMBER_INTEGER"}
 OUTCOME_INPUTS = {"blessing": "Evaluator", "pushed_model": "Pusher", "report": "Reporter"}
 
 
-def pipeline_spec(config: RunConfig, fixed: Fixed, image: str) -> Document:
+def pipeline_spec(config: RunConfig, fixed: FixedSettings, image: str) -> Document:
+    """The `PipelineSpec` as a dict. Its run parameters default to `config`."""
     spec = _components(config, image)
     for name, task in spec["root"]["dag"]["tasks"].items():
         task["cachingOptions"] = {"enableCache": name not in NEVER_CACHED}
@@ -36,12 +37,14 @@ def pipeline_spec(config: RunConfig, fixed: Fixed, image: str) -> Document:
 
 
 def _components(config: RunConfig, image: str) -> Document:
-    stand_ins: Any = {name: RuntimeParameter(name, ptype=kind) for name, kind in PARAMETERS.items()}
-    settings = runner.KubeflowV2DagRunnerConfig(
+    placeholders: Any = {
+        name: RuntimeParameter(name, ptype=kind) for name, kind in PARAMETERS.items()
+    }
+    settings = KubeflowV2DagRunnerConfig(
         default_image=image, default_commands=_command("component"), use_pipeline_spec_2_1=True
     )
-    pipeline = build_pipeline(config, Parameters(**stand_ins))
-    return runner.KubeflowV2DagRunner(settings).run(pipeline, write_out=False)["pipelineSpec"]
+    pipeline = build_pipeline(config, Parameters(**placeholders))
+    return KubeflowV2DagRunner(settings).run(pipeline, write_out=False)["pipelineSpec"]
 
 
 def _take_parameters_from_prepare(task: Document) -> None:
@@ -52,7 +55,7 @@ def _take_parameters_from_prepare(task: Document) -> None:
             task["dependentTasks"] = sorted({PREPARE, *task.get("dependentTasks", ())})
 
 
-def _add_prepare(spec: Document, fixed: Fixed, image: str) -> None:
+def _add_prepare(spec: Document, fixed: FixedSettings, image: str) -> None:
     sources = {
         "data": {"componentInputParameter": "data"},
         "settings": {"componentInputParameter": "settings"},

@@ -16,7 +16,7 @@ from urllib3.exceptions import HTTPError
 
 from ..schemas.config import RunConfig, load_config
 from ..schemas.errors import DiaboloError, InputError
-from .run_parameters import PREPARE, Fixed, checked_root, run_parameters
+from .run_parameters import PREPARE, FixedSettings, checked_root, run_parameters
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,12 @@ class Server:
 
 @dataclass(frozen=True)
 class Compiled:
+    """A file that `diabolo kubeflow compile` wrote, and the defaults that it holds."""
+
     file: Path
     data: str
     settings: str
-    fixed: Fixed
+    fixed: FixedSettings
     root: str | None
 
     @classmethod
@@ -49,7 +51,7 @@ class Compiled:
                 file,
                 defaults["data"]["defaultValue"],
                 defaults["settings"]["defaultValue"],
-                Fixed.model_validate_json(fixed["runtimeValue"]["constant"]),
+                FixedSettings.model_validate_json(fixed["runtimeValue"]["constant"]),
                 spec.get("defaultPipelineRoot"),
             )
         except OSError as error:
@@ -71,7 +73,7 @@ class Compiled:
 def submit(
     pipeline: Compiled, config: RunConfig, server: Server, cron: str | None, root: str | None
 ) -> str:
-    """Gives the id of the run, or of the recurring run."""
+    """Starts a run, or with `cron` a recurring run, and gives its id."""
     job = {
         "job_name": config.name,
         "pipeline_package_path": str(pipeline.file),
@@ -81,7 +83,7 @@ def submit(
         "service_account": server.service_account,
     }
     schedule = None if cron is None else _with_seconds(cron)
-    with _explained(server):
+    with _explain_errors(server):
         client: Any = kfp.Client(server.host, existing_token=server.token)
         experiment = client.create_experiment(server.experiment, namespace=server.namespace)
         job["experiment_id"] = experiment.experiment_id
@@ -105,7 +107,7 @@ def _with_seconds(cron: str) -> str:
 
 
 @contextlib.contextmanager
-def _explained(server: Server) -> Iterator[None]:
+def _explain_errors(server: Server) -> Iterator[None]:
     where = f"Kubeflow Pipelines at {server.host}" if server.host else "Kubeflow Pipelines"
     try:
         # The client prints its links, and warns every user about servers older than 2.0.

@@ -1,4 +1,4 @@
-"""Keeps users' text as it is on its way through Kubeflow, Argo and Kubernetes.
+"""Checks and escapes users' text, so that Kubeflow, Argo and Kubernetes pass it on unchanged.
 
 The first two fill in `{{...}}`, and the last `$(NAME)` and `$$`, in any argument of a container.
 """
@@ -11,12 +11,12 @@ TEMPLATE = re.compile(r"\{(?=\{)|\$(?=[($])")
 
 
 def escaped_json(text: str) -> str:
-    """The same value. In JSON, a template can begin only inside a string."""
+    """JSON of the same value, with no template in it. One can begin only inside a string."""
     return TEMPLATE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def literal(text: str) -> str:
-    """For text that has no escapes, such as a path."""
+def checked_literal(text: str) -> str:
+    """Refuses a template in text that has no escapes, such as a path."""
     if found := TEMPLATE.search(text):
         raise InputError(
             f"{text!r} holds {text[found.start() :][:2]!r}, which the cluster would read as a "
@@ -25,8 +25,8 @@ def literal(text: str) -> str:
     return text
 
 
-def checked_name(name: str, what: str) -> str:
-    """A name that Kubernetes takes for any object, a volume included."""
+def checked_object_name(name: str, what: str) -> str:
+    """Refuses a name that Kubernetes would not take for every kind of object."""
     if not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
         raise InputError(
             f"{name!r} cannot name {what}. Use up to 63 lower-case letters, digits and '-'."
@@ -35,6 +35,7 @@ def checked_name(name: str, what: str) -> str:
 
 
 def checked_image(image: str) -> str:
+    """Refuses what cannot be a container image's name."""
     if not re.fullmatch(r"[A-Za-z0-9][\w.:/@-]*", image, re.ASCII):
         raise InputError(
             f"{image!r} names no image. Give one such as registry.example.com/diabolo:1.0."

@@ -12,6 +12,6 @@ __all__ = ["RunResult", "run", "run_config"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .local import run  # The commands on a workspace's history have no need of the readers.
+    from .local import run  # Only now, so that `diabolo runs` does not load the readers.
 
     return getattr(run, name)

@@ -18,6 +18,8 @@ LIBRARIES = ("tfx", "tensorflow", "tensorflow-transform", "keras", "numpy", "pya
 
 @dataclass(frozen=True)
 class Digests:
+    """SHA-256 digests. The components take them as parameters, which TFX's cache sees."""
+
     files: str
     """Of the data alone."""
     data: str
@@ -50,7 +52,7 @@ def _source_digest(modules: Sequence[str]) -> str:
 
 
 def _files(module: str) -> list[Path]:
-    """Of a package, a module or a .py path."""
+    """The source files of a package, a module or a .py path."""
     try:
         spec = None if module.endswith(".py") else util.find_spec(module)
     except (ImportError, ValueError):

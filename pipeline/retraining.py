@@ -15,17 +15,19 @@ from ..schemas.slots.recipe import Recipe
 from ..storage.versions import read_manifest
 from ..storage.workspace import model_base
 from .digests import Digests
-from .served import has_same_inputs, version_to_beat
+from .served import check_same_features, has_same_inputs, version_to_beat
 
 
 class Retraining(NamedTuple):
+    """How a run follows the served version. With none, it holds the settings as they were given."""
+
     config: RunConfig
     """With the reading rules and sizes that are kept."""
     dataset: Dataset
     served: Path | None = None
     """The version to beat."""
     is_read_as_served: bool = False
-    """Its rules change how the data is read. Otherwise the data steps' cache still holds."""
+    """Whether its rules change how the data is read. If not, the data steps' cache holds."""
     anew: str = ""
     """Why its codes are not kept, if they are not."""
 
@@ -46,11 +48,20 @@ class Retraining(NamedTuple):
         if not has_same_inputs(manifest.dataset, kept.dataset):
             return cls(config, kept.dataset, served, is_read_as_served, "it has other features")
         config = _with_sizes(config, manifest)
-        return cls(config, kept.dataset, served, is_read_as_served, _why_anew(config, manifest))
+        return cls(
+            config, kept.dataset, served, is_read_as_served, _why_codes_change(config, manifest)
+        )
+
+
+def check_may_replace(config: RunConfig, digests: Digests) -> None:
+    """Reads the data by the served version's rules, and refuses other features unless forced."""
+    dataset = Retraining.of(config, digests).dataset
+    if not config.force:
+        check_same_features(model_base(config), dataset, config.fresh)
 
 
 def _with_sizes(config: RunConfig, served: Manifest) -> RunConfig:
-    """Another goal or another kind of code needs sizes of its own."""
+    """Keeps the served code size and bits, unless the goal or the kind of code has changed."""
     recipe, old = config.recipe(), served.model
     if config.goal != served.goal or form_of(recipe) != _form(served):
         return config
@@ -60,7 +71,8 @@ def _with_sizes(config: RunConfig, served: Manifest) -> RunConfig:
     return config.model_copy(update=sizes)
 
 
-def _why_anew(config: RunConfig, served: Manifest) -> str:
+def _why_codes_change(config: RunConfig, served: Manifest) -> str:
+    """Why the served version's codes cannot be kept, or "" if they can."""
     recipe = config.recipe()
     if config.goal != served.goal:
         return f"the goal was {served.goal}"

@@ -1,16 +1,15 @@
-"""What a run must know of the model that is being served under its name."""
+"""Which pushed versions a run is compared with, and whether its data may replace them."""
 
 from pathlib import Path
 
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
-from ..schemas.results.verdict import PUSH_FILE, Push
 from ..serving.integrity import damage, serves
 from ..storage.publishing import newest_version, settled_versions
-from ..storage.versions import read_manifest
+from ..storage.versions import read_manifest, read_push
 from .digests import Digests
 
-MOST_NAMED = 5
+MAX_NAMES_SHOWN = 5
 
 
 def is_served(base: Path, version: int | None, digest: str) -> bool:
@@ -19,12 +18,13 @@ def is_served(base: Path, version: int | None, digest: str) -> bool:
 
 
 def version_to_beat(base: Path, recipe: str) -> Path | None:
-    """The served version, or the one before if this recipe made it: a rerun is the same contest.
+    """The version that the gate compares a new model with, if any.
 
-    A damaged version is passed over. Only a forced run gets this far when one is being served.
+    It is the served one, or the one before if this recipe made that, so that a rerun repeats the
+    same comparison. Damaged versions are skipped.
     """
     for folder in reversed(settled_versions(base).values()):
-        if _push_of(folder).recipe != recipe and not damage(folder):
+        if read_push(folder).recipe != recipe and not damage(folder):
             return folder
     return None
 
@@ -34,32 +34,25 @@ def earlier_rival(served: Path, digests: Digests) -> Path | None:
 
     The served one may do so badly on the old rows that any model would beat it.
     """
-    if _push_of(served).files in ("", digests.files):
+    if read_push(served).files in ("", digests.files):
         return None
     for number, folder in reversed(settled_versions(served.parent).items()):
-        push = _push_of(folder)
-        is_alike = push.files == digests.files and push.recipe != digests.recipe
-        if number < int(served.name) and is_alike and not damage(folder):
+        push = read_push(folder)
+        has_same_files = push.files == digests.files and push.recipe != digests.recipe
+        if number < int(served.name) and has_same_files and not damage(folder):
             return folder
     return None
 
 
-def _push_of(folder: Path) -> Push:
-    """A blank one for a version that a rollback made."""
-    try:
-        return Push.model_validate_json((folder / PUSH_FILE).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return Push(recipe="", forced=False)
-
-
 def has_same_inputs(served: Dataset, dataset: Dataset) -> bool:
+    """Whether a request for one model is a valid request for the other."""
     return _inputs(served) == _inputs(dataset)
 
 
 def check_same_features(base: Path, dataset: Dataset, fresh: bool = False) -> None:
-    """Clients of the served version must be able to call the next one.
+    """Raises `InputError` if clients of the served version could not call the next one.
 
-    With `fresh` the same columns may be read in another way, but they must be the same.
+    With `fresh` a column may be read in another way, but none may be added or lacking.
     """
     served = list(settled_versions(base).values())
     if not served:
@@ -80,7 +73,7 @@ def check_same_features(base: Path, dataset: Dataset, fresh: bool = False) -> No
         "lacks": [name for name in old if name not in new],
         "changes the kind, shape or place of": [n for n in new if old.get(n, new[n]) != new[n]],
     }
-    if found := [f"{verb} {_some(names)}" for verb, names in differences.items() if names]:
+    if found := [f"{verb} {_listed(names)}" for verb, names in differences.items() if names]:
         raise InputError(
             f"The model {base.name!r} is served with other features: this data "
             f"{', and '.join(found)}. Use another --name, or --force to replace it."
@@ -97,6 +90,6 @@ def _inputs(dataset: Dataset) -> dict[str, tuple[object, ...]]:
     return inputs
 
 
-def _some(names: list[str]) -> str:
-    rest = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(map(repr, names[:MOST_NAMED])) + rest
+def _listed(names: list[str]) -> str:
+    rest = f" and {len(names) - MAX_NAMES_SHOWN} more" if len(names) > MAX_NAMES_SHOWN else ""
+    return ", ".join(map(repr, names[:MAX_NAMES_SHOWN])) + rest

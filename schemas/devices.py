@@ -16,6 +16,8 @@ EXAMPLE = (
 
 
 class Task(BaseModel):
+    """This process's job and index in the cluster."""
+
     type: str = "worker"
     index: NonNegativeInt = 0
 
@@ -28,36 +30,39 @@ class Cluster(BaseModel):
 
     @classmethod
     def of_environment(cls) -> "Cluster":
+        """Reads `TF_CONFIG`. Raises `InputError` if it cannot be used."""
         try:
             found = cls.model_validate_json(os.environ.get("TF_CONFIG") or "{}")
         except ValidationError as error:
             first = error.errors()[0]
-            raise _refusal(f"{'.'.join(map(str, first['loc'])) or 'it'}: {first['msg']}") from None
+            raise _unusable(f"{'.'.join(map(str, first['loc'])) or 'it'}: {first['msg']}") from None
         if found.size > 1:
             found._check()
         return found
 
     @property
     def size(self) -> int:
+        """The number of processes that train."""
         return max(sum(map(len, self.cluster.values())), 1)
 
     @property
     def is_chief(self) -> bool:
+        """Whether this process runs the pipeline. The others only take training steps."""
         leading = "chief" if self.cluster.get("chief") else "worker"
         return self.size == 1 or self.task == Task(type=leading, index=0)
 
     def _check(self) -> None:
         if others := set(self.cluster) - {"chief", "worker"}:
-            raise _refusal(f"it has the job {min(others)!r}, and only chief and worker train")
+            raise _unusable(f"it has the job {min(others)!r}, and only chief and worker train")
         if len(self.cluster.get("chief", ())) > 1:
-            raise _refusal("it has more than one chief")
+            raise _unusable("it has more than one chief")
         if self.task.index >= len(self.cluster.get(self.task.type, ())):
-            raise _refusal(f"its cluster has no {self.task.type} {self.task.index}")
+            raise _unusable(f"its cluster has no {self.task.type} {self.task.index}")
         for addresses in self.cluster.values():
             for address in addresses:
                 if not address.rpartition(":")[2].isdecimal():
-                    raise _refusal(f"the address {address!r} has no port")
+                    raise _unusable(f"the address {address!r} has no port")
 
 
-def _refusal(cause: str) -> InputError:
+def _unusable(cause: str) -> InputError:
     return InputError(f"TF_CONFIG cannot be used ({cause}). Unset it, or write it as {EXAMPLE}.")

@@ -26,7 +26,7 @@ def location(where: str | Path) -> Path:
 
 
 def shortest(path: Path) -> str:
-    """What a message calls it."""
+    """The path as a message shows it: relative, if that is shorter."""
     return str(path) if in_store(path) else min(str(path), os.path.relpath(path), key=len)
 
 
@@ -36,12 +36,12 @@ def store_of(where: str | Path) -> Any:
 
 
 def is_file(path: Path) -> bool:
-    """False, not an error, for a name that no file could have."""
+    """Like `Path.is_file`, but False, and no error, for a name that no file could have."""
     return path.is_file() if in_store(path) else os.path.isfile(path)
 
 
 def opened(path: Path) -> IO[bytes]:
-    """Opens a file to read."""
+    """Opens a file to read, with buffering if it is in a store."""
     if not in_store(path):
         return path.open("rb")
     return io.BufferedReader(cast(Any, path).open("rb", block_size=STORE_READ_AHEAD))
@@ -70,7 +70,10 @@ def created(path: Path) -> IO[bytes]:
 
 @contextmanager
 def downloaded(folder: Path) -> Iterator[Path]:
-    """The folder on this machine, for TensorFlow, which cannot read S3."""
+    """Gives a local copy of a folder in a store, which TensorFlow may not be able to read.
+
+    A folder that is already local is given as it is.
+    """
     if not in_store(folder):
         yield folder
         return
@@ -81,7 +84,7 @@ def downloaded(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def uploaded(folder: Path) -> Iterator[Path]:
-    """A folder on this machine, whose files are in `folder` once the block has ended."""
+    """Gives a local folder to write to. Its files are in `folder` once the block has ended."""
     if not in_store(folder):
         yield folder
         return
@@ -91,6 +94,7 @@ def uploaded(folder: Path) -> Iterator[Path]:
 
 
 def copy_files(source: Path, folder: Path) -> None:
+    """Copies every file under the local folder `source` to the same place under `folder`."""
     for path in filter(is_file, source.rglob("*")):
         with created(folder / path.relative_to(source).as_posix()) as file:
             file.write(path.read_bytes())
@@ -98,7 +102,7 @@ def copy_files(source: Path, folder: Path) -> None:
 
 @contextmanager
 def reaching(where: str | Path) -> Iterator[None]:
-    """Names the store when it fails. Its libraries' errors have no common class."""
+    """Turns a store's errors into an `InputError` that names it. They have no common class."""
     try:
         yield
     except Exception as error:

@@ -1,4 +1,4 @@
-"""Adding a version to a model's folder so that it appears whole or not at all.
+"""Adds a version to a model's folder so that it appears whole or not at all.
 
 On a disk, a finished copy is renamed. An object store has no rename, so there the push is decided
 by creating one object, an archive of the whole version. Whoever next finds that archive unpacks it,
@@ -18,15 +18,20 @@ from pathlib import Path
 from ..schemas.errors import DiaboloError
 from ..schemas.places import in_store
 from .locations import reaching, store_of
-from .workspace import versions
+from .versions import versions
 
 GRAPH_FILE = "saved_model.pb"
+DRAFT = ".push-"
+"""Starts the name of a push in progress. TF Serving ignores a name that is not a number."""
 
 Prepare = Callable[[Path], None]
 
 
 def publish(source: Path, base: Path, prepare: Prepare) -> Path:
-    """Copies `source` in as the next version. `prepare` may add to the copy, or raise to stop."""
+    """Copies the SavedModel `source` into `base` as the next version, and gives its folder.
+
+    `prepare` is called with the copy before it appears. It may add files, or raise to stop.
+    """
     version = base / str(newest_version(base) + 1)
     if not (_upload if in_store(base) else _rename)(source, version, prepare):
         raise DiaboloError(f"Another run pushed {version} first. Run again, to be held against it.")
@@ -35,15 +40,15 @@ def publish(source: Path, base: Path, prepare: Prepare) -> Path:
 
 
 def newest_version(base: Path) -> int:
-    """0 if there is none."""
+    """The highest version's number, or 0 if there is none."""
     return max(settled_versions(base), default=0)
 
 
 def settled_versions(base: Path) -> dict[int, Path]:
-    """The versions, lowest first, after dealing with what interrupted pushes have left."""
+    """The versions, lowest first, once interrupted pushes have been finished or removed."""
     with reaching(base):
         found = versions(base)
-        for number, leftover in _unfinished(base):
+        for number, leftover in _drafts(base):
             if in_store(base):
                 _unpack(leftover, base / str(number))
                 found[number] = base / str(number)
@@ -52,20 +57,16 @@ def settled_versions(base: Path) -> dict[int, Path]:
     return dict(sorted(found.items()))
 
 
-def _unfinished(base: Path) -> Iterator[tuple[int, Path]]:
-    for path in base.glob(".push-*"):
-        if named := re.fullmatch(r"\.push-([0-9]+)\..+", path.name):
+def _drafts(base: Path) -> Iterator[tuple[int, Path]]:
+    for path in base.glob(f"{DRAFT}*"):
+        if named := re.fullmatch(rf"{DRAFT}([0-9]+)\..+", path.name):
             yield int(named[1]), path
 
 
-def _draft_name(version: Path) -> str:
-    """TF Serving passes over a name that is not a number."""
-    return f".push-{version.name}."
-
-
 def _rename(source: Path, version: Path, prepare: Prepare) -> bool:
+    """Publishes on a disk. False if another run took the version's number."""
     version.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=_draft_name(version), dir=version.parent) as draft:
+    with tempfile.TemporaryDirectory(prefix=f"{DRAFT}{version.name}.", dir=version.parent) as draft:
         staged = _staged(source, Path(draft), prepare)
         for path in [*staged.rglob("*"), staged]:
             _flush(path)
@@ -77,7 +78,8 @@ def _rename(source: Path, version: Path, prepare: Prepare) -> bool:
 
 
 def _upload(source: Path, version: Path, prepare: Prepare) -> bool:
-    archive = version.with_name(f"{_draft_name(version)}zip")
+    """Publishes in an object store. False if another run took the version's number."""
+    archive = version.with_name(f"{DRAFT}{version.name}.zip")
     with tempfile.TemporaryDirectory() as draft:
         staged = _staged(source, Path(draft), prepare)
         packed = Path(shutil.make_archive(str(staged), "zip", staged)).read_bytes()

@@ -1,13 +1,15 @@
-"""Finding a pushed version and reading what it says about itself. Loads no TensorFlow."""
+"""Finds a model's pushed versions, and reads what each records of itself."""
 
 from pathlib import Path
 
 from ..schemas.errors import InputError
 from ..schemas.manifest import MANIFEST_FILE, Manifest
+from ..schemas.results.verdict import PUSH_FILE, Push
 from .workspace import Workspace, versions
 
 
 def model_names(workspace: Workspace) -> list[str]:
+    """The names that have at least one version."""
     return sorted(base.name for base in workspace.serving.glob("[!.]*") if versions(base))
 
 
@@ -28,6 +30,7 @@ def find_version(workspace: Workspace, name: str, version: int | None = None) ->
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """The manifest of the SavedModel in `folder`. Raises `InputError` if it cannot be read."""
     try:
         return Manifest.parse((folder / MANIFEST_FILE).read_bytes())
     except InputError:
@@ -37,3 +40,11 @@ def read_manifest(folder: Path) -> Manifest:
             f"The model in {folder} is damaged: its manifest cannot be read ({error}). "
             "Use another version, or train again."
         ) from error
+
+
+def read_push(folder: Path) -> Push:
+    """The record of how a version was pushed. One that a rollback made has a blank record."""
+    try:
+        return Push.model_validate_json((folder / PUSH_FILE).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return Push(recipe="", forced=False)

@@ -8,12 +8,12 @@ import apache_beam as beam
 
 
 def spread(pipeline: beam.Pipeline, label: str, items: Sequence[Any]) -> Any:
-    """A collection whose items Beam shares out among its workers."""
+    """A PCollection of `items`, which Beam shares out among its workers."""
     return pipeline | label >> beam.Create(items, reshuffle=True)
 
 
 def total(add: Callable[[Any, Any], Any]) -> Any:
-    """Adds up a collection that is not empty, holding one partial sum at a time."""
+    """Sums a PCollection that is not empty with `add`, holding one partial sum at a time."""
     return beam.CombineGlobally(_Total(add)).without_defaults()
 
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import Any
 
-from ..documents import Document, filled
+from ..documents import Document, non_empty
 from ..pods import Access, Resources
 
 USER = 1000
@@ -22,7 +22,7 @@ CONTAINER_SECURITY = {"allowPrivilegeEscalation": False, "capabilities": {"drop"
 
 
 def object_name(model: str, suffix: str = "") -> str:
-    """Kubernetes allows fewer names than we do. Two models never share one."""
+    """A valid Kubernetes name for the model's objects. Two models never share one."""
     name = model
     if not re.fullmatch("[a-z]([-a-z0-9]{0,38}[a-z0-9])?", name):
         plain = re.sub("[^a-z0-9]+", "-", model.lower())[:28].strip("-")
@@ -31,25 +31,29 @@ def object_name(model: str, suffix: str = "") -> str:
 
 
 def labels(name: str) -> dict[str, str]:
+    """The labels that select the object `name`'s pods."""
     return {"app.kubernetes.io/name": "diabolo", "app.kubernetes.io/instance": name}
 
 
 def kubernetes_object(api: str, kind: str, name: str, **body: Any) -> Document:
+    """An object with its metadata, and `body` as its other fields."""
     metadata = {"name": name, "labels": labels(name)}
     return {"apiVersion": api, "kind": kind, "metadata": metadata, **body}
 
 
 def requirements(resources: Resources) -> Document:
-    amounts = filled(
+    """A container's `resources`, with each request equal to its limit."""
+    amounts = non_empty(
         cpu=resources.cpu and f"{round(resources.cpu * 1000)}m",
         memory=resources.memory and f"{round(resources.memory * 1000)}M",
     )
     if resources.device:
         amounts[resources.resource_name] = str(resources.count)
-    return filled(requests=amounts, limits=amounts)
+    return non_empty(requests=amounts, limits=amounts)
 
 
 def variables(access: Access) -> list[Document]:
+    """A container's `env`."""
     secrets = [
         {"name": variable, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}
         for variable, secret, key in access.secret_variables
@@ -70,7 +74,8 @@ def volumes(access: Access) -> tuple[list[Document], list[Document]]:
 def pod_template(
     name: str, resources: Resources, service_account: str | None, **spec: Any
 ) -> Document:
-    placement = filled(
+    """A pod template that meets the `restricted` security standard. `spec` adds to it."""
+    placement = non_empty(
         nodeSelector=resources.nodes,
         tolerations=resources.tolerations,
         serviceAccountName=service_account,
@@ -82,4 +87,10 @@ def pod_template(
 
 
 def container(name: str, image: str, **more: Any) -> Document:
-    return {"name": name, "image": image, **filled(**more), "securityContext": CONTAINER_SECURITY}
+    """A container with no privileges. Fields of `more` that are empty are left out."""
+    return {
+        "name": name,
+        "image": image,
+        **non_empty(**more),
+        "securityContext": CONTAINER_SECURITY,
+    }

@@ -5,9 +5,8 @@ from pathlib import Path, PurePosixPath
 
 from ...schemas.errors import InputError
 from ...storage.locations import reaching
-from ...storage.versions import read_manifest
-from ...storage.workspace import versions
-from ..documents import Document, filled
+from ...storage.versions import read_manifest, versions
+from ..documents import Document, non_empty
 from ..pods import Access, Resources
 from ..text import checked_image
 from . import parts
@@ -54,6 +53,7 @@ class Serving:
 
     @property
     def mirrored(self) -> bool:
+        """Whether a second container must copy the versions, as TF Serving cannot read S3."""
         return self.base.startswith("s3://")
 
 
@@ -69,6 +69,7 @@ def can_batch(base: Path) -> bool:
 
 
 def tf_serving(serving: Serving) -> list[Document]:
+    """A ConfigMap, a Deployment, a Service and an autoscaler."""
     name = parts.object_name(serving.model, "serving")
     selector = parts.labels(name)
     # With `replicas`, each `kubectl apply` would undo the autoscaler's work.
@@ -93,6 +94,7 @@ def tf_serving(serving: Serving) -> list[Document]:
 
 
 def inference_service(serving: Serving) -> Document:
+    """KServe's InferenceService."""
     uri = serving.base
     if volume := serving.access.volume_of(uri):
         uri = f"pvc://{volume.name}/{PurePosixPath(uri).relative_to(volume.path)}"
@@ -106,7 +108,9 @@ def inference_service(serving: Serving) -> Document:
     predictor = {
         "minReplicas": serving.replicas[0],
         "maxReplicas": serving.replicas[1],
-        **filled(serviceAccountName=serving.service_account, nodeSelector=serving.resources.nodes),
+        **non_empty(
+            serviceAccountName=serving.service_account, nodeSelector=serving.resources.nodes
+        ),
         "model": model,
     }
     name, spec = parts.object_name(serving.model), {"predictor": predictor}

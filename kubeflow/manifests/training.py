@@ -1,4 +1,4 @@
-"""One `diabolo run` on several workers, as an Indexed Job. The first pod leads."""
+"""One `diabolo run` on several workers, as an Indexed Job. The first pod is the chief."""
 
 import json
 
@@ -22,6 +22,7 @@ def training_job(
     access: Access,
     service_account: str | None = None,
 ) -> list[Document]:
+    """A ConfigMap, a headless Service, a NetworkPolicy and a Job of `workers` pods."""
     name = parts.object_name(config.name, "training")
     volumes, mounts = parts.volumes(access)
     worker = parts.container(

@@ -9,13 +9,14 @@ from typing import Any
 
 from ...compat.start_up import lean_imports, own_the_process
 from ...pipeline.local.process_state import prepare_for_tensorflow
-from ..executor_io import local_form, output_file, run_task, write_output
+from ..executor_io import local_path, output_file, run_task, write_output
 
 LOGS = "executor-logs"
 """An output that the launcher adds and fills itself. TFX cannot import its type."""
 
 
 def component(arguments: list[str]) -> None:
+    """Takes the arguments that TFX compiled into the task, and runs its executor on local paths."""
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("--executor_class_path", required=True)
     parser.add_argument("--json_serialized_invocation_args", required=True)
@@ -39,13 +40,13 @@ def localise(given: dict[str, Any], inputs_spec: dict[str, Any]) -> dict[str, st
     for key, artifact in _artifacts(given.get("inputs", {})):
         # Kubeflow sends an empty type.
         artifact["type"] = inputs_spec["artifacts"][key]["artifactType"]
-        artifact["uri"] = local_form(artifact["uri"])
+        artifact["uri"] = local_path(artifact["uri"])
     outputs = given["outputs"]
     outputs["artifacts"].pop(LOGS, None)
     outputs["outputFile"] = str(output_file(given))
     remote = {}
     for key, artifact in _artifacts(outputs):
-        remote[key], artifact["uri"] = artifact["uri"], local_form(artifact["uri"])
+        remote[key], artifact["uri"] = artifact["uri"], local_path(artifact["uri"])
         os.makedirs(artifact["uri"], exist_ok=True)
     return remote
 

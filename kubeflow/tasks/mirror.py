@@ -9,13 +9,13 @@ from pathlib import Path
 from ...schemas.errors import DiaboloError
 from ...storage.locations import downloaded, location, reaching
 from ...storage.publishing import GRAPH_FILE
-from ...storage.workspace import versions
+from ...storage.versions import versions
 
 POLL_SECONDS = 10
 
 
 def mirror(base: Path, folder: Path) -> None:
-    """The copy appears whole, and the one that it replaces goes only afterwards."""
+    """Copies the newest whole version into `folder`, and only then deletes the older copy."""
     with reaching(base):
         whole = (v for v in reversed(versions(base).values()) if (v / GRAPH_FILE).exists())
         newest = next(whole, None)

@@ -8,6 +8,7 @@ from ..executor_io import run_task
 
 
 def outcome(arguments: list[str]) -> None:
+    """Takes Kubeflow's `ExecutorInput` as JSON."""
     inputs = json.loads(arguments[0])["inputs"]["artifacts"]
     blessing, push, report = (
         inputs[key]["artifacts"][0] for key in ("blessing", "pushed_model", "report")

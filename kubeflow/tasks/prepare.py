@@ -9,31 +9,28 @@ from dataclasses import asdict
 
 from ...pipeline.digests import Digests
 from ...pipeline.parameters import Parameters
-from ...pipeline.retraining import Retraining
-from ...pipeline.served import check_same_features
-from ...storage.workspace import model_base
+from ...pipeline.retraining import check_may_replace
 from ..executor_io import run_task, write_output
-from ..run_parameters import Fixed, config_of
-from ..text import escaped_json, literal
+from ..run_parameters import FixedSettings, config_from_parameters
+from ..text import checked_literal, escaped_json
 
 
 def prepare(arguments: list[str]) -> None:
+    """Takes Kubeflow's `ExecutorInput` as JSON, and outputs each field of `Parameters`."""
     given = json.loads(arguments[0])
     values = given["inputs"]["parameterValues"]
-    config = config_of(values["data"], values["settings"])
-    Fixed.model_validate_json(values["fixed"]).check(config)
+    config = config_from_parameters(values["data"], values["settings"])
+    FixedSettings.model_validate_json(values["fixed"]).check(config)
     digests = Digests.of(config)
-    dataset = Retraining.of(config, digests).dataset
-    if not config.force:
-        check_same_features(model_base(config), dataset, config.fresh)
+    check_may_replace(config, digests)
     found = asdict(Parameters.of(config, digests))
-    write_output(given, {"parameterValues": {key: _inert(value) for key, value in found.items()}})
+    write_output(given, {"parameterValues": {key: _escaped(value) for key, value in found.items()}})
 
 
-def _inert(value: str | int) -> str | int:
+def _escaped(value: str | int) -> str | int:
     if isinstance(value, int):
         return value
-    return escaped_json(value) if value.startswith("{") else literal(value)
+    return escaped_json(value) if value.startswith("{") else checked_literal(value)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Freeing what a later run can make again.
+"""Deletes the artifacts that a later run can make again, and moves those that lost their record.
 
 Only folders that ML Metadata attributes to a step are candidates. They are found from the
 workspace, not from the recorded paths, which in a copied workspace lead to the original.
@@ -12,7 +12,7 @@ from typing import Any
 from ...schemas.base import Schema
 from ...storage.workspace import Workspace
 from ..callbacks import Watcher, waiting
-from .metadata import Step, all_runs, open_store
+from .metadata import Step, all_runs, custom_property, last_execution, open_store
 
 INTERMEDIATE = {
     "ExampleGen": ["examples"],
@@ -28,11 +28,14 @@ INTERMEDIATE = {
 
 
 class Cleaned(Schema):
+    """The folders that `clean` deleted, or would delete, and their size."""
+
     folders: tuple[Path, ...]
     bytes: int
 
 
 def clean(workspace: Workspace, dry_run: bool = False, watcher: Watcher | None = None) -> Cleaned:
+    """Deletes the intermediate artifacts and checkpoints of all runs. `dry_run` only lists them."""
     store = open_store(workspace)
     with workspace.locked(waiting(watcher)):
         steps = [step for _, steps in all_runs(workspace) for step in steps.items()]
@@ -47,13 +50,27 @@ def clean(workspace: Workspace, dry_run: bool = False, watcher: Watcher | None =
     return cleaned
 
 
+def move_orphans(workspace: Workspace, run_id: str) -> None:
+    """Moves away the artifacts that outlived their record, as when ML Metadata was deleted.
+
+    TFX names a folder by its execution's id, and would write new shards among the old ones.
+    """
+    last = last_execution(workspace)
+    # With `-w .`, `artifacts` may hold the user's own folders too.
+    for component in (*INTERMEDIATE, "Tuner", "Pusher", "Reporter"):
+        for folder in list(workspace.artifacts.glob(f"{component}/*/*")):
+            if folder.name.isdecimal() and int(folder.name) > last:
+                new = workspace.orphans / run_id / folder.relative_to(workspace.artifacts)
+                new.parent.mkdir(parents=True, exist_ok=True)
+                folder.rename(new)
+
+
 def _folders(workspace: Workspace, component: str, step: Step) -> Iterator[Path]:
     """Named by the execution, since one that was killed has recorded no outputs."""
     for channel in INTERMEDIATE.get(component, ()):
         yield workspace.artifacts / component / channel / str(step.execution.id)
-    given = step.execution.custom_properties
-    if "checkpoints" in given:
-        yield workspace.checkpoints / Path(given["checkpoints"].string_value).name
+    if checkpoints := custom_property(step.execution, "checkpoints"):
+        yield workspace.checkpoints / Path(checkpoints).name
 
 
 def _as_deleted(steps: list[tuple[str, Step]]) -> list[Any]:

@@ -20,6 +20,8 @@ RUN = "pipeline_run"
 
 @dataclass(frozen=True)
 class Step:
+    """One execution of a component, and its output artifacts."""
+
     execution: Any
     outputs: dict[str, Any]
     """Artifacts by channel. Those of a cached step are an earlier run's."""
@@ -29,22 +31,31 @@ class Step:
         return self.execution.last_known_state == protos.Execution.CACHED
 
 
+def custom_property(record: Any, key: str) -> Any:
+    """A property of an artifact, execution or context. None if either of the two is absent."""
+    if record is None or key not in record.custom_properties:
+        return None
+    value = record.custom_properties[key]
+    return getattr(value, value.WhichOneof("value"))
+
+
 def open_store(workspace: Workspace) -> MetadataStore:
+    """Opens the workspace's ML Metadata. Raises `InputError` if it is absent or damaged."""
     if not workspace.metadata.is_file():
         raise InputError(
             f"Nothing has run in the workspace {workspace.root}. Name another with -w, or train "
             "a model with `diabolo run`."
         )
-    _refuse_damage(workspace)
+    _check_integrity(workspace)
     return reopen_store(workspace)
 
 
 def reopen_store(workspace: Workspace) -> MetadataStore:
-    """Within a run, which began by checking the whole file."""
+    """Opens it without the check, for use within a run, which began with one."""
     return MetadataStore(protos.ConnectionConfig(sqlite={"filename_uri": str(workspace.metadata)}))
 
 
-def _refuse_damage(workspace: Workspace) -> None:
+def _check_integrity(workspace: Workspace) -> None:
     try:
         with closing(sqlite3.connect(workspace.metadata, timeout=60)) as database:
             [finding] = database.execute("PRAGMA quick_check(1)").fetchone()
@@ -60,6 +71,7 @@ def _refuse_damage(workspace: Workspace) -> None:
 
 
 def last_execution(workspace: Workspace) -> int:
+    """The highest execution id, or 0 if nothing has run."""
     if not workspace.metadata.exists():
         return 0
     newest = ListOptions(limit=1, order_by=OrderByField.ID, is_asc=False)
@@ -93,7 +105,7 @@ def all_runs(workspace: Workspace) -> Iterator[tuple[Any, dict[str, Step]]]:
 
 
 def steps_of(workspace: Workspace, run_id: str) -> dict[str, Step]:
-    """By component."""
+    """One run's steps, by component."""
     store = reopen_store(workspace)
     return _steps(store, store.get_context_by_type_and_name(RUN, run_id))
 

@@ -1,4 +1,4 @@
-"""Serving an earlier model again. TF Serving serves the highest number, so it gets a new one."""
+"""Serves an earlier model again. TF Serving serves the highest number, so it gets a new one."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ ROLLBACK_FILE = "assets.extra/rollback.json"
 
 
 class Rollback(Schema):
-    """Kept in the version that it made."""
+    """What a rollback did. It is stored in the version that it made."""
 
     version: int
     restores: int
@@ -27,24 +27,24 @@ class Rollback(Schema):
 def rollback(
     workspace: Workspace, name: str, to: int | None = None, watcher: Watcher | None = None
 ) -> Rollback:
-    """Without `to`, each call goes one model further back."""
+    """Publishes version `to` again as the newest. Without `to`, each call goes one model back."""
     find_version(workspace, name, to)
     with workspace.locked(waiting(watcher)):
         settled_versions(workspace.model_base(name))
         served = find_version(workspace, name)
-        source = _before(served) if to is None else find_version(workspace, name, to)
+        source = _previous_model(served) if to is None else find_version(workspace, name, to)
         if fault := damage(source):
             raise InputError(f"Version {to} is damaged: {fault}. Choose another with --to.")
-        if _same_model(source, served):
+        if serves(served, read_manifest(source).digest):
             raise InputError(f"Version {served.name} already serves the model of version {to}.")
         number = int(served.name)
-        record = Rollback(version=number + 1, restores=origin(source), replaces=number)
+        record = Rollback(version=number + 1, restores=original_version(source), replaces=number)
         with downloaded(source) as folder:
-            publish(folder, served.parent, lambda staged: _mark(staged, record))
+            publish(folder, served.parent, lambda staged: _write_record(staged, record))
     return record
 
 
-def origin(folder: Path) -> int:
+def original_version(folder: Path) -> int:
     """The number under which a run pushed this version's model."""
     record = folder / ROLLBACK_FILE
     if record.exists():
@@ -52,10 +52,12 @@ def origin(folder: Path) -> int:
     return int(folder.name)
 
 
-def _before(served: Path) -> Path:
-    first = origin(served)
+def _previous_model(served: Path) -> Path:
+    first = original_version(served)
     for number, folder in reversed(settled_versions(served.parent).items()):
-        if number < first and not damage(folder) and not _same_model(folder, served):
+        if number >= first or damage(folder):
+            continue
+        if not serves(served, read_manifest(folder).digest):
             return folder
     raise InputError(
         f"{served.parent.name!r} has no model older than the one in version {served.name}. "
@@ -63,11 +65,7 @@ def _before(served: Path) -> Path:
     )
 
 
-def _same_model(whole: Path, served: Path) -> bool:
-    return serves(served, read_manifest(whole).digest)
-
-
-def _mark(staged: Path, record: Rollback) -> None:
+def _write_record(staged: Path, record: Rollback) -> None:
     # With its recipe, a rerun of that recipe would be held against the version just withdrawn.
     (staged / PUSH_FILE).unlink(missing_ok=True)
     (staged / ROLLBACK_FILE).write_text(record.model_dump_json())

@@ -11,9 +11,9 @@ from ...schemas.errors import InputError
 from ...schemas.results.model_summary import ModelSummary
 from ...schemas.results.verdict import Verdict
 from ...storage.versions import find_version, read_manifest
-from ...storage.workspace import Workspace, versions
-from .metadata import Step, all_runs
-from .rollback import origin
+from ...storage.workspace import Workspace
+from .metadata import Step, all_runs, custom_property
+from .rollback import original_version
 
 COMPARISON = "compare-"
 """Starts the name of a run that only prepared data for `diabolo compare`."""
@@ -22,7 +22,7 @@ Outcome = Literal["passed", "refused", "forced", "unfinished"]
 
 
 class Run(Schema):
-    """What a run did not get as far as is None."""
+    """One run, as ML Metadata records it. A field is None if the run ended before that step."""
 
     run: str
     started: datetime
@@ -46,6 +46,8 @@ class Run(Schema):
 
 
 class Lineage(Schema):
+    """A pushed version, and the run that made its model."""
+
     name: str
     version: int
     restores: int | None
@@ -54,16 +56,16 @@ class Lineage(Schema):
 
 
 def runs(workspace: Workspace) -> Iterator[Run]:
-    """The newest first."""
+    """The workspace's runs, the newest first."""
     for context, steps in all_runs(workspace):
         if "ExampleGen" in steps and not context.name.startswith(COMPARISON):
             yield _run(workspace, context, steps)
 
 
 def lineage(workspace: Workspace, name: str, version: int | None = None) -> Lineage:
-    """Of the given version, or of the served one."""
+    """Finds the run that made the given version of the model `name`, or the served one."""
     folder = find_version(workspace, name, version)
-    number, first = int(folder.name), origin(folder)
+    number, first = int(folder.name), original_version(folder)
     wanted = name, read_manifest(folder).digest
     makers = [run for run in runs(workspace) if (run.name, run.model_digest) == wanted]
     if makers:
@@ -78,64 +80,52 @@ def lineage(workspace: Workspace, name: str, version: int | None = None) -> Line
 
 
 def _run(workspace: Workspace, context: Any, steps: dict[str, Step]) -> Run:
-    def given(component: str, key: str) -> str | None:
-        return _value(steps[component].execution, key) if component in steps else None
+    def parameter(component: str, key: str) -> str | None:
+        return custom_property(steps[component].execution, key) if component in steps else None
 
     def output(component: str, channel: str) -> Any:
         return steps[component].outputs.get(channel) if component in steps else None
 
     model = output("Evaluator", "model") or output("Trainer", "model")
     push = output("Pusher", "pushed_model")
-    verdict, summary = _value(output("Evaluator", "blessing"), "verdict"), _value(model, "summary")
+    verdict = custom_property(output("Evaluator", "blessing"), "verdict")
     verdict = Verdict.model_validate_json(verdict) if verdict else None
-    base, digest = given("Pusher", "base"), _value(model, "digest")
+    summary, digest = custom_property(model, "summary"), custom_property(model, "digest")
+    base, version = parameter("Pusher", "base"), custom_property(push, "pushed_version")
     name = base and Path(base).name
-    options = given("ExampleGen", "options"), given("Trainer", "options")
+    settings = json.loads(parameter("ExampleGen", "options") or "{}")
+    settings |= json.loads(parameter("Trainer", "options") or "{}")
+    report = output("Reporter", "report")
     return Run(
         run=context.name,
         started=datetime.fromtimestamp(context.create_time_since_epoch // 1000).astimezone(),
         outcome=_outcome(verdict, push),
         name=name,
-        version=_value(push, "pushed_version"),
-        pushed=bool(_value(push, "pushed")) and not steps["Pusher"].cached,
-        serving=bool(
-            name and _value(push, "pushed_version") and digest == _served(workspace, name)
-        ),
-        settings={
-            key: value for part in options for key, value in json.loads(part or "{}").items()
-        },
-        data_digest=given("ExampleGen", "digest"),
-        code_digest=given("Trainer", "code_digest"),
+        version=version,
+        pushed=bool(custom_property(push, "pushed")) and not steps["Pusher"].cached,
+        serving=bool(name and version and digest == _served_digest(workspace, name)),
+        settings=settings,
+        data_digest=parameter("ExampleGen", "digest"),
+        code_digest=parameter("Trainer", "code_digest"),
         model_digest=digest,
-        software=_value(model, "software"),
+        software=custom_property(model, "software"),
         model=ModelSummary.model_validate_json(summary) if summary else None,
         verdict=verdict,
-        report=_report(workspace, output("Reporter", "report")),
+        report=report and next(workspace.artifact(report.uri).glob("*.html"), None),
         cached=tuple(component for component, step in steps.items() if step.cached),
     )
-
-
-def _value(record: Any, key: str) -> Any:
-    """A custom property of an artifact or execution, if both exist."""
-    if record is None or key not in record.custom_properties:
-        return None
-    value = record.custom_properties[key]
-    return getattr(value, value.WhichOneof("value"))
 
 
 def _outcome(verdict: Verdict | None, push: Any) -> Outcome:
     if verdict is None or push is None:
         return "unfinished"
-    return "passed" if verdict.blessed else "forced" if _value(push, "forced") else "refused"
+    if verdict.blessed:
+        return "passed"
+    return "forced" if custom_property(push, "forced") else "refused"
 
 
-def _served(workspace: Workspace, name: str) -> str | None:
-    folders = list(versions(workspace.model_base(name)).values())
+def _served_digest(workspace: Workspace, name: str) -> str | None:
     try:
-        return read_manifest(folders[-1]).digest if folders else None
+        return read_manifest(find_version(workspace, name)).digest
     except InputError:
         return None
-
-
-def _report(workspace: Workspace, artifact: Any) -> Path | None:
-    return artifact and next(workspace.artifact(artifact.uri).glob("*.html"), None)

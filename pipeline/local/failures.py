@@ -1,4 +1,4 @@
-"""Saying why a run failed."""
+"""Turns whatever ends a run into an error that says why, and what to do."""
 
 import contextlib
 import errno
@@ -11,12 +11,12 @@ from ...schemas.errors import DiaboloError
 
 log = logging.getLogger(__name__)
 
-DISK_IS_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
+DISK_FULL_MESSAGES = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
 """TensorFlow, Arrow and SQLite each raise an error of their own, with no number in it."""
 
 
 @contextlib.contextmanager
-def explained(log_file: Path) -> Iterator[None]:
+def explain_failures(log_file: Path) -> Iterator[None]:
     """Finds our own error under Beam's wrapping, and points to the log for any other."""
     try:
         yield
@@ -26,7 +26,7 @@ def explained(log_file: Path) -> Iterator[None]:
         for cause in reversed(causes):
             if isinstance(cause, KeyboardInterrupt | DiaboloError):
                 raise cause from None
-        if any(sign in str(cause) for cause in causes for sign in DISK_IS_FULL):
+        if any(text in str(cause) for cause in causes for text in DISK_FULL_MESSAGES):
             raise DiaboloError(
                 "The disk is full. What is served is untouched. Make room, perhaps with "
                 "`diabolo clean`, and the same command carries on."

@@ -1,4 +1,4 @@
-"""Data in memory or in a database, as a file that Beam's workers can read."""
+"""Writes data from memory or from a database to a file that Beam's workers can read."""
 
 import filecmp
 import hashlib
@@ -18,7 +18,10 @@ from ...storage.workspace import Workspace
 
 
 def as_file(data: Any, folder: Path) -> Any:
-    """A path stays as it is. A file is named by its content, so a rerun finds the cache."""
+    """Writes a DataFrame, an array or a dict of arrays into `folder`, and gives the path.
+
+    The file is named by its content, so a rerun finds the cache. A path, or None, is given back.
+    """
     if data is None or isinstance(data, str | os.PathLike):
         return data
     content = io.BytesIO()
@@ -46,7 +49,7 @@ def as_file(data: Any, folder: Path) -> Any:
 
 
 def with_snapshots(config: RunConfig) -> RunConfig:
-    """A query's result takes its place, so that every step sees the same rows."""
+    """Replaces each query with a file of its result, so that every step sees the same rows."""
     workspace, given = Workspace(config.workspace), {"data": config.data, "test": config.test}
     queries = {key: data for key, data in given.items() if data and is_query(data)}
     if not queries:

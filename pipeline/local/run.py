@@ -16,15 +16,15 @@ from ...schemas.config import RunConfig, load_config
 from ...schemas.data_options import DataOptions
 from ...schemas.devices import Cluster
 from ...schemas.errors import InputError
-from ...storage.workspace import Workspace, model_base, versions
+from ...storage.versions import versions
+from ...storage.workspace import Workspace, model_base
 from ..callbacks import Watcher, step, waiting
 from ..digests import Digests
-from ..history.orphans import set_aside
+from ..history.cleaning import move_orphans
 from ..result import RunResult
-from ..retraining import Retraining
-from ..served import check_same_features
+from ..retraining import check_may_replace
 from . import run_cache
-from .failures import explained
+from .failures import explain_failures
 from .in_memory import as_file, with_snapshots
 from .process_state import logged_to, prepare_for_tensorflow, state_restored
 
@@ -69,19 +69,17 @@ def run_config(config: RunConfig, watcher: Watcher | None = None) -> RunResult:
     """
     watcher = watcher or Watcher()
     with prepared(config, watcher) as (config, digests, run_id, log_file):
-        if result := run_cache.repeated(config, digests, run_id, log_file):
+        if result := run_cache.cached_result(config, digests, run_id, log_file):
             for component in result.cached:
                 watcher.started(component)
                 watcher.finished(component, 0, cached=True)
             return result
-        dataset = Retraining.of(config, digests).dataset
-        if not config.force:
-            check_same_features(model_base(config), dataset, config.fresh)
+        check_may_replace(config, digests)
         with tfx_loaded(config, watcher):
             from .runner import run_pipeline
 
             result = run_pipeline(config, digests, run_id, log_file, watcher)
-        run_cache.remember(config, digests, result)
+        run_cache.record_result(config, digests, result)
         return result
 
 
@@ -105,8 +103,8 @@ def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
         log_file = workspace.logs / f"{run_id}.log"
         with workspace.writing():
             held.enter_context(logged_to(log_file))
-        with explained(log_file):
-            set_aside(workspace, run_id)
+        with explain_failures(log_file):
+            move_orphans(workspace, run_id)
             yield Prepared(config, digests, run_id, log_file)
 
 

@@ -21,7 +21,7 @@ from ...storage.workspace import Workspace
 from ..callbacks import Watcher
 from ..definition import NEVER_CACHED, build_pipeline
 from ..digests import Digests
-from ..history.metadata import Step, steps_of
+from ..history.metadata import Step, custom_property, steps_of
 from ..parameters import Parameters
 from ..result import RunResult
 
@@ -94,12 +94,12 @@ def _result(
 ) -> RunResult:
     verdict = read_verdict(steps["Evaluator"].outputs["blessing"].uri)
     contents = Contents.of(steps["ExampleGen"].outputs["examples"].uri)
-    push = steps["Pusher"].outputs["pushed_model"].custom_properties
+    push = steps["Pusher"].outputs["pushed_model"]
     return RunResult(
         run=run_id,
         blessed=verdict.blessed,
-        version=int(push["pushed_version"].string_value) if "pushed_version" in push else None,
-        pushed=bool(push["pushed"].int_value),
+        version=custom_property(push, "pushed_version"),
+        pushed=bool(custom_property(push, "pushed")),
         squared_error=verdict.squared_error,
         verdict=verdict,
         model=read_manifest(serving_folder(steps["Evaluator"].outputs["model"].uri)).model,

@@ -47,3 +47,17 @@ from keras_tuner.oracles import BayesianOptimizationOracle
 print(BayesianOptimizationOracle("loss").objective.name)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "loss\n"
+
+
+@pytest.mark.slow
+def test_tfx_loads_without_its_cloud_clients_and_a_caller_still_gets_them():
+    program = """
+import sys
+from diabolo.compat.start_up import lean_imports
+with lean_imports():
+    from tfx.v1.dsl import Pipeline
+assert "google.cloud.aiplatform" not in sys.modules
+from tfx import v1
+assert v1.dsl.Pipeline is Pipeline and v1.extensions.google_cloud_big_query
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from diabolo.kubeflow.placement import placed, unreachable, with_device
 from diabolo.kubeflow.pods import Access, Resources
-from diabolo.kubeflow.run_parameters import config_of, run_parameters
+from diabolo.kubeflow.run_parameters import config_from_parameters, run_parameters
 from diabolo.kubeflow.text import escaped_json
 from diabolo.schemas.config import load_config
 from diabolo.schemas.errors import InputError
@@ -28,9 +28,11 @@ def test_escaped_json_keeps_its_value_and_holds_no_template(text):
 def test_settings_come_through_the_run_parameters():
     columns = ["no", "007", "a,b", "{{workflow.name}}", "$$ 猫 😀"]
     sent = config(ignore=columns, header=False, learning_rate=1e-5, penalties={"contraction": 0.5})
-    assert config_of(**run_parameters(sent)).recipe() == sent.recipe()
+    assert config_from_parameters(**run_parameters(sent)).recipe() == sent.recipe()
     plain = {"exclude": {"penalties"}}
-    assert config_of(**run_parameters(sent)).model_dump(**plain) == sent.model_dump(**plain)
+    assert config_from_parameters(**run_parameters(sent)).model_dump(**plain) == sent.model_dump(
+        **plain
+    )
 
 
 def test_settings_too_long_for_an_argument_are_refused():

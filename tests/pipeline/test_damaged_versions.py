@@ -10,8 +10,8 @@ from diabolo.pipeline.history.rollback import rollback
 from diabolo.pipeline.served import check_same_features, is_served, version_to_beat
 from diabolo.schemas.errors import InputError
 from diabolo.serving.integrity import CHECKSUMS_FILE, damage
-from diabolo.storage.versions import read_manifest
-from diabolo.storage.workspace import Workspace, versions
+from diabolo.storage.versions import read_manifest, versions
+from diabolo.storage.workspace import Workspace
 
 WEIGHTS = "variables/variables.data-00000-of-00001"
 

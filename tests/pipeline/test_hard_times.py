@@ -12,7 +12,8 @@ import pytest
 from diabolo import serving
 from diabolo.pipeline.history.runs import runs
 from diabolo.schemas.errors import InputError
-from diabolo.storage.workspace import FORMAT_VERSION, Workspace, versions
+from diabolo.storage.versions import versions
+from diabolo.storage.workspace import FORMAT_VERSION, Workspace
 from support.forked import Forked
 from support.runs import DIABOLO, contents, diabolo, in_namespace, mixed_table
 from support.serving import Server, eventually

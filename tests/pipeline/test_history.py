@@ -20,8 +20,8 @@ from diabolo.schemas.manifest import MANIFEST_FILE
 from diabolo.schemas.results.verdict import PUSH_FILE, Push
 from diabolo.serving import Index, load
 from diabolo.serving.integrity import write_checksums
-from diabolo.storage.versions import find_version, read_manifest
-from diabolo.storage.workspace import Workspace, versions
+from diabolo.storage.versions import find_version, read_manifest, versions
+from diabolo.storage.workspace import Workspace
 from support.runs import SENTINEL, contents, diabolo, mixed_table
 
 

@@ -9,7 +9,7 @@ import pytest
 from diabolo.pipeline.history.runs import lineage, runs
 from diabolo.serving import load
 from diabolo.serving.integrity import damage
-from diabolo.storage.workspace import versions
+from diabolo.storage.versions import versions
 from support.forked import Forked
 from support.runs import contents, mixed_table
 

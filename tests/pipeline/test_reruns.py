@@ -12,7 +12,8 @@ from diabolo import pipeline
 from diabolo.cli.main import app
 from diabolo.pipeline.history.runs import runs
 from diabolo.schemas.errors import DivergedError, InputError
-from diabolo.storage.workspace import Workspace, versions
+from diabolo.storage.versions import versions
+from diabolo.storage.workspace import Workspace
 from support.runs import DATA_STEPS, mixed_table
 
 COLUMNS = ["Body Mass (g)", "length", "depth", "size"]

@@ -12,7 +12,7 @@ from diabolo import pipeline, serving
 from diabolo.kubeflow.run_parameters import run_parameters
 from diabolo.kubeflow.submitting import Compiled
 from diabolo.pipeline.digests import FOLDERS
-from diabolo.storage.workspace import versions
+from diabolo.storage.versions import versions
 from support.kubeflow import written
 from support.replay import Cluster
 from support.runs import DATA_STEPS, diabolo, mixed_table

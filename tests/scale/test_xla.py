@@ -43,14 +43,14 @@ def test_a_replicas_step_compiles(preset):
         job = Job.of(objective, replace(plan, xla=True), batches)
         values = [tf.constant(variable.numpy()) for variable in objective.variables]
         given = tf.constant(0), batches.cells(0), values
-        step = tf.function(job.slopes, autograph=False, jit_compile=True)
+        step = tf.function(job.gradients, autograph=False, jit_compile=True)
         graph = step.get_concrete_function(*given).graph
         tensors = [t for op in graph.get_operations() for t in op.outputs if t.dtype.is_floating]
         assert [t.name for t in tensors if not t.shape.is_fully_defined()] == []
 
-        terms, _, slopes = step(*given)
-        assert all(np.isfinite(slope).all() for slope in slopes)
-        assert any(np.any(slope) for slope in slopes)
+        terms, _, gradients = step(*given)
+        assert all(np.isfinite(gradient).all() for gradient in gradients)
+        assert any(np.any(gradient) for gradient in gradients)
         np.testing.assert_allclose(terms, in_float32(objective, batches), rtol=0.1, atol=0.05)
 
 

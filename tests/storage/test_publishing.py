@@ -6,7 +6,7 @@ import pytest
 
 from diabolo.schemas.errors import DiaboloError
 from diabolo.storage.publishing import publish
-from diabolo.storage.workspace import versions
+from diabolo.storage.versions import versions
 
 KILL_AT_EACH_MOMENT = """
 import itertools, os, pathlib, signal, sys
