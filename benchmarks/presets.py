@@ -21,7 +21,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from diabolo.models import train
 from diabolo.models.baselines import fit_pca, pca_subject
-from diabolo.models.baselines.special import RIVALS
+from diabolo.models.baselines.body import body_baseline
 from diabolo.models.building import build
 from diabolo.models.core.noise import Noise
 from diabolo.models.measures import MEASURES, Sample
@@ -83,7 +83,7 @@ def own_property(model, summary, x):
 def rows_per_second(options, blocks, training, pca):
     model, _ = build(options, blocks, training, pca)
     plan = Plan.of(options, model, training.count)
-    plan = replace(plan, steps=100 if model.body.work() > 100_000 else 1000)
+    plan = replace(plan, steps=100 if model.body.multiplications() > 100_000 else 1000)
     feed = Feed(training, plan.batch_size, model.graphs, pca, options.seed)
     run = Run(model, plan, feed, None, np.inf)
     run.until(0.1)
@@ -110,7 +110,7 @@ def main():
     print("| --- " * 9 + "|")
     for preset in arguments.presets:
         named = ModelOptions(model=preset).recipe().body
-        if named.kind in RIVALS:
+        if body_baseline(ModelOptions(model=preset)):
             continue  # PCA is no match for it. See quality/architectures.py.
         options = ModelOptions(model=preset, body={"image": named.image or "dense"}, **settings)
         try:

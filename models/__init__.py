@@ -1,44 +1,31 @@
 """Autoencoders and their training, in Keras 3.
 
-Keras is imported only when one of the names below is, so `baselines` and `measures` load quickly.
+It exports `build_for`, `train`, `work` and the whole plugin interface, which `api` lists. Each name
+is imported on first use, so that `baselines` and `measures` load without Keras.
 """
 
-from importlib import import_module
+from importlib import import_module, util
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .autoencoder import Autoencoder
-    from .bodies import BODIES, Body
-    from .building import build_for
-    from .penalties import PENALTIES, Penalty
-    from .training import Progress, Trained, train
-    from .training.distributed.workers import work
+    from .api import *  # noqa: F403
+    from .building import build_for  # noqa: F401
+    from .training import Progress, Trained, train  # noqa: F401
+    from .training.distributed.workers import work  # noqa: F401
 
-__all__ = [
-    "BODIES",
-    "PENALTIES",
-    "Autoencoder",
-    "Body",
-    "Penalty",
-    "Progress",
-    "Trained",
-    "build_for",
-    "train",
-    "work",
-]
-
-_HOMES = {
-    "autoencoder": ["Autoencoder"],
-    "bodies": ["BODIES", "Body"],
-    "building": ["build_for"],
-    "penalties": ["PENALTIES", "Penalty"],
-    "training": ["Progress", "Trained", "train"],
-    "training.distributed.workers": ["work"],
+_MODULES = {
+    "build_for": ".building",
+    "train": ".training",
+    "Progress": ".training",
+    "Trained": ".training",
+    "work": ".training.distributed.workers",
 }
 
 
 def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f".{home}", __name__), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "__all__":
+        plugin_interface = vars(import_module(".api", __name__))
+        return [*_MODULES, *(name for name in plugin_interface if not name.startswith("_"))]
+    if name.startswith("_") or util.find_spec(f".{name}", __name__):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES.get(name, ".api"), __name__), name)

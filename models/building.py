@@ -12,17 +12,16 @@ from ..schemas.blocks import Block
 from ..schemas.errors import InputError
 from ..schemas.model_options import ModelOptions
 from ..schemas.slots.recipe import Recipe
+from ..schemas.slots.registry import BODIES, load_plugins
 from .autoencoder import Autoencoder
 from .baselines import Pca, fit_pca
-from .bodies import BODIES
-from .core.start import Start
+from .core.data_stats import DataStats
+from .core.teacher import Predecessor, can_be_aligned
 from .defaults import recipe_and_code_size
-from .registry import load_plugins
 from .rows import Chunk, Rows
-from .training.teacher import Predecessor, can_be_aligned
 
 SAMPLE_CELLS = 2**23
-MOST_PARAMETERS = 2**28
+MAX_PARAMETERS = 2**28
 
 
 def build_for(
@@ -31,9 +30,16 @@ def build_for(
     blocks: Sequence[Block] | None = None,
     **options: Any,
 ) -> Autoencoder:
-    """A model for these rows, ready for Keras's `compile` and `fit`.
+    """Builds an untrained model for these rows, ready for Keras's `compile` and `fit`.
 
-    `options` are those of `ModelOptions`. Without `blocks`, each column is a number.
+    Args:
+        x: Scaled rows [rows, width], with NaN for missing.
+        labels: int32 [rows], class numbers with -1 for none. Only some presets read them.
+        blocks: The layout of a row. Without it, each column is a number.
+        **options: The model's settings, such as `model="sparse"` or `code_size=8`.
+
+    Returns:
+        The model. Building it seeds Keras's random generators.
     """
     rows = Rows.of(np.asarray(x, np.float32), labels)
     blocks = blocks or [Block(name="x", kind="numbers", shape=x.shape[1:])]
@@ -48,32 +54,39 @@ def build(
     pca: Pca,
     predecessor: Predecessor | None = None,
     sample: Chunk | None = None,
-) -> tuple[Autoencoder, Start]:
-    """An untrained model. `sample` holds the rows to start it from, if not the usual ones."""
+) -> tuple[Autoencoder, DataStats]:
+    """Returns an untrained model, and the statistics that it was initialised from.
+
+    `sample` holds the rows to initialise it from, if not a sample of `training`.
+    """
     load_plugins(options.plugins)
     sample = sample or training.sample(int(np.clip(SAMPLE_CELLS // len(pca.mean), 256, 2048)))
     recipe, code_size = recipe_and_code_size(options, blocks, sample, training.count, pca)
-    _refuse_misfits(recipe, blocks, sample, code_size)
+    _check_suits_data(recipe, blocks, sample, code_size)
     if predecessor is None:  # A served code keeps its size, even if the rows have become narrower.
-        _refuse_copying(recipe, sample.x.shape[1], code_size)
+        _check_cannot_copy(recipe, sample.x.shape[1], code_size)
 
     keras.utils.set_random_seed(options.seed)
-    model = Autoencoder(blocks, recipe, code_size, options.seed)
+    model = Autoencoder.create(blocks, recipe, code_size, options.seed)
     old_codes = predecessor.codes(sample.x) if predecessor and not can_be_aligned(recipe) else None
-    start = Start(pca, sample, max(code_size // 4, 1) if recipe.is_sparse else code_size, old_codes)
-    model.start(start)
-    weigh_penalties(model, start)
-    return model, start
+    active_units = max(code_size // 4, 1) if recipe.is_sparse else code_size
+    stats = DataStats(pca, sample, active_units, old_codes)
+    model.adapt(stats)
+    weigh_penalties(model, stats)
+    return model, stats
 
 
-def weigh_penalties(model: Autoencoder, start: Start) -> None:
+def weigh_penalties(model: Autoencoder, stats: DataStats) -> None:
+    """Sets each weight that the settings left out, from the penalty's value on the sample."""
     if model.penalties:
-        step = model.step(model.batch_of(start.sample.x[:512], start.sample.labels[:512]))
+        step = model.step(model.batch_of(stats.sample.x[:512], stats.sample.labels[:512]))
         for penalty in model.penalties.values():
-            penalty.start(step, start.error * model.likeness.per_squared_error(start))
+            penalty.adapt(step, stats.error * model.reconstruction_loss.per_squared_error(stats))
 
 
-def _refuse_misfits(recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code_size: int) -> None:
+def _check_suits_data(
+    recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code_size: int
+) -> None:
     width, kinds, body = sample.x.shape[1], {block.kind for block in blocks}, recipe.body
     for kind, branch in body.branches.items():
         if kind not in kinds:
@@ -82,15 +95,15 @@ def _refuse_misfits(recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code
                 f"read the data as {kind}s with --kind."
             )
     for block in blocks:
-        if block.kind == "sequence" and body.future >= block.shape[0]:
+        if block.is_sequence and body.future >= block.shape[0]:
             raise InputError(
                 f"The longest sequence has {block.shape[0]} steps, too few to learn to predict "
                 f"{body.future} from. Lower body.future, or use a longer --window."
             )
     sizes = [width, *(body.hidden or ()), code_size]
-    if (weights := sum(map(math.prod, pairwise(sizes)))) > MOST_PARAMETERS:
+    if (weights := sum(map(math.prod, pairwise(sizes)))) > MAX_PARAMETERS:
         raise InputError(
-            f"Layers of {sizes} need {weights:,} weights, and the limit is {MOST_PARAMETERS:,}. "
+            f"Layers of {sizes} need {weights:,} weights, and the limit is {MAX_PARAMETERS:,}. "
             "Lower --code-size or body.hidden."
         )
     laplacian = recipe.penalties.get("laplacian")
@@ -98,7 +111,7 @@ def _refuse_misfits(recipe: Recipe, blocks: Sequence[Block], sample: Chunk, code
         raise InputError("penalties.laplacian.graph=labels needs two classes. Name --label.")
 
 
-def _refuse_copying(recipe: Recipe, width: int, code_size: int) -> None:
+def _check_cannot_copy(recipe: Recipe, width: int, code_size: int) -> None:
     if code_size >= width and recipe.is_unconstrained and BODIES[recipe.body.kind].can_copy:
         smaller = f"Set --code-size below {width}, or add" if width > 1 else "Add"
         raise InputError(

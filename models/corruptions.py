@@ -1,31 +1,47 @@
 """The corruption slot: noise on the input, in training alone (Vincent et al. 2010)."""
 
+from typing import Any
+
 import numpy as np
 from keras import ops
 
 from ..schemas.slots.settings import CorruptionSettings
 from .backends import Tensor
+from .core.data_stats import DataStats
 from .core.noise import Noise
-from .core.start import Start
-from .core.tensors import Part, statistic
+from .core.tensors import BuiltLayer
 
 
-class Corruption(Part):
-    """None at all."""
+class Corruption(BuiltLayer):
+    """Noise on the input. A subclass writes `corrupt`; this base class adds none.
 
-    def __init__(self, settings: CorruptionSettings, width: int) -> None:
+    Args:
+        settings: An instance of `settings_class`. `self.level` is its strength.
+        width: How many cells a row has.
+    """
+
+    settings_class: type[CorruptionSettings] = CorruptionSettings
+    """A subclass of `CorruptionSettings` adds the corruption's own settings and conflicts."""
+
+    def __init__(self, settings: Any, width: int) -> None:
         super().__init__()
-        self.level, self.width = settings.level, width
+        self.settings, self.level, self.width = settings, settings.level, width
+        self.setup()
 
-    def start(self, start: Start) -> None:
-        """Sets whatever depends on the data."""
+    def setup(self) -> None:
+        """Creates any weights."""
+
+    def adapt(self, stats: DataStats) -> None:
+        """Sets whatever depends on the data, once, before training."""
 
     def corrupt(self, x: Tensor, noise: Noise) -> Tensor:
-        """A missing cell stays missing."""
+        """Returns noisy rows [rows, width], drawn from `noise`. A NaN must stay NaN."""
         return x
 
 
-class Gaussian(Corruption):
+class GaussianNoise(Corruption):
+    """Adds noise with the standard deviation `level`."""
+
     def corrupt(self, x: Tensor, noise: Noise) -> Tensor:
         return x + self.level * noise.normal(self.width)
 
@@ -37,8 +53,8 @@ class Masking(Corruption):
     cells whose rank under a random map `a * rank + b`, which is one to one, is below the count.
     """
 
-    def __init__(self, settings: CorruptionSettings, width: int) -> None:
-        super().__init__(settings, width)
+    def setup(self) -> None:
+        width = self.width
         self.ranks = np.random.default_rng(0).permutation(width).astype(np.int32)
         factors = np.arange(1, min(width, (2**31 - 1) // width - 1) + 1, dtype=np.int32)
         self.factors = factors[np.gcd(factors, width) == 1]
@@ -52,25 +68,16 @@ class Masking(Corruption):
 class SaltAndPepper(Corruption):
     """Sets a share of the cells to their column's least or greatest value."""
 
-    def __init__(self, settings: CorruptionSettings, width: int) -> None:
-        super().__init__(settings, width)
-        self.least = statistic(self, "least", (width,), start=0)
-        self.greatest = statistic(self, "greatest", (width,), start=1)
+    def setup(self) -> None:
+        self.minimum = self.add_statistic("minimum", (self.width,), value=0)
+        self.maximum = self.add_statistic("maximum", (self.width,), value=1)
 
-    def start(self, start: Start) -> None:
-        x = np.where(np.isfinite(start.sample.x), start.sample.x, start.pca.mean)
-        self.least.assign(x.min(axis=0))
-        self.greatest.assign(x.max(axis=0))
+    def adapt(self, stats: DataStats) -> None:
+        x = np.where(np.isfinite(stats.sample.x), stats.sample.x, stats.pca.mean)
+        self.minimum.assign(x.min(axis=0))
+        self.maximum.assign(x.max(axis=0))
 
     def corrupt(self, x: Tensor, noise: Noise) -> Tensor:
         draws = noise.uniform(self.width)
-        extremes = ops.where(draws < self.level / 2, self.least, self.greatest)
+        extremes = ops.where(draws < self.level / 2, self.minimum, self.maximum)
         return ops.where(ops.logical_and(draws < self.level, ops.isfinite(x)), extremes, x)
-
-
-CORRUPTIONS: dict[str, type[Corruption]] = {
-    "none": Corruption,
-    "gaussian": Gaussian,
-    "masking": Masking,
-    "salt_and_pepper": SaltAndPepper,
-}

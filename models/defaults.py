@@ -9,26 +9,28 @@ from ..schemas.blocks import Block
 from ..schemas.errors import InputError
 from ..schemas.goals import GOALS
 from ..schemas.model_options import ModelOptions
-from ..schemas.slots.combinations import faults
+from ..schemas.slots.combinations import check_conflicts, conflicts
 from ..schemas.slots.recipe import Recipe
+from ..schemas.slots.registry import BODIES
 from ..schemas.slots.settings import BodySettings
 from .baselines import Pca
-from .bodies import BODIES, BRANCHES
+from .bodies.stack import BRANCHES
 from .rows import Chunk
 
 DEFAULT_BITS = 32
-NECK = 16
+DEFAULT_NECK = 16
 
 
 def recipe_and_code_size(
     options: ModelOptions, blocks: Sequence[Block], sample: Chunk, rows: int, pca: Pca
 ) -> tuple[Recipe, int]:
+    """Returns the recipe with nothing left open, and the code's size, for `rows` training rows."""
     recipe = options.recipe()
+    check_conflicts(recipe)  # Those of a plugin are known only now that it is loaded.
     code_size = _code_size(options, recipe, blocks, pca)
-    body = {"kind": "projected"} if _suits_projection(recipe) else {}
     code = GOALS[options.goal].code_defaults(recipe, code_size)
-    recipe = recipe.changed(body=body, code=code and code | options.code)
-    recipe = recipe.changed(body=_branches(recipe, blocks, rows))
+    recipe = recipe.changed(body=_default_body(recipe), code=code and code | options.code)
+    recipe = recipe.changed(body=_branches(recipe, blocks))
     recipe = _completed(recipe, blocks, sample, rows, code_size)
     if idle := options.idle_settings(recipe, is_complete=True):
         raise InputError(str(idle[0]))
@@ -41,10 +43,10 @@ def _code_size(options: ModelOptions, recipe: Recipe, blocks: Sequence[Block], p
         return options.bits or options.code_size or DEFAULT_BITS
     if size := options.code_size or GOALS[options.goal].code_size:
         return size
-    if usual := BODIES[recipe.body.kind].usual_code_size:
-        return usual
+    if size := BODIES[recipe.body.kind].default_code_size:
+        return size
     enough = 1 + int(np.searchsorted(pca.variances.cumsum(), 0.9 * pca.total_variance))
-    columns = sum(1 if block.kind == "category" else block.width for block in blocks)
+    columns = sum(1 if block.is_category else block.width for block in blocks)
     size = max(min(enough, columns // 2, pca.rank // 3, 32), 2 if pca.rank > 2 else 1)
     return max(2 * size, 16) if recipe.is_sparse else size
 
@@ -52,14 +54,15 @@ def _code_size(options: ModelOptions, recipe: Recipe, blocks: Sequence[Block], p
 def _completed(
     recipe: Recipe, blocks: Sequence[Block], sample: Chunk, rows: int, code_size: int
 ) -> Recipe:
-    kinds = {block.kind for block in blocks}
     loss = recipe.loss.kind or "squared"
     if recipe.loss.kind is None and recipe.code.has_posterior:
-        black_and_white = kinds == {"image"} and bool(np.isin(sample.x, (0, 1)).all())
+        black_and_white = (
+            all(block.is_image for block in blocks) and np.isin(sample.x, (0, 1)).all()
+        )
         loss = "cross_entropy" if black_and_white and recipe.pretraining != "pca" else "gaussian"
     noise = recipe.corruption.kind
     if noise == "auto":
-        noise = "masking" if "text" in kinds else "gaussian"
+        noise = "masking" if any(block.is_text for block in blocks) else "gaussian"
     return recipe.changed(
         body={
             "hidden": _hidden(recipe.body, sample.x.shape[1], rows, code_size),
@@ -71,19 +74,23 @@ def _completed(
     )
 
 
-def _suits_projection(recipe: Recipe) -> bool:
-    """A model that learns a neighbour graph needs no more of a row than the graph is made from."""
-    if "neighbours" not in recipe.penalties or "kind" in recipe.body.model_fields_set:
-        return False
-    return not any(faults(recipe.changed(body={"kind": "projected"})))
+def _default_body(recipe: Recipe) -> dict[str, str]:
+    """A built-in body may claim some models for itself, unless the user has named one."""
+    if "kind" in recipe.body.model_fields_set:
+        return {}
+    for kind, (_, settings) in BODIES.built_in.items():
+        is_claimed = settings and settings.is_default_for(recipe)
+        if is_claimed and not any(conflicts(recipe.changed(body={"kind": kind}))):
+            return {"kind": kind}
+    return {}
 
 
-def _branches(recipe: Recipe, blocks: Sequence[Block], rows: int) -> dict[str, str]:
+def _branches(recipe: Recipe, blocks: Sequence[Block]) -> dict[str, str]:
     if not recipe.lets_data_choose_branches:
         return {}
     chosen = {}
     for kind, branch in BRANCHES.items():
-        suited = [branch.suits(block, rows) for block in blocks if block.kind == kind]
+        suited = [branch.suits(block) for block in blocks if block.kind == kind]
         if suited and all(suited) and getattr(recipe.body, kind) is None:
             chosen[kind] = branch.kind
     return chosen
@@ -94,8 +101,8 @@ def _hidden(body: BodySettings, width: int, rows: int, code_size: int) -> Sequen
     if body.hidden is not None:
         return body.hidden
     depth = body.depth if body.depth is not None else 1 if body.branches else 2
-    most = 256 if body.branches else 64 if body.kind == "randnet" else 512
-    widest = 2 ** round(math.log2(np.clip(math.sqrt(rows * min(width, 1000)) / 8, 64, most)))
+    limit = 256 if body.branches else body.max_default_width
+    widest = 2 ** round(math.log2(np.clip(math.sqrt(rows * min(width, 1000)) / 8, 64, limit)))
     narrowest = max(min(widest, 128), 2 * code_size)
     return [max(widest >> layer, narrowest) for layer in range(depth)]
 
@@ -103,4 +110,4 @@ def _hidden(body: BodySettings, width: int, rows: int, code_size: int) -> Sequen
 def _neck(body: BodySettings, code_size: int) -> int | None:
     """For the convolutions that are chosen here, unless the code would need all their channels."""
     is_chosen = body.image == "conv" and body.filters is None and code_size <= 256
-    return body.neck or (NECK if is_chosen else None)
+    return body.neck or (DEFAULT_NECK if is_chosen else None)

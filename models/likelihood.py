@@ -6,9 +6,9 @@ from scipy.special import logsumexp
 
 from .autoencoder import Autoencoder
 from .backends import Tensor, backend
-from .codes import Variational
+from .codes.variational import Variational
 
-CELLS_AT_ONCE = 2**17
+CELLS_PER_CALL = 2**17
 
 
 class Importance:
@@ -19,22 +19,22 @@ class Importance:
         if not isinstance(code, Variational):
             raise ValueError("Only a variational model has a likelihood.")
 
-        def of_draws(x: Tensor, seeds: Tensor) -> Tensor:
+        def log_weights(x: Tensor, seeds: Tensor) -> Tensor:
             step = model.step(model.batch_of(x), seeds)
-            density = -model.likeness.per_row(step)
+            density = -model.reconstruction_loss.per_row(step)
             return density + code.log_prior_over_posterior(step.drawn, step.raw)
 
-        self._of_draws = backend.compiled(of_draws, model.variables, xla=False)
-        self._at_once = int(np.clip(CELLS_AT_ONCE // model.width, 8, 500))
+        self._log_weights = backend.compiled(log_weights, model.variables, xla=False)
+        self._batch_size = int(np.clip(CELLS_PER_CALL // model.width, 8, 500))
 
     def log_weights(self, x: np.ndarray, samples: int) -> np.ndarray:
         """[rows, samples]: `log p(x, h) - log q(h | x)`, whose mean is the variational bound."""
         count = len(x) * samples
         # Filled up to whole calls, so that it is compiled once.
-        draws = np.resize(np.arange(count), count + -count % self._at_once)
+        draws = np.resize(np.arange(count), count + -count % self._batch_size)
         weights = [
-            np.asarray(self._of_draws(ops.convert_to_tensor(x[seeds // samples]), seeds))
-            for seeds in draws.reshape(-1, self._at_once)
+            np.asarray(self._log_weights(ops.convert_to_tensor(x[seeds // samples]), seeds))
+            for seeds in draws.reshape(-1, self._batch_size)
         ]
         return np.concatenate(weights)[:count].reshape(len(x), samples)
 

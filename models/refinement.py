@@ -9,40 +9,43 @@ from typing import NamedTuple
 from keras import ops
 
 from .backends import Tensor, backend
-from .core.tensors import squares
+from .core.tensors import squared_norm
 
-FIRST_RATE = 0.2
+INITIAL_RATE = 0.2
 """A plain code has the scale of its rows, so one rate suits any data. For PCA the best is 0.5."""
 MOMENTUM = 0.6
 
 
-class Search(NamedTuple):
-    """Where each row has got to."""
+class DescentState(NamedTuple):
+    """Each row's best code so far, with its error and gradient."""
 
     best: Tensor
     error: Tensor
-    slope: Tensor
+    gradient: Tensor
     velocity: Tensor
     rate: Tensor
 
 
-def refined(code: Tensor, x: Tensor, decode: Callable[[Tensor], Tensor], steps: int) -> Tensor:
-    """A step that would raise a row's error is not taken, and halves that row's rate."""
+def refine(code: Tensor, x: Tensor, decode: Callable[[Tensor], Tensor], steps: int) -> Tensor:
+    """Returns better codes [rows, size] for the rows `x`, by gradient descent with momentum.
+
+    A step that would raise a row's error is not taken, and halves that row's rate.
+    """
 
     def errors(code: Tensor) -> Tensor:
-        return squares(ops.where(ops.isfinite(x), decode(code) - x, 0.0))[:, None]
+        return squared_norm(ops.where(ops.isfinite(x), decode(code) - x, 0.0))[:, None]
 
-    def step(_: Tensor, last: Search) -> Search:
-        velocity = MOMENTUM * last.velocity - last.rate * last.slope
+    def step(_: Tensor, last: DescentState) -> DescentState:
+        velocity = MOMENTUM * last.velocity - last.rate * last.gradient
         code = last.best + velocity
         error = errors(code)
-        slope = backend.pull_back(errors, code, ops.ones_like(error))
-        taken = Search(code, error, slope, velocity, last.rate)
+        gradient = backend.pull_back(errors, code, ops.ones_like(error))
+        taken = DescentState(code, error, gradient, velocity, last.rate)
         refused = last._replace(velocity=ops.zeros_like(velocity), rate=last.rate / 2)
         pairs = zip(taken, refused, strict=True)
-        return Search(*(ops.where(error <= last.error, new, old) for new, old in pairs))
+        return DescentState(*(ops.where(error <= last.error, new, old) for new, old in pairs))
 
-    # The first turn stands still, and only measures the encoder's code.
-    still, ones = ops.zeros_like(code), ops.ones_like(code[:, :1])
-    start = Search(code, ones * float("inf"), still, still, ones * FIRST_RATE)
+    # The first step has no gradient yet, so it only measures the encoder's code.
+    zeros, ones = ops.zeros_like(code), ops.ones_like(code[:, :1])
+    start = DescentState(code, ones * float("inf"), zeros, zeros, ones * INITIAL_RATE)
     return ops.fori_loop(0, steps + 1, step, start).best

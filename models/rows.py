@@ -8,6 +8,8 @@ import numpy as np
 
 
 class Chunk(NamedTuple):
+    """Rows that are in memory together."""
+
     x: np.ndarray
     """float32 [rows, width], laid out as `schemas.blocks` says."""
     labels: np.ndarray
@@ -26,11 +28,12 @@ class Rows:
 
     @classmethod
     def of(cls, x: np.ndarray, labels: np.ndarray | None = None) -> "Rows":
+        """Wraps rows [rows, width] that are in memory, with their class numbers if any."""
         chunk = Chunk(x, np.full(len(x), -1, np.int32) if labels is None else labels)
         return cls(len(x), [lambda: chunk])
 
-    def sample(self, most: int) -> Chunk:
-        """Up to `most` rows of the first chunk, the same ones each time."""
+    def sample(self, count: int) -> Chunk:
+        """Up to `count` rows of the first chunk, the same ones each time."""
         x, labels = self.loaders[0]()
-        chosen = np.random.default_rng(0).permutation(len(x))[:most]
+        chosen = np.random.default_rng(0).permutation(len(x))[:count]
         return Chunk(x[chosen], labels[chosen])

@@ -1,30 +1,27 @@
-"""Ways to draw new rows. Each gives codes, and all but the prior start from one of `anchors`."""
+"""Codes for new rows, from a model that has no prior. Each method starts from a cluster's code."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from keras import ops
 
-from ..schemas.slots.recipe import Sampling
 from .backends import Tensor
 from .core.clusters import cluster_members
 from .core.noise import Noise
-from .core.tensors import TINY, squares
+from .core.tensors import EPSILON, squared_norm
 from .measures.distances import filled
 
-if TYPE_CHECKING:
-    from .autoencoder import Autoencoder
+Map = Callable[[Tensor], Tensor]
 
 CHAIN_STEPS = 10
-NUDGE = 0.01
+PERTURBATION = 0.01
 """Small enough for the encoder to be linear across it."""
-STRIDE = 0.25
-"""The length of a walk's step, as a share of the codes' spread."""
+STEP_SIZE = 0.25
+"""The length of a walk's step, as a share of the codes' standard deviation."""
 
 
-def anchors_for(x: np.ndarray, encode: Callable[[Tensor], Tensor], count: int) -> np.ndarray:
-    """[count, code size]: clusters' mean codes, each as often as its share of the rows says."""
+def anchors_for(x: np.ndarray, encode: Map, count: int) -> np.ndarray:
+    """Returns [count, code size]: clusters' mean codes, each repeated by its share of the rows."""
     members, codes = cluster_members(filled(x)), np.asarray(encode(x))
     sizes = members.sum(axis=1)
     # Each gets one more, average member, or rows that share all their bits would give them away.
@@ -32,52 +29,32 @@ def anchors_for(x: np.ndarray, encode: Callable[[Tensor], Tensor], count: int) -
     return centres[np.searchsorted(sizes.cumsum(), (np.arange(count) + 0.5) * sizes.sum() / count)]
 
 
-def _prior(model: "Autoencoder", noise: Noise) -> Tensor:
-    return model.code.prior(noise)
+def chain(transition: Callable[[Tensor, Noise], Tensor], anchors: Tensor, noise: Noise) -> Tensor:
+    """Returns [rows, code size]: the end of a Markov chain that starts at a random anchor."""
+    start = _random_anchor(anchors, noise)
+    return ops.fori_loop(0, CHAIN_STEPS, lambda i, code: transition(code, noise.fork(i)), start)
 
 
-def _gibbs(model: "Autoencoder", noise: Noise) -> Tensor:
-    """Draw from the output distribution, corrupt, encode, repeat (Bengio et al. 2013)."""
+def manifold_walk(encode: Map, decode: Map, anchors: Tensor, noise: Noise) -> Tensor:
+    """Adds the Jacobian times Gaussian noise, decodes, encodes and repeats (Rifai et al. 2012)."""
+    std = ops.sqrt(ops.sum(ops.var(anchors - anchors[0], axis=0)))
 
-    def turn(code: Tensor, noise: Noise) -> Tensor:
-        x = model.likeness.draw(model.outputs_of(code), noise)
-        return model.encode(model.corruption.corrupt(x, noise))
+    def transition(code: Tensor, noise: Noise) -> Tensor:
+        x = decode(code)
+        code = encode(x)
+        along = encode(x + PERTURBATION * noise.normal(x.shape[-1])) - code
+        # A few rows make one cluster, with no variance. The rows' own unit then sets the step.
+        scale = std * ops.rsqrt(squared_norm(along) + EPSILON**2)
+        return code + STEP_SIZE * along * ops.where(std > 0, scale, 1 / PERTURBATION)[:, None]
 
-    return _chain(turn, _anchor(model, noise), noise)
-
-
-def _walk(model: "Autoencoder", noise: Noise) -> Tensor:
-    """Add the Jacobian times Gaussian noise, decode, encode, repeat (Rifai et al. 2012)."""
-    spread = ops.sqrt(ops.sum(ops.var(model.anchors - model.anchors[0], axis=0)))
-
-    def turn(code: Tensor, noise: Noise) -> Tensor:
-        x = model.decode(code)
-        code = model.encode(x)
-        along = model.encode(x + NUDGE * noise.normal(model.width)) - code
-        # A few rows make one cluster, which has no spread. The rows' own unit then sets the pace.
-        stretch = ops.where(spread > 0, spread * ops.rsqrt(squares(along) + TINY**2), 1 / NUDGE)
-        return code + STRIDE * along * stretch[:, None]
-
-    return _chain(turn, _anchor(model, noise), noise)
+    return chain(transition, anchors, noise)
 
 
-def _bits(model: "Autoencoder", noise: Noise) -> Tensor:
-    """Bernoulli bits from a code in 0 to 1 (Vincent et al. 2010)."""
-    chances = _anchor(model, noise)
-    return ops.cast(noise.uniform(model.code.size) < chances, "float32")
+def random_bits(anchors: Tensor, noise: Noise) -> Tensor:
+    """Draws Bernoulli bits from a code that lies in 0 to 1 (Vincent et al. 2010)."""
+    probabilities = _random_anchor(anchors, noise)
+    return ops.cast(noise.uniform(anchors.shape[1]) < probabilities, "float32")
 
 
-def _anchor(model: "Autoencoder", noise: Noise) -> Tensor:
-    return ops.take(model.anchors, noise.choice(model.anchors.shape[0]), axis=0)
-
-
-def _chain(turn: Callable[[Tensor, Noise], Tensor], code: Tensor, noise: Noise) -> Tensor:
-    return ops.fori_loop(0, CHAIN_STEPS, lambda i, code: turn(code, noise.fork(i)), code)
-
-
-SAMPLERS: dict[Sampling, Callable[["Autoencoder", Noise], Tensor]] = {
-    "prior": _prior,
-    "gibbs": _gibbs,
-    "walk": _walk,
-    "bits": _bits,
-}
+def _random_anchor(anchors: Tensor, noise: Noise) -> Tensor:
+    return ops.take(anchors, noise.choice(anchors.shape[0]), axis=0)

@@ -17,9 +17,10 @@ from .base import Names, Schema
 from .devices import Device, Precision
 from .errors import InputError
 from .goals import DEFAULT_GOAL, GOALS, checked_goal
-from .slots.combinations import faults
-from .slots.recipe import Pretraining, Recipe
-from .slots.settings import BODY_KINDS, PENALTY_SETTINGS
+from .slots.combinations import check_conflicts
+from .slots.recipe import Recipe
+from .slots.registry import PENALTIES, SLOTS
+from .slots.settings import Pretraining
 from .slots.unused_settings import SHARED_BY_MODELS, Idle, idle_settings
 
 Goal = Literal["encode", "hash", "detect", "denoise", "generate", "visualize"]
@@ -32,7 +33,7 @@ Slot = Annotated[
 """Settings from `slots`. A bare word is the slot's `kind`."""
 
 
-def _spelt_out(given: Any) -> Any:
+def _expand_penalty(given: Any) -> Any:
     """A penalty may be given as just its weight, or as true or false."""
     if given is None or isinstance(given, dict):
         return given or {}
@@ -45,7 +46,7 @@ def _spelt_out(given: Any) -> Any:
     return {} if value is True else False if value is False else {"weight": value}
 
 
-PenaltyOption = Annotated[dict[str, Any] | Literal[False], BeforeValidator(_spelt_out)]
+PenaltyOption = Annotated[dict[str, Any] | Literal[False], BeforeValidator(_expand_penalty)]
 
 
 class ModelOptions(Schema):
@@ -73,7 +74,7 @@ class ModelOptions(Schema):
     penalties: dict[str, PenaltyOption] = Field(default={})
     """Further terms by name: each one's settings, its weight, or false to switch it off."""
     plugins: Names = ()
-    """Modules or .py files that register further penalties and bodies."""
+    """Modules or .py files that register further members of any slot."""
 
     pretraining: Pretraining | None = None
     """Where training starts. It is PCA wherever the loss allows that."""
@@ -109,23 +110,20 @@ class ModelOptions(Schema):
 
     def idle_settings(self, recipe: Recipe, *, is_complete: bool) -> list[Idle]:
         """`is_complete` says that the data has filled in all that the settings left out."""
-        given = {slot: getattr(self, slot) for slot in ("body", "code", "corruption", "loss")}
+        given = {slot: getattr(self, slot) for slot in SLOTS}
         return list(idle_settings(given, recipe, is_complete=is_complete))
 
     def _recipe_of(self, presets: tuple[str, ...]) -> Recipe:
-        slots = {"body", "code", "corruption", "loss", "penalties", "pretraining"}
+        slots = *SLOTS, "penalties", "pretraining"
         given = {slot: value for slot in slots if (value := getattr(self, slot))}
         return Recipe.of(tuple(dict.fromkeys(presets)), given)
 
     @model_validator(mode="after")
-    def _refuse_what_has_no_meaning(self, info: ValidationInfo) -> "ModelOptions":
+    def _check_slots(self, info: ValidationInfo) -> "ModelOptions":
         recipe = self.recipe()
-        for fault in faults(recipe):
-            presets = f"With {','.join(recipe.presets)}: " if recipe.presets else ""
-            raise InputError(presets + fault)
         if not self.plugins:
-            _refuse_unknown("body", {recipe.body.kind}, list(BODY_KINDS))
-            _refuse_unknown("penalty", set(recipe.penalties), list(PENALTY_SETTINGS))
+            _check_built_in(recipe)
+        check_conflicts(recipe)
         GOALS[self.goal].check(recipe)
         idle = self.idle_settings(recipe, is_complete=False)
         if idle and info.context != SHARED_BY_MODELS:
@@ -137,9 +135,9 @@ class ModelOptions(Schema):
         return self
 
 
-def _refuse_unknown(slot: str, names: set[str], known: list[str]) -> None:
-    for name in sorted(names - set(known)):
-        raise InputError(
-            f"There is no {slot} {name!r}. Choose from {', '.join(known)}, or name the module "
-            "that registers it in `plugins`."
-        )
+def _check_built_in(recipe: Recipe) -> None:
+    for slot, registry in SLOTS.items():
+        if (kind := getattr(recipe, slot).kind) is not None:
+            registry.check_built_in(kind)
+    for name in recipe.penalties:
+        PENALTIES.check_built_in(name)

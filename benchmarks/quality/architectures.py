@@ -9,7 +9,9 @@ from sklearn.svm import SVC
 
 from diabolo.models import train
 from diabolo.models.baselines import fit_pca
-from diabolo.models.baselines.special import folded_pca, regression_and_pca, truncated_svd
+from diabolo.models.contrib.dual import truncated_svd
+from diabolo.models.contrib.folded_pca import folded_pca
+from diabolo.models.contrib.gated import regression_and_pca
 from diabolo.models.measures import squared_errors
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from ...models import Autoencoder
 from ...models.baselines import Pca
+from ...models.core.teacher import Predecessor
 from ...models.heads import Heads, fit_heads
 from ...models.rows import Rows
-from ...models.training.teacher import Predecessor
 from ...schemas.manifest import Manifest
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary

@@ -1,142 +1,191 @@
-"""What a body is, and the parts that the stock one is made of.
-
-All of them make their variables when constructed, and name their weight matrices `...kernel`.
-They see centred values, with zero in each missing cell, and give values in the same units.
-"""
+"""The base classes of the bodies, and of the branches that read an image or a sequence."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from ...schemas.blocks import Block
+from ...schemas.errors import InputError
 from ...schemas.slots.recipe import Recipe
 from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
+from ..baselines.body import BodyBaseline
+from ..core.data_stats import DataStats
 from ..core.noise import Noise
-from ..core.start import Start
-from ..core.tensors import Part
-from ..penalties import Penalty
+from ..core.tensors import BuiltLayer
+from ..penalties.base import Penalty
 
 
-class Stage(Part):
-    """An encoder layer and the decoder layer that undoes it: one shallow autoencoder."""
+class TrainingDefaults(NamedTuple):
+    """How a body is trained where the settings do not say."""
 
-    def up(self, below: Tensor) -> Tensor:
+    batch_size: int
+    learning_rate: float
+    steps: int | None = None
+    """With None, they follow from the count of rows and the budget."""
+    xla_break_even: float = 3e10
+    """The multiplications in a run from which XLA repays the time that it takes to compile."""
+    is_convolutional: bool = False
+    """It gets the goal's budget for convolutions, and shifted images in a long run."""
+
+
+class Stage(NamedTuple):
+    """A layer that can be pretrained as a shallow autoencoder."""
+
+    layer: Any
+    """It has the methods `encode` and `decode`."""
+    inputs: Callable[[Tensor], Tensor]
+    """Takes rows [rows, width] to the layer's inputs."""
+    is_first: bool
+    is_last: bool
+
+
+class Body(BuiltLayer):
+    """The encoder and the decoder. A subclass writes `setup`, `encode` and `decode`.
+
+    It sees centred rows with zero in each missing cell, and gives values in the same units.
+    Weight decay applies to the variables whose names end in `kernel`.
+
+    Args:
+        blocks: The layout of a row. `self.width` is the count of its cells.
+        settings: An instance of `settings_class`.
+        code_size: How many numbers the decoder takes.
+        outputs: How many the encoder gives: more, for a code with a variance beside each mean.
+    """
+
+    settings_class: type[BodySettings] = BodySettings
+    """A subclass of `BodySettings` adds the body's own settings and conflicts."""
+    model_class: Any = None
+    """A subclass of `Autoencoder`, for a body that changes how rows pass through the model."""
+    baseline: BodyBaseline | None = None
+    """What the gate compares it with, if not PCA."""
+    baseline_size: int | None = None
+    """The size of the baseline's code, if not the model's."""
+    default_code_size: int | None = None
+    """For a body about whose needs PCA says nothing."""
+    can_copy = True
+    """Given a wide enough code, it could hand a row through unchanged."""
+    starts_fitted = False
+    """`adapt` makes it equal to its baseline, without PCA's linear path."""
+    asks_for_a_property = False
+    """It is wanted for more than a low error, so its untrained state is never kept."""
+    takes_any_length = False
+    """It has `fold`, `unfold`, `piece_steps` and `piece_cells` for sequences longer than a row."""
+    suits_xla = True
+    """False where TensorFlow's own CPU kernels are faster."""
+
+    def __init__(
+        self, blocks: Sequence[Block], settings: Any, code_size: int, outputs: int
+    ) -> None:
+        super().__init__()
+        self.blocks, self.settings = blocks, settings
+        self.width = sum(block.width for block in blocks)
+        self.code_size, self.outputs = code_size, outputs
+        self.setup()
+
+    def setup(self) -> None:
+        """Creates all layers and weights, or raises an `InputError` if the blocks do not suit."""
+
+    def adapt(self, stats: DataStats) -> None:
+        """Sets whatever depends on the data, once, before training."""
+
+    def encode(self, x: Tensor, length: Tensor | None) -> Tensor:
+        """Takes [rows, width] to [rows, outputs].
+
+        `length` is int32 [rows], the steps in each row's sequence, or None without a sequence.
+        """
         raise NotImplementedError
 
-    def down(self, above: Tensor) -> Tensor:
+    def decode(self, code: Tensor, length: Tensor | None) -> Tensor:
+        """Takes [rows, code_size] to [rows, width]."""
         raise NotImplementedError
 
+    def reconstruct(self, code: Tensor, x: Tensor, length: Tensor | None) -> Tensor:
+        """Replaces `decode` where the decoder also looks at a part of the rows `x`."""
+        return self.decode(code, length)
 
-class Branch(Part):
-    """The stem that reads one block of a row, and the head that writes it."""
+    def encode_in_training(self, x: Tensor, length: Tensor | None) -> Tensor:
+        """Replaces `encode` in a training step."""
+        return self.encode(x, length)
 
-    kind: str
+    def reconstruct_in_training(self, code: Tensor, x: Tensor, length: Tensor | None) -> Tensor:
+        """Replaces `reconstruct` in a training step."""
+        return self.reconstruct(code, x, length)
+
+    def sample(self, expected: Tensor, noise: Noise) -> Tensor:
+        """Draws rows [rows, width], given the rows that their codes decode to."""
+        return expected
+
+    def future(self, code: Tensor) -> Tensor:
+        """Predicts the steps that follow a sequence: [rows, settings.future, channels]."""
+        raise NotImplementedError
+
+    def penalties(self, recipe: Recipe) -> dict[str, Penalty]:
+        """Creates the terms of the objective that belong to this body, by name."""
+        return {}
+
+    def stages(self, lengths: Callable[[Tensor], Tensor | None]) -> Iterator[Stage]:
+        """Yields the layers to pretrain, from the input inwards. `lengths` takes rows."""
+        raise InputError(f"The body {self.settings.kind} has no layers to pretrain one by one.")
+
+    def zero_init(self) -> None:
+        """Zeroes the last layer of the encoder and of the decoder, for a smooth start from PCA."""
+
+    def training_defaults(self, rows: int) -> TrainingDefaults:
+        """Returns the defaults for this many training rows.
+
+        Dense layers need a large batch to keep a CPU busy. Wider ones move their outputs further
+        at each step, so they take a lower rate.
+        """
+        batch_size = 64 if rows < 2000 else 128 if rows < 20_000 else 256
+        widest = max([128, *(self.settings.hidden or ())])
+        return TrainingDefaults(batch_size, 5e-3 * math.sqrt(128 / widest))
+
+    def multiplications(self) -> int:
+        """Counts those that encode and decode one row. The default budget is set by them."""
+        return sum(math.prod(variable.shape) for variable in self.trainable_variables)
+
+
+class Branch(BuiltLayer):
+    """The stem that reads one block of a row, and the head that writes it.
+
+    This base class hands the cells straight to the dense layers.
+    """
+
+    kind = "dense"
     """Its name in the settings."""
-    features: int
-    """How many numbers the stem gives, and the head takes."""
-    suits_xla = False
+    suits_xla = True
 
     def __init__(self, block: Block, settings: BodySettings) -> None:
         super().__init__()
+        self.block, self.settings = block, settings
+        self.features = block.width
+        """How many numbers the stem gives, and the head takes."""
+        self.setup()
+
+    def setup(self) -> None:
+        """Creates its layers, and sets `features`."""
 
     @classmethod
-    def suits(cls, block: Block, rows: int) -> bool:
+    def suits(cls, block: Block) -> bool:
         """Whether it is the default for this block, in place of dense layers."""
         return True
 
     def stem(self, x: Tensor, length: Tensor | None) -> Tensor:
-        """[rows, *block.shape] to [rows, features]. `length` counts each sequence's steps."""
-        raise NotImplementedError
+        """Takes [rows, *block.shape] to [rows, features]."""
+        return x
 
     def head(self, features: Tensor, length: Tensor | None) -> Tensor:
-        """[rows, features], before any activation, to [rows, *block.shape]."""
-        raise NotImplementedError
+        """Takes [rows, features], before any activation, to [rows, *block.shape]."""
+        return features
 
-    def future(self, features: Tensor) -> Tensor:
-        """[rows, settings.future, channels]: the steps that follow a sequence."""
-        raise NotImplementedError
-
-    def stages(self) -> Sequence[Stage]:
-        """The layers to pretrain one by one, the first of which takes [rows, *block.shape]."""
+    def layers_to_pretrain(self) -> Sequence[Any]:
+        """Returns its layers from the input inwards. The first takes [rows, *block.shape]."""
         return []
 
-    def silence(self) -> None:
+    def zero_init(self) -> None:
         """Zeroes the head's last layer, unless it is tied."""
 
-    def work(self) -> int:
-        """Multiplications for one row, there and back."""
-        return self.count_params()
-
-
-class Pace(NamedTuple):
-    """How a body wants to be trained, where the usual plan does not suit it."""
-
-    batch_size: int | None = None
-    steps: int | None = None
-    learning_rate: float | None = None
-
-
-class Body(Part):
-    members = 1
-    """An ensemble is given the batch this many times over, one copy for each member in turn."""
-    suits_xla = True
-    """False where TensorFlow's own CPU kernels are the faster."""
-    usual_code_size: int | None = None
-    """The default, where PCA says nothing of how many numbers it needs."""
-    can_copy = True
-    """Given a wide enough code, it could hand a row through unchanged."""
-    takes_any_length = False
-    """It can fold sequences that are longer than a row."""
-    starts_fitted = False
-    """`start` makes it equal to the gate's rival, with no help from PCA's path."""
-    components: int | None = None
-    """The size of the gate's rival, where that is not the code's."""
-
-    def __init__(
-        self, blocks: Sequence[Block], settings: BodySettings, code_size: int, outputs: int
-    ) -> None:
-        """`outputs` is the code's size, or more for a code with a spread as well as a mean."""
-        super().__init__()
-
-    def encode(self, x: Tensor, length: Tensor | None) -> Tensor:
-        """[rows, width] to [rows, outputs]. `length` is None unless a block is a sequence."""
-        raise NotImplementedError
-
-    def decode(self, code: Tensor, length: Tensor | None) -> Tensor:
-        """[rows, code_size] to [rows, width]."""
-        raise NotImplementedError
-
-    def rebuild(self, code: Tensor, x: Tensor, length: Tensor | None) -> Tensor:
-        """`decode`, for a decoder that also looks at a part of the rows `x`."""
-        return self.decode(code, length)
-
-    def encode_in_training(self, x: Tensor, length: Tensor | None) -> Tensor:
-        return self.encode(x, length)
-
-    def rebuild_in_training(self, code: Tensor, x: Tensor, length: Tensor | None) -> Tensor:
-        return self.rebuild(code, x, length)
-
-    def draw(self, expected: Tensor, noise: Noise) -> Tensor:
-        """Samples, from the rows that their codes decode to."""
-        return expected
-
-    def future(self, code: Tensor) -> Tensor:
-        raise NotImplementedError
-
-    def penalties(self, recipe: Recipe) -> dict[str, Penalty]:
-        """Makes the terms that belong to it."""
-        return {}
-
-    def start(self, start: Start) -> None:
-        """Sets whatever depends on the data."""
-
-    def pace(self, rows: int) -> Pace:
-        return Pace()
-
-    def silence(self) -> None:
-        """Zeroes the last layer each way where it can, for a smoother start from PCA."""
-
-    def work(self) -> int:
-        """Multiplications for one row, there and back."""
-        return sum(math.prod(variable.shape) for variable in self.trainable_variables)
+    def multiplications(self) -> int:
+        """Counts those that read and write one row."""
+        return 0

@@ -2,91 +2,85 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
 
-import keras
 from keras import ops
 
 from ...schemas.blocks import Block
 from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
-from ..core.tensors import activation
-from .base import Branch, Stage
+from ..core.tensors import BuiltLayer, get_activation
+from .base import Branch
 from .dense import Dense
-from .spectral import convolved, is_small
+from .spectral import convolve, is_small
 
-LARGEST_GRID = 8 * 8
-"""Levels are added until the image has no more places than this."""
-LINEAR = ("linear", "linear")
+MAX_GRID = 8 * 8
+"""Levels are added until the image has no more positions than this."""
 
 
-class Convolution(Stage):
+class Convolution(BuiltLayer):
     """A 3 x 3 convolution and its mirror image. Tied, that has the flipped kernel."""
 
     def __init__(self, filters: int, tied: bool) -> None:
         super().__init__()
-        self.up_kernel = self._kernel("up_kernel", filters)
-        self.up_bias = self.add_weight((filters,), "zeros", name="up_bias")
-        self.down_kernel = None if tied else self._kernel("down_kernel", filters)
-        self.down_bias = self.add_weight((filters,), "zeros", name="down_bias")
+        kernel = partial(self.add_weight, (3, 3, filters, filters), "lecun_uniform")
+        self.encoder_kernel = kernel(name="encoder_kernel")
+        self.encoder_bias = self.add_weight((filters,), "zeros", name="encoder_bias")
+        self.decoder_kernel = None if tied else kernel(name="decoder_kernel")
+        self.decoder_bias = self.add_weight((filters,), "zeros", name="decoder_bias")
 
-    def up(self, below: Tensor) -> Tensor:
-        return convolved(below, self.up_kernel.value) + self.up_bias
+    def encode(self, x: Tensor) -> Tensor:
+        return convolve(x, self.encoder_kernel.value) + self.encoder_bias
 
-    def down(self, above: Tensor) -> Tensor:
-        if self.down_kernel is None:
-            kernel = ops.swapaxes(self.up_kernel.value[::-1, ::-1], 2, 3)
+    def decode(self, x: Tensor) -> Tensor:
+        if self.decoder_kernel is None:
+            kernel = ops.swapaxes(self.encoder_kernel.value[::-1, ::-1], 2, 3)
         else:
-            kernel = self.down_kernel.value
-        return convolved(above, kernel) + self.down_bias
-
-    def _kernel(self, name: str, filters: int) -> Any:
-        return self.add_weight(
-            (3, 3, filters, filters), keras.initializers.LecunUniform(), name=name
-        )
+            kernel = self.decoder_kernel.value
+        return convolve(x, kernel) + self.decoder_bias
 
 
-class Level(Stage):
+class Level(BuiltLayer):
     """A convolution over patches that do not overlap, then residual blocks on the coarser grid.
 
     Nearly all the arithmetic is in the blocks, where the grid is small and the channels are many.
-    That is the shape of work that a CPU does fastest. A `neck` then narrows each place to that many
-    channels, which spares the dense layers most of their weights.
+    That is the shape of work that a CPU does fastest. A `neck` then narrows each position to that
+    many channels, which spares the dense layers most of their weights.
     """
 
     def __init__(
         self,
-        below: Sequence[int],
+        shape: Sequence[int],
         stride: int,
         filters: int,
         settings: BodySettings,
         neck: int | None = None,
     ) -> None:
         super().__init__()
-        self.height, self.width, self.channels = below
+        self.height, self.width, self.channels = shape
         self.stride, self.filters = stride, filters
         self.grid = (math.ceil(self.height / stride), math.ceil(self.width / stride))
         self.patch_cells = stride**2 * self.channels
-        self.patches = Dense(self.patch_cells, filters, LINEAR, settings.tied)
+        self.patches = Dense(self.patch_cells, filters, tied=settings.tied)
         self.block = [Convolution(filters, settings.tied) for _ in range(2 * settings.blocks)]
-        self.neck = Dense(filters, neck, LINEAR, settings.tied) if neck else None
-        self.above = (*self.grid, neck or filters)
-        self.activation = activation(settings.activation[0])
+        self.neck = Dense(filters, neck, tied=settings.tied) if neck else None
+        self.output_size = (*self.grid, neck or filters)
+        self.activation = get_activation(settings.activation[0])
 
-    def up(self, below: Tensor) -> Tensor:
+    def encode(self, x: Tensor) -> Tensor:
         (rows, columns), stride = self.grid, self.stride
         margins = [(0, 0), (0, -self.height % stride), (0, -self.width % stride), (0, 0)]
-        strips = ops.reshape(ops.pad(below, margins), (-1, stride, columns, stride * self.channels))
+        strips = ops.reshape(ops.pad(x, margins), (-1, stride, columns, stride * self.channels))
         patches = ops.reshape(ops.swapaxes(strips, 1, 2), (-1, self.patch_cells))
-        x = ops.reshape(self.patches.up(patches), (-1, rows, columns, self.filters))
-        x = self._residual([convolution.up for convolution in self.block], x)
-        return x if self.neck is None else _at_each_place(self.neck.up, x)
+        x = ops.reshape(self.patches.encode(patches), (-1, rows, columns, self.filters))
+        x = self._residual([convolution.encode for convolution in self.block], x)
+        return x if self.neck is None else _pointwise(self.neck.encode, x)
 
-    def down(self, above: Tensor) -> Tensor:
+    def decode(self, x: Tensor) -> Tensor:
         (rows, columns), stride = self.grid, self.stride
-        x = above if self.neck is None else _at_each_place(self.neck.down, above)
-        x = self._residual([convolution.down for convolution in reversed(self.block)], x)
-        patches = self.patches.down(ops.reshape(x, (-1, self.filters)))
+        x = x if self.neck is None else _pointwise(self.neck.decode, x)
+        x = self._residual([convolution.decode for convolution in reversed(self.block)], x)
+        patches = self.patches.decode(ops.reshape(x, (-1, self.filters)))
         strips = ops.swapaxes(
             ops.reshape(patches, (-1, columns, stride, stride * self.channels)), 1, 2
         )
@@ -98,13 +92,13 @@ class Level(Stage):
             x = x + second(self.activation(first(self.activation(x))))
         return self.activation(x)
 
-    def work(self) -> int:
-        neck = 0 if self.neck is None else self.neck.above
+    def multiplications(self) -> int:
+        neck = 0 if self.neck is None else self.neck.units
         per_filter = self.patch_cells + 9 * self.filters * len(self.block) + neck
         return 2 * math.prod(self.grid) * self.filters * per_filter
 
 
-def _at_each_place(layer: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+def _pointwise(layer: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     places = layer(ops.reshape(x, (-1, x.shape[-1])))
     return ops.reshape(places, (-1, *x.shape[1:3], places.shape[-1]))
 
@@ -114,47 +108,47 @@ class Conv(Branch):
 
     kind = "conv"
 
-    def __init__(self, block: Block, settings: BodySettings) -> None:
-        super().__init__(block, settings)
-        shape, stride = block.shape, 4 if max(block.shape[:2]) > 16 else 2
+    def setup(self) -> None:
+        shape, settings = self.block.shape, self.settings
+        stride = 4 if max(shape[:2]) > 16 else 2
         self.levels: list[Level] = []
         widths = settings.filters or _filters(shape, stride)
         for number, filters in enumerate(widths, 1):
             neck = settings.neck if number == len(widths) else None
             self.levels.append(Level(shape, stride, filters, settings, neck))
-            shape, stride = self.levels[-1].above, 2
+            shape, stride = self.levels[-1].output_size, 2
         self.top_shape = shape
         self.features = math.prod(shape)
         self.suits_xla = all(is_small(level.grid) for level in self.levels)
 
     @classmethod
-    def suits(cls, block: Block, rows: int) -> bool:
+    def suits(cls, block: Block) -> bool:
         return block.shape[0] * block.shape[1] > 12 * 12
 
     def stem(self, x: Tensor, length: Tensor | None) -> Tensor:
         for level in self.levels:
-            x = level.up(x)
+            x = level.encode(x)
         return ops.reshape(x, (-1, self.features))
 
     def head(self, features: Tensor, length: Tensor | None) -> Tensor:
         x = ops.reshape(features, (-1, *self.top_shape))
         for level in reversed(self.levels):
-            x = level.down(x)
+            x = level.decode(x)
         return x
 
-    def stages(self) -> Sequence[Stage]:
+    def layers_to_pretrain(self) -> Sequence[Level]:
         return self.levels
 
-    def silence(self) -> None:
-        if (kernel := self.levels[0].patches.down_kernel) is not None:
+    def zero_init(self) -> None:
+        if (kernel := self.levels[0].patches.decoder_kernel) is not None:
             kernel.assign(ops.zeros(kernel.shape))
 
-    def work(self) -> int:
-        return sum(level.work() for level in self.levels)
+    def multiplications(self) -> int:
+        return sum(level.multiplications() for level in self.levels)
 
 
 def _filters(shape: Sequence[int], stride: int) -> list[int]:
     filters = [48]
-    while math.ceil(shape[0] / stride) * math.ceil(shape[1] / stride) > LARGEST_GRID:
+    while math.ceil(shape[0] / stride) * math.ceil(shape[1] / stride) > MAX_GRID:
         filters, stride = [32, *filters], 2 * stride
     return filters

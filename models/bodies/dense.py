@@ -1,51 +1,69 @@
-"""A dense layer and its mirror image."""
+"""A dense layer of the encoder, with its mirror image in the decoder."""
 
 from typing import Any
 
-import keras
 from keras import ops
 
 from ..backends import Tensor
-from ..core.replica import product
-from ..core.tensors import activation
-from .base import Stage
+from ..core.replica import in_precision
+from ..core.tensors import BuiltLayer, get_activation
 
 
-class Dense(Stage):
-    """`up = f(x W + b)` and `down = g(h V + c)`. Tied, `V` is `W` transposed: one variable.
+class Dense(BuiltLayer):
+    """`encode(x) = f(x W + b)` and `decode(h) = g(h V + c)`.
 
-    `up` gives `extra` further numbers that `down` does not take.
+    Keras's own Dense cannot tie its weights, nor multiply in bfloat16 in training alone.
+
+    Args:
+        inputs: The size of `x`.
+        units: The size of `h`.
+        activations: The names of `f` and `g`.
+        tied: `V` is `W` transposed, and no variable of its own.
+        extra: Further numbers that `encode` gives and `decode` does not take.
     """
 
     def __init__(
-        self, below: int, above: int, activations: tuple[str, str], tied: bool, extra: int = 0
+        self,
+        inputs: int,
+        units: int,
+        activations: tuple[str, str] = ("linear", "linear"),
+        tied: bool = False,
+        extra: int = 0,
     ) -> None:
         super().__init__()
-        self.above = above
-        self.up_activation, self.down_activation = map(activation, activations)
-        self.up_kernel = self._kernel("up_kernel", below, above + extra)
-        self.up_bias = self._bias("up_bias", above + extra)
-        self.down_kernel = None if tied else self._kernel("down_kernel", above, below)
-        self.down_bias = self._bias("down_bias", below)
+        self.units = units
+        self.encoder_activation, self.decoder_activation = map(get_activation, activations)
+        self.encoder_kernel = self.add_kernel("encoder_kernel", inputs, units + extra)
+        self.encoder_bias = self.add_bias("encoder_bias", units + extra)
+        self.decoder_kernel = None if tied else self.add_kernel("decoder_kernel", units, inputs)
+        self.decoder_bias = self.add_bias("decoder_bias", inputs)
 
-    def up(self, below: Tensor) -> Tensor:
-        return self.up_activation(product(ops.matmul, below, self.up_matrix()) + self.up_bias)
+    def encode(self, x: Tensor) -> Tensor:
+        """Takes [rows, inputs] to [rows, units + extra]."""
+        x = in_precision(ops.matmul, x, self.encoder_matrix())
+        return self.encoder_activation(x + self.encoder_bias)
 
-    def down(self, above: Tensor) -> Tensor:
-        return self.down_activation(product(ops.matmul, above, self.down_matrix()) + self.down_bias)
+    def decode(self, h: Tensor) -> Tensor:
+        """Takes [rows, units] to [rows, inputs]."""
+        h = in_precision(ops.matmul, h, self.decoder_matrix())
+        return self.decoder_activation(h + self.decoder_bias)
 
-    def up_matrix(self) -> Tensor:
-        return self.up_kernel.value
+    def encoder_matrix(self) -> Tensor:
+        """`W`: [inputs, units + extra]."""
+        return self.encoder_kernel.value
 
-    def down_matrix(self) -> Tensor:
-        return self.transposed() if self.down_kernel is None else self.down_kernel.value
+    def decoder_matrix(self) -> Tensor:
+        """`V`: [units, inputs]."""
+        return self.transposed() if self.decoder_kernel is None else self.decoder_kernel.value
 
     def transposed(self) -> Tensor:
-        return ops.swapaxes(self.up_matrix()[..., : self.above], -1, -2)
+        """What `V` is when tied."""
+        return ops.swapaxes(self.encoder_matrix()[..., : self.units], -1, -2)
 
-    def _kernel(self, name: str, inputs: int, outputs: int) -> Any:
-        initializer = keras.initializers.LecunUniform()
-        return self.add_weight(shape=(inputs, outputs), initializer=initializer, name=name)
+    def add_kernel(self, name: str, inputs: int, outputs: int) -> Any:
+        """Creates a weight matrix."""
+        return self.add_weight((inputs, outputs), "lecun_uniform", name=name)
 
-    def _bias(self, name: str, size: int) -> Any:
-        return self.add_weight(shape=(size,), initializer="zeros", name=name)
+    def add_bias(self, name: str, size: int) -> Any:
+        """Creates a bias."""
+        return self.add_weight((size,), "zeros", name=name)

@@ -1,22 +1,21 @@
 """LSTMs for sequences of any length (Srivastava, Mansimov and Salakhutdinov 2015).
 
-A long sequence is taken several steps at a tick. An LSTM's time goes by its ticks, and over
-hundreds of them it would learn little but the mean.
+A tick is one update of the LSTM's state, and takes several steps of a long sequence at once. Each
+tick costs time, and over hundreds of them an LSTM would learn little but the mean.
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import keras
 from keras import ops
 
-from ...schemas.blocks import Block
-from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
-from ..core.tensors import Part
+from ..core.tensors import BuiltLayer
 from .base import Branch
 
-MOST_TICKS = 12
+MAX_TICKS = 12
 UNITS = 64
 
 
@@ -34,53 +33,49 @@ class Unrolled(keras.layers.LSTM):
         if steady is not None:
             offset = offset + ops.matmul(steady, kernel[: steady.shape[-1]])
             kernel = kernel[steady.shape[-1] :]
-        states, memory = [], 0.0
-        for drive in ops.unstack(ops.matmul(ops.swapaxes(varying, 0, 1), kernel)):
-            recalled = ops.matmul(states[-1], cell.recurrent_kernel.value) if states else 0.0
-            admit, keep, news, show = ops.split(drive + offset + recalled, 4, axis=1)
-            memory = ops.sigmoid(keep) * memory + ops.sigmoid(admit) * ops.tanh(news)
-            states.append(ops.sigmoid(show) * ops.tanh(memory))
+        states, carry = [], 0.0
+        for inputs in ops.unstack(ops.matmul(ops.swapaxes(varying, 0, 1), kernel)):
+            recurrent = ops.matmul(states[-1], cell.recurrent_kernel.value) if states else 0.0
+            gates = ops.split(inputs + offset + recurrent, 4, axis=1)
+            input_gate, forget_gate, cell_gate, output_gate = gates
+            carry = ops.sigmoid(forget_gate) * carry + ops.sigmoid(input_gate) * ops.tanh(cell_gate)
+            states.append(ops.sigmoid(output_gate) * ops.tanh(carry))
         return ops.stack(states, axis=1)
 
 
-def _stride(steps: int) -> int:
-    return math.ceil(steps / MOST_TICKS)
-
-
-class Writer(Part):
+class LstmDecoder(BuiltLayer):
     """Turns features into `steps` steps. At each tick it is told where in the sequence it is."""
 
     def __init__(self, features: int, units: int, steps: int, channels: int) -> None:
         super().__init__()
-        self.steps, self.channels, self.stride = steps, channels, _stride(steps)
+        self.steps, self.channels = steps, channels
+        self.stride = math.ceil(steps / MAX_TICKS)
         self.ticks = math.ceil(steps / self.stride)
         self.lstm = Unrolled(features + 2, units)
         self.cells = keras.layers.Dense(self.stride * channels)
         self.cells.build((None, units))
 
-    def write(self, states: Tensor) -> Tensor:
+    def to_steps(self, states: Tensor) -> Tensor:
+        """Takes states [rows, ticks, units] to [rows, steps, channels]."""
         steps = ops.reshape(self.cells(states), (-1, self.ticks * self.stride, self.channels))
         return steps[:, : self.steps]
 
 
 class Lstm(Branch):
-    """One LSTM reads the sequence, a second rebuilds it from the end, and a third continues it."""
+    """One LSTM encodes the sequence, a second decodes it from the end, and a third continues it."""
 
     kind = "lstm"
+    suits_xla = False
 
-    def __init__(self, block: Block, settings: BodySettings) -> None:
-        super().__init__(block, settings)
-        self.steps, self.channels = block.shape
-        units = settings.units or UNITS
+    def setup(self) -> None:
+        self.steps, self.channels = self.block.shape
+        units, future = self.settings.units or UNITS, self.settings.future
         self.features = 2 * units
-        self.rebuilder = Writer(self.features, units, self.steps, self.channels)
+        decoder = partial(LstmDecoder, self.features, units, channels=self.channels)
+        self.rebuilder = decoder(self.steps)
         self.stride, self.ticks = self.rebuilder.stride, self.rebuilder.ticks
         self.reader = Unrolled(self.stride * (self.channels + 1), units)
-        self.predictor = (
-            Writer(self.features, units, settings.future, self.channels)
-            if settings.future
-            else None
-        )
+        self.predictor = decoder(future) if future else None
 
     def stem(self, x: Tensor, length: Tensor | None) -> Tensor:
         """The reader's state at the sequence's last tick, and its mean state until then."""
@@ -101,24 +96,25 @@ class Lstm(Branch):
         length = ops.cast(length, "float32")
         left = ops.maximum(self._ticks_left(length), 0)
         share = left * self.stride / ops.maximum(length, 1)[:, None]
-        places = 4 * ops.stack([left / self.ticks, share], axis=2) - 2
-        backwards = self.rebuilder.lstm.over(places, features)
+        positions = 4 * ops.stack([left / self.ticks, share], axis=2) - 2
+        backwards = self.rebuilder.lstm.over(positions, features)
         in_order = ops.matmul(ops.one_hot(ops.cast(left, "int32"), self.ticks), backwards)
-        return self.rebuilder.write(in_order)
+        return self.rebuilder.to_steps(in_order)
 
     def future(self, features: Tensor) -> Tensor:
+        """Returns [rows, settings.future, channels]: the steps that follow the sequence."""
         assert self.predictor is not None
-        places = ops.zeros((1, self.predictor.ticks, 2))
-        return self.predictor.write(self.predictor.lstm.over(places, features))
+        positions = ops.zeros((1, self.predictor.ticks, 2))
+        return self.predictor.to_steps(self.predictor.lstm.over(positions, features))
 
     def _ticks_left(self, length: Tensor) -> Tensor:
         """[rows, ticks]: how many ticks of its sequence follow each. It is negative in padding."""
         last = ops.maximum(ops.cast(length, "int32") - 1, 0) // self.stride
         return ops.cast(last[:, None] - ops.arange(self.ticks), "float32")
 
-    def silence(self) -> None:
+    def zero_init(self) -> None:
         for weight in self.rebuilder.cells.weights:
             weight.assign(ops.zeros(weight.shape))
 
-    def work(self) -> int:
+    def multiplications(self) -> int:
         return self.ticks * self.count_params()

@@ -1,17 +1,13 @@
 """Dense layers on the leading principal components: the default body of a hash."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from keras import ops
 
-from ...schemas.blocks import Block
-from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
-from ..core.start import Start
-from ..core.tensors import statistic
-from .base import Body, Pace
+from ..core.data_stats import DataStats
+from .base import Body, TrainingDefaults
 from .stack import Stack
 
 COMPONENTS = 64
@@ -21,22 +17,18 @@ COMPONENTS = 64
 class Projected(Body):
     """It sees no more of a row than the neighbour graph does.
 
-    Layers on the whole row would tell training rows apart by their noise, and so learn the graph
-    by heart. These also take far fewer multiplications.
+    Layers on the whole row would tell training rows apart by their noise, and so memorise the
+    graph. These also take far fewer multiplications.
     """
 
-    def __init__(
-        self, blocks: Sequence[Block], settings: BodySettings, code_size: int, outputs: int
-    ) -> None:
-        super().__init__(blocks, settings, code_size, outputs)
-        width = sum(block.width for block in blocks)
-        block = Block(name="components", kind="numbers", shape=(min(width, COMPONENTS),))
-        self.directions = statistic(self, "directions", (width, block.width))
-        self.stack = Stack([block], settings, code_size, outputs)
+    def setup(self) -> None:
+        count = min(self.width, COMPONENTS)
+        self.directions = self.add_statistic("directions", (self.width, count))
+        self.stack = Stack.dense(count, self.settings, self.code_size, self.outputs)
 
-    def start(self, start: Start) -> None:
+    def adapt(self, stats: DataStats) -> None:
         count = self.directions.shape[1]
-        leading = start.pca.components[:count].T
+        leading = stats.pca.components[:count].T
         self.directions.assign(np.pad(leading, [(0, 0), (0, count - leading.shape[1])]))
 
     def encode(self, x: Tensor, length: Tensor | None) -> Tensor:
@@ -45,11 +37,11 @@ class Projected(Body):
     def decode(self, code: Tensor, length: Tensor | None) -> Tensor:
         return ops.matmul(self.stack.decode(code, None), ops.transpose(self.directions))
 
-    def silence(self) -> None:
-        self.stack.silence()
+    def zero_init(self) -> None:
+        self.stack.zero_init()
 
-    def pace(self, rows: int) -> Pace:
-        return Pace(learning_rate=1e-2)
+    def training_defaults(self, rows: int) -> TrainingDefaults:
+        return super().training_defaults(rows)._replace(learning_rate=1e-2)
 
-    def work(self) -> int:
-        return self.stack.work() + math.prod(self.directions.shape)
+    def multiplications(self) -> int:
+        return self.stack.multiplications() + math.prod(self.directions.shape)

@@ -6,10 +6,10 @@ from keras import ops
 from ...schemas.slots.recipe import Recipe
 from ..backends import Tensor
 from ..baselines import fit_itq, fit_planes
-from ..core.start import Start
+from ..core.data_stats import DataStats
 from ..core.step import Step
-from ..core.tensors import TINY, binary
-from ..penalties import Penalty
+from ..core.tensors import EPSILON, binary
+from ..penalties.base import Penalty
 from .base import Code
 
 
@@ -29,20 +29,20 @@ class Binary(Code):
     def penalties(self, recipe: Recipe) -> dict[str, Penalty]:
         return {"balance": Balance(self.settings, recipe)}
 
-    def start(self, start: Start) -> np.ndarray:
-        """ITQ, which is also the gate's rival, or the planes that come nearest to the old bits."""
-        pca = start.pca.first(self.size)
-        points = pca.encode(start.sample.x)
-        if start.old_codes is None:
+    def adapt(self, stats: DataStats) -> np.ndarray:
+        """Starts as ITQ, which is its baseline, or as the planes that best give the old bits."""
+        pca = stats.pca.first(self.size)
+        points = pca.encode(stats.sample.x)
+        if stats.old_codes is None:
             normals = fit_itq(points, self.size).normals
         else:
-            normals = fit_planes(points, start.old_codes).normals
-            normals /= np.linalg.norm(normals, axis=0).clip(TINY)
+            normals = fit_planes(points, stats.old_codes).normals
+            normals /= np.linalg.norm(normals, axis=0).clip(EPSILON)
         # The decoder starts as the transpose, so random planes must have a rotation's scale.
         return pca.components.T @ normals * (len(normals) ** 0.5 / np.linalg.norm(normals))
 
-    def settle(self, raw: Tensor) -> Tensor:
+    def activate(self, raw: Tensor) -> Tensor:
         return binary(raw)
 
-    def standardised(self, code: Tensor) -> Tensor:
+    def standardise(self, code: Tensor) -> Tensor:
         return 2 * code - 1

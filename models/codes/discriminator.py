@@ -13,30 +13,31 @@ from ..bodies.dense import Dense
 HIDDEN = 64
 
 
-def discriminator(inputs: int) -> list[Dense]:
-    return [
-        Dense(below, above, (name, "linear"), tied=True)
-        for below, above, name in [
-            (inputs, HIDDEN, "leaky_relu"),
-            (HIDDEN, HIDDEN, "leaky_relu"),
-            (HIDDEN, 1, "linear"),
-        ]
-    ]
+def make_discriminator(inputs: int) -> list[Dense]:
+    """Creates its layers, which take [rows, inputs] to one logit."""
+    leaky = "leaky_relu", "linear"
+    hidden = [Dense(size, HIDDEN, leaky, tied=True) for size in (inputs, HIDDEN)]
+    return [*hidden, Dense(HIDDEN, 1, tied=True)]
 
 
-def telling(layers: Sequence[Dense], ones: Tensor, zeros: Tensor) -> Tensor:
-    """Its own loss. At the minimum, its logit is the log of the ratio of the two densities."""
-    one, zero = (_logit(layers, ops.stop_gradient(x), ops.convert_to_tensor) for x in (ones, zeros))
-    return ops.mean(ops.softplus(-one) + ops.softplus(zero))
+def discriminator_loss(layers: Sequence[Dense], real: Tensor, fake: Tensor) -> Tensor:
+    """Returns a scalar whose gradient reaches only the layers.
+
+    At its minimum, the logit is the log of the ratio of the two densities.
+    """
+    ones, zeros = (
+        _logits(layers, ops.stop_gradient(x), ops.convert_to_tensor) for x in (real, fake)
+    )
+    return ops.mean(ops.softplus(-ones) + ops.softplus(zeros))
 
 
-def verdict(layers: Sequence[Dense], x: Tensor) -> Tensor:
-    """[rows]: its logit, for the other player. Gradients reach `x` alone."""
-    return _logit(layers, x, ops.stop_gradient)
+def frozen_logits(layers: Sequence[Dense], x: Tensor) -> Tensor:
+    """Returns logits [rows] for the other player: their gradient reaches only `x`."""
+    return _logits(layers, x, ops.stop_gradient)
 
 
-def _logit(layers: Sequence[Dense], x: Tensor, weights: Callable[[Tensor], Tensor]) -> Tensor:
+def _logits(layers: Sequence[Dense], x: Tensor, weights: Callable[[Tensor], Tensor]) -> Tensor:
     for layer in layers:
-        x = ops.matmul(x, weights(layer.up_matrix())) + weights(layer.up_bias.value)
-        x = layer.up_activation(x)
+        x = ops.matmul(x, weights(layer.encoder_matrix())) + weights(layer.encoder_bias.value)
+        x = layer.encoder_activation(x)
     return x[:, 0]

@@ -4,13 +4,13 @@ import numpy as np
 from keras import ops
 
 from ...schemas.slots.recipe import Recipe
-from ...schemas.slots.settings import PenaltySettings
+from ...schemas.slots.settings import PenaltySettings, VariationalSettings
 from ..backends import Tensor
+from ..core.data_stats import DataStats
 from ..core.noise import Noise
-from ..core.start import Start
 from ..core.step import Step
-from ..core.tensors import squares, statistic
-from ..penalties import Penalty
+from ..core.tensors import squared_norm
+from ..penalties.base import Penalty
 from .base import Code
 from .mixture import Mixture
 
@@ -23,42 +23,45 @@ class Variational(Code):
     Training always pulls towards the standard normal. A mixture prior is fitted afterwards.
     """
 
-    def __init__(self, recipe: Recipe, size: int) -> None:
-        super().__init__(recipe, size)
-        self.outputs = 2 * size
-        self.first_log_variance = statistic(self, "first_log_variance", (size,), start=-3)
+    settings_class = VariationalSettings
+
+    def setup(self) -> None:
+        self.outputs = 2 * self.size
+        self.first_log_variance = self.add_statistic("first_log_variance", (self.size,), value=-3)
         is_mixed = self.settings.prior == "mixture"
-        self.mixture = Mixture(self.settings.components, size) if is_mixed else None
+        self.mixture = Mixture(self.settings.components, self.size) if is_mixed else None
 
     def penalties(self, recipe: Recipe) -> dict[str, Penalty]:
         return {"kl": Divergence(self, recipe)}
 
-    def start(self, start: Start) -> np.ndarray:
+    def adapt(self, stats: DataStats) -> np.ndarray:
         """As probabilistic PCA's posterior."""
-        directions = super().start(start)
-        variances = start.cell_error / np.square(start.spreads(directions))
+        directions = super().adapt(stats)
+        variances = stats.cell_error / np.square(stats.stds(directions))
         self.first_log_variance.assign(np.log(np.minimum(variances, 1)))
         return directions
 
-    def settle(self, raw: Tensor) -> Tensor:
+    def activate(self, raw: Tensor) -> Tensor:
         return raw[:, : self.size]
 
     def log_variance(self, raw: Tensor) -> Tensor:
         """Capped softly, so that one wild row cannot overflow its exponential."""
         return 5 - ops.softplus(5 - raw[:, self.size :] - self.first_log_variance)
 
-    def draw(self, raw: Tensor, noise: Noise) -> Tensor:
-        return self.settle(raw) + ops.exp(self.log_variance(raw) / 2) * noise.normal(self.size)
+    def sample(self, raw: Tensor, noise: Noise) -> Tensor:
+        return self.activate(raw) + ops.exp(self.log_variance(raw) / 2) * noise.normal(self.size)
 
     def log_prior_over_posterior(self, code: Tensor, raw: Tensor) -> Tensor:
         """[rows]: `log p(h) - log q(h | x)`."""
         log_variance = self.log_variance(raw)
-        offsets = ops.square(code - self.settle(raw)) / ops.exp(log_variance)
-        log_prior = -squares(code) / 2 if self.mixture is None else self.mixture.log_density(code)
+        offsets = ops.square(code - self.activate(raw)) / ops.exp(log_variance)
+        log_prior = (
+            -squared_norm(code) / 2 if self.mixture is None else self.mixture.log_density(code)
+        )
         return log_prior + ops.sum(offsets + log_variance, axis=-1) / 2
 
     def prior(self, noise: Noise) -> Tensor:
-        return super().prior(noise) if self.mixture is None else self.mixture.draw(noise)
+        return super().prior(noise) if self.mixture is None else self.mixture.sample(noise)
 
     def active_units(self, codes: np.ndarray) -> float | None:
         return int((codes.var(axis=0) > ACTIVE_VARIANCE).sum())
@@ -77,5 +80,5 @@ class Divergence(Penalty):
     def value(self, step: Step) -> Tensor:
         log_variance = self.log_variance(step.raw)
         terms = ops.square(step.code) + ops.exp(log_variance) - log_variance - 1
-        warmth = ops.minimum(step.progress / self.warm_up, 1) if self.warm_up else 1
-        return warmth * ops.mean(ops.sum(terms, axis=-1)) / 2
+        ramp = ops.minimum(step.progress / self.warm_up, 1) if self.warm_up else 1
+        return ramp * ops.mean(ops.sum(terms, axis=-1)) / 2

@@ -1,1 +1,1 @@
-"""Rare architectures, which use only the plugin interface."""
+"""Rare architectures, which use only the plugin interface in `models.api`."""

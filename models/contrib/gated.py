@@ -6,70 +6,83 @@ from collections.abc import Sequence
 import numpy as np
 from keras import ops
 
-from ...schemas.blocks import Block
-from ...schemas.errors import InputError
-from ...schemas.slots.settings import BodySettings
-from ..backends import Tensor
-from ..bodies.base import Body
-from ..bodies.dense import Dense
-from ..bodies.inner import inner_stack
-from ..core.clusters import cluster_means
-from ..core.start import Start
-from ..core.tensors import statistic
-from ..measures.distances import filled
+from .. import api
+from ..api import Block, Reconstruct, Rows, Tensor
+
+MAX_CELLS = 2**24
+"""In the sample that the baseline is fitted on."""
+MAX_REGRESSORS = 256
 
 
-class Gated(Body):
+def regression_and_pca(training: Rows, blocks: Sequence[Block], size: int) -> Reconstruct:
+    """Fits each half of a row by ridge regression on the other, and PCA to the residuals."""
+    x = training.sample(max(MAX_CELLS // sum(block.width for block in blocks), 256)).x
+    halves = np.split(np.arange(x.shape[1]), [x.shape[1] // 2])
+    regressions = []
+    for own, other in zip(halves, halves[::-1], strict=True):
+        source = api.fit_pca(Rows.of(x[:, other]), MAX_REGRESSORS)
+        inputs, mean = source.encode(x[:, other]), api.fit_pca(Rows.of(x[:, own]), 1).mean
+        # Principal components are uncorrelated, so each has a regression to itself.
+        ridge = np.square(inputs).sum(axis=0) + source.total_variance + 1e-12
+        coefficients = inputs.T @ np.nan_to_num(x[:, own] - mean) / ridge[:, None]
+        regressions.append((other, source, coefficients, mean))
+
+    def predict(x: np.ndarray) -> np.ndarray:
+        return np.hstack([pca.encode(x[:, cells]) @ a + b for cells, pca, a, b in regressions])
+
+    rest = api.fit_pca(Rows.of(x - predict(x)), size)
+    return lambda x: (guess := predict(x)) + rest.decode(rest.encode(x - guess))
+
+
+class Gated(api.Body):
     """With filters `U` and `V` for the halves `a` and `b`, the code is `f(U a * V b)`.
 
     It decodes to gates `m`, by which each half is rebuilt from the other: `b` as `V' (m * U a)`,
     and `a` as `U' (m * V b)`. So the code need not hold what the halves show, only how they differ.
     """
 
-    def __init__(
-        self, blocks: Sequence[Block], settings: BodySettings, code_size: int, outputs: int
-    ) -> None:
-        super().__init__(blocks, settings, code_size, outputs)
-        width = sum(block.width for block in blocks)
+    baseline = api.BodyBaseline("regression and PCA", regression_and_pca)
+
+    def setup(self) -> None:
+        width, settings = self.width, self.settings
         if width < 2:
-            raise InputError("gated relates a row's two halves, and these rows have one value.")
+            raise api.InputError("gated relates a row's two halves, and these rows have one value.")
         self.half = width // 2
         factors = settings.units or int(np.clip(2 * width, 32, 512))
-        self.filters = [
-            Dense(cells, factors, ("linear", "linear"), tied=True)
-            for cells in (self.half, width - self.half)
-        ]
-        self.mapping = inner_stack(factors, settings, code_size, outputs)
-        self.mean = statistic(self, "mean", (width,))
-        self.spread = statistic(self, "spread", start=1)
-        self.example = statistic(self, "example", (1, width))
+        self.filters = [api.Dense(n, factors, tied=True) for n in (self.half, width - self.half)]
+        self.mapping = api.Stack.dense(factors, settings, self.code_size, self.outputs)
+        self.mean = self.add_statistic("mean", (width,))
+        self.std = self.add_statistic("std", value=1)
+        self.example = self.add_statistic("example", (1, width))
 
-    def start(self, start: Start) -> None:
-        self.mean.assign(start.pca.mean)
-        self.spread.assign(math.sqrt(start.variance))
+    def adapt(self, stats: api.DataStats) -> None:
+        self.mean.assign(stats.pca.mean)
+        self.std.assign(math.sqrt(stats.variance))
         # The filters do not respond to the mean row, so the farthest from it shows the most.
-        means = cluster_means(filled(start.sample.x))
-        self.example.assign(means[[np.square(means - start.pca.mean).sum(axis=1).argmax()]])
+        means = api.cluster_means(api.filled(stats.sample.x))
+        self.example.assign(means[[np.square(means - stats.pca.mean).sum(axis=1).argmax()]])
 
     def encode(self, x: Tensor, length: Tensor | None) -> Tensor:
         first, second = self._responses(x)
         return self.mapping.encode(first * second, None)
 
-    def rebuild(self, code: Tensor, x: Tensor, length: Tensor | None) -> Tensor:
+    def reconstruct(self, code: Tensor, x: Tensor, length: Tensor | None) -> Tensor:
         gates = self.mapping.decode(code, None)
         pairs = zip(self.filters, reversed(self._responses(x)), strict=True)
-        halves = [own.down(gates * of_the_other) for own, of_the_other in pairs]
-        return self.mean + self.spread * ops.concatenate(halves, axis=1)
+        halves = [own.decode(gates * of_the_other) for own, of_the_other in pairs]
+        return self.mean + self.std * ops.concatenate(halves, axis=1)
 
     def decode(self, code: Tensor, length: Tensor | None) -> Tensor:
         """An analogy: the first half of a cluster's mean row, and what the code makes of it."""
         x = self.example + ops.zeros_like(code[:, :1])
-        second = self.rebuild(code, x, length)[:, self.half :]
+        second = self.reconstruct(code, x, length)[:, self.half :]
         return ops.concatenate([x[:, : self.half], second], axis=1)
 
-    def work(self) -> int:
-        return 3 * sum(half.count_params() for half in self.filters) + self.mapping.work()
+    def multiplications(self) -> int:
+        return (
+            3 * sum(half.count_params() for half in self.filters) + self.mapping.multiplications()
+        )
 
     def _responses(self, x: Tensor) -> list[Tensor]:
-        halves = ops.split((x - self.mean) / self.spread, [self.half], axis=1)
-        return [filters.up(half) for filters, half in zip(self.filters, halves, strict=True)]
+        halves = ops.split((x - self.mean) / self.std, [self.half], axis=1)
+        return [filters.encode(half) for filters, half in zip(self.filters, halves, strict=True)]

@@ -3,22 +3,18 @@
 import numpy as np
 from keras import ops
 
-from ...schemas.slots.recipe import Recipe
-from ...schemas.slots.settings import PenaltySettings
-from ..backends import Tensor
-from ..codes.discriminator import discriminator, telling, verdict
-from ..codes.variational import Variational
-from ..core.step import Step
-from ..core.tensors import straight_through
-from ..penalties import Penalty
+from .. import api
+from ..api import Penalty, Recipe, Tensor
 
-AS_DECODER, AS_ENCODER, CODE_LOST = 5, 1, 0.3
-"""The terms' weights. The variational bound already pulls from the encoder's side."""
-MAGNIFIED = 3
-"""The discriminator then finds small clusters sooner."""
+DECODER_WEIGHT, ENCODER_WEIGHT, CODE_WEIGHT = 5, 1, 0.3
+"""The encoder's term weighs less, since the variational bound already trains it."""
+INPUT_SCALE = 3
+"""With its inputs scaled up, the discriminator finds small clusters sooner."""
 
 
-class Symmetric(Variational):
+class Symmetric(api.Variational):
+    """A variational code with one more term."""
+
     def penalties(self, recipe: Recipe) -> dict[str, Penalty]:
         return {**super().penalties(recipe), "symmetry": Symmetry(self, recipe)}
 
@@ -27,31 +23,32 @@ class Symmetry(Penalty):
     """Draws the encoder's joint `q(x) q(h | x)` and the decoder's `p(h) p(x | h)` together.
 
     A discriminator tells a real row with its code from a prior's draw with its row, and each side
-    learns to pass as the other. As the loss asks a code for its row, `-log q(h | x)` asks a made
+    learns to pass as the other. As the loss asks a code for its row, `-log q(h | x)` asks a fake
     row for its code.
     """
 
     def __init__(self, code: Symmetric, recipe: Recipe) -> None:
         weight = recipe.code.weight
-        super().__init__(PenaltySettings(weight=1 if weight is None else weight), recipe)
+        super().__init__(api.PenaltySettings(weight=1 if weight is None else weight), recipe)
         self.size, self.prior = code.size, code.prior
         self.log_prior_over_posterior = code.log_prior_over_posterior
 
-    def fit_to(self, width: int) -> None:
-        self.discriminator = discriminator(width + self.size)
+    def setup(self, width: int) -> None:
+        self.discriminator = api.make_discriminator(width + self.size)
 
-    def value(self, step: Step) -> Tensor:
+    def value(self, step: api.Step) -> Tensor:
         code, observed = self.prior(step.noise), step.observed
         variance = ops.sum(ops.square(step.residual)) / ops.maximum(ops.sum(observed), 1)
         scatter = ops.sqrt(ops.stop_gradient(variance)) * step.noise.normal(observed.shape[-1])
-        # A made row has a real one's gaps, or they would give it away.
-        made = (step.decode(code) + scatter) * observed
-        encoded = MAGNIFIED * ops.concatenate([step.target, step.drawn], axis=1)
-        decoded = MAGNIFIED * ops.concatenate([made, code], axis=1)
-        raw = step.raw_of(ops.where(observed > 0, made, np.nan))
-        fooling = ops.mean(
-            AS_DECODER * ops.softplus(-verdict(self.discriminator, decoded))
-            + AS_ENCODER * ops.softplus(verdict(self.discriminator, encoded))
-            + CODE_LOST * self.log_prior_over_posterior(code, raw)
+        # A fake row has a real one's gaps, or they would give it away.
+        fake = (step.decode(code) + scatter) * observed
+        encoded = INPUT_SCALE * ops.concatenate([step.target, step.drawn], axis=1)
+        decoded = INPUT_SCALE * ops.concatenate([fake, code], axis=1)
+        raw = step.raw_of(ops.where(observed > 0, fake, np.nan))
+        generator_loss = ops.mean(
+            DECODER_WEIGHT * ops.softplus(-api.frozen_logits(self.discriminator, decoded))
+            + ENCODER_WEIGHT * ops.softplus(api.frozen_logits(self.discriminator, encoded))
+            + CODE_WEIGHT * self.log_prior_over_posterior(code, raw)
         )
-        return straight_through(fooling, fooling + telling(self.discriminator, encoded, decoded))
+        both = generator_loss + api.discriminator_loss(self.discriminator, encoded, decoded)
+        return api.straight_through(generator_loss, both)

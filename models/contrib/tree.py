@@ -1,24 +1,18 @@
 """Soft decision trees as the encoder and the decoder (Irsoy and Alpaydin 2016)."""
 
-from collections.abc import Sequence
-
 import keras
 import numpy as np
 from keras import ops
 
-from ...schemas.blocks import Block
-from ...schemas.slots.settings import BodySettings
-from ..backends import Tensor
-from ..bodies.base import Body, Pace
-from ..core.replica import product
-from ..core.tensors import Part
+from .. import api
+from ..api import Tensor
 
 DEPTH = 6
 LEARNING_RATE = 0.02
 """A row's gradient is shared among all the leaves, so each moves slowly at the usual rate."""
 
 
-class SoftTree(Part):
+class SoftTree(api.BuiltLayer):
     """Each node sends a row to both children, weighted by a sigmoid of the whole row.
 
     The output is the mean of the leaves' vectors, each weighted by the gates on its path.
@@ -34,35 +28,37 @@ class SoftTree(Part):
 
     def leaf_weights(self, x: Tensor) -> Tensor:
         """[rows, leaves], with a sum of 1 in each row. The nodes are numbered level by level."""
-        gates = ops.sigmoid(product(ops.matmul, x, self.gate_kernel.value) + self.gate_bias)
+        gates = ops.sigmoid(
+            api.in_precision(ops.matmul, x, self.gate_kernel.value) + self.gate_bias
+        )
         weights = ops.ones_like(gates[:, :1])
         for nodes in 2 ** np.arange(self.depth):
             left = weights * gates[:, nodes - 1 : 2 * nodes - 1]
             weights = ops.concatenate([left, weights - left], axis=1)
         return weights
 
-    def answer(self, x: Tensor) -> Tensor:
-        return product(ops.matmul, self.leaf_weights(x), self.leaves.value)
+    def apply(self, x: Tensor) -> Tensor:
+        """Takes [rows, inputs] to [rows, outputs]."""
+        return api.in_precision(ops.matmul, self.leaf_weights(x), self.leaves.value)
 
 
-class Trees(Body):
-    def __init__(
-        self, blocks: Sequence[Block], settings: BodySettings, code_size: int, outputs: int
-    ) -> None:
-        super().__init__(blocks, settings, code_size, outputs)
-        width, depth = sum(block.width for block in blocks), settings.depth or DEPTH
-        self.encoder = SoftTree(width, outputs, depth)
-        self.decoder = SoftTree(code_size, width, depth)
+class Trees(api.Body):
+    """One tree encodes, and another decodes."""
+
+    def setup(self) -> None:
+        depth = self.settings.depth or DEPTH
+        self.encoder = SoftTree(self.width, self.outputs, depth)
+        self.decoder = SoftTree(self.code_size, self.width, depth)
 
     def encode(self, x: Tensor, length: Tensor | None) -> Tensor:
-        return self.encoder.answer(x)
+        return self.encoder.apply(x)
 
     def decode(self, code: Tensor, length: Tensor | None) -> Tensor:
-        return self.decoder.answer(code)
+        return self.decoder.apply(code)
 
-    def silence(self) -> None:
+    def zero_init(self) -> None:
         for tree in (self.encoder, self.decoder):
             tree.leaves.assign(ops.zeros(tree.leaves.shape))
 
-    def pace(self, rows: int) -> Pace:
-        return Pace(learning_rate=LEARNING_RATE)
+    def training_defaults(self, rows: int) -> api.TrainingDefaults:
+        return super().training_defaults(rows)._replace(learning_rate=LEARNING_RATE)

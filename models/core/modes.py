@@ -1,6 +1,6 @@
 """Tells Keras layers whether they are in training, however deep in a body or a penalty they lie.
 
-Keras hands `training` down only within a layer's call, and a `Part` is used through its methods.
+Keras passes `training` down only within a layer's call, and the slots' members have other methods.
 """
 
 from collections.abc import Callable

@@ -18,7 +18,7 @@ class Noise:
     """
 
     def __init__(self, keys: Tensor) -> None:
-        self._keys = _mixed(keys)
+        self._keys = _hash(keys)
         self._draws = 0
 
     @classmethod
@@ -26,25 +26,26 @@ class Noise:
         """One row for each int64 seed."""
         seeds = ops.convert_to_tensor(seeds)
         high = ops.right_shift(ops.right_shift(seeds, 16), 16)
-        return cls(ops.cast(seeds, "int32") + _mixed(ops.cast(high, "int32")))
+        return cls(ops.cast(seeds, "int32") + _hash(ops.cast(high, "int32")))
 
     @classmethod
     def of_step(cls, seed: int, step: Tensor, x: Tensor) -> "Noise":
         """One row for each of `x`'s, afresh at each step of training."""
-        return cls(_mixed(_mixed(ops.cast(step, "int32")) + seed) + row_numbers(x))
+        return cls(_hash(_hash(ops.cast(step, "int32")) + seed) + row_numbers(x))
 
     def fork(self, number: Tensor) -> "Noise":
         """Other numbers for each turn of a compiled loop."""
-        return Noise(self._keys + _mixed(ops.cast(number, "int32") + 1))
+        return Noise(self._keys + _hash(ops.cast(number, "int32") + 1))
 
     def uniform(self, width: int) -> Tensor:
         """[rows, width], between 0 and 1 and never at either."""
         self._draws += 1
         columns = np.random.default_rng(self._draws).integers(-(2**31), 2**31, width, np.int32)
-        bits = _mixed(self._keys[:, None] ^ columns)
+        bits = _hash(self._keys[:, None] ^ columns)
         return (ops.cast(bits & (MANTISSA - 1), "float32") + 0.5) / MANTISSA
 
     def normal(self, width: int) -> Tensor:
+        """[rows, width], from the standard normal distribution."""
         return math.sqrt(2) * ops.erfinv(2 * self.uniform(width) - 1)
 
     def choice(self, count: int) -> Tensor:
@@ -52,12 +53,12 @@ class Noise:
         return ops.minimum(ops.cast(self.uniform(1)[:, 0] * count, "int32"), count - 1)
 
 
-def _mixed(x: Tensor) -> Tensor:
+def _hash(x: Tensor) -> Tensor:
     """MurmurHash3's finaliser, in signed 32-bit arithmetic."""
-    x = _folded(x, 16) * np.int32(0x85EBCA6B - 2**32)
-    x = _folded(x, 13) * np.int32(0xC2B2AE35 - 2**32)
-    return _folded(x, 16)
+    x = _xor_shift(x, 16) * np.int32(0x85EBCA6B - 2**32)
+    x = _xor_shift(x, 13) * np.int32(0xC2B2AE35 - 2**32)
+    return _xor_shift(x, 16)
 
 
-def _folded(x: Tensor, places: int) -> Tensor:
-    return x ^ (ops.right_shift(x, places) & (2 ** (32 - places) - 1))
+def _xor_shift(x: Tensor, bits: int) -> Tensor:
+    return x ^ (ops.right_shift(x, bits) & (2 ** (32 - bits) - 1))

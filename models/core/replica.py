@@ -11,6 +11,8 @@ from ..backends import Devices, Tensor
 
 
 class Replica(NamedTuple):
+    """The device for which a training step is being traced."""
+
     number: Tensor = 0
     """Its place among the devices that share a step."""
     mixed: bool = False
@@ -32,6 +34,7 @@ def as_replica(number: Tensor, devices: Devices, xla: bool) -> Iterator[None]:
 
 
 def is_for_xla_on_a_cpu() -> bool:
+    """Whether XLA will compile the step that is being traced, for a CPU."""
     return _current.get().xla_on_a_cpu
 
 
@@ -41,8 +44,10 @@ def row_numbers(x: Tensor) -> Tensor:
     return own + _current.get().number * ops.shape(x)[0]
 
 
-def product(multiply: Callable[..., Tensor], x: Tensor, kernel: Tensor, **options: Any) -> Tensor:
-    """`ops.matmul` or `ops.conv`, in bfloat16 under mixed precision. It gives float32 either way.
+def in_precision(
+    multiply: Callable[..., Tensor], x: Tensor, kernel: Tensor, **options: Any
+) -> Tensor:
+    """Calls `ops.matmul` or `ops.conv`, in bfloat16 under mixed precision. It gives float32.
 
     bfloat16 has float32's range, so the loss needs no scaling.
     """

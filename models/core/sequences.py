@@ -12,14 +12,17 @@ from ..backends import Tensor
 
 @dataclass(frozen=True)
 class SequenceBlock:
+    """The cells of a row that hold its sequence. Its methods take rows [rows, width]."""
+
     span: slice
     steps: int
     channels: int
 
     @classmethod
     def among(cls, blocks: Sequence[Block]) -> "SequenceBlock | None":
+        """Returns the first sequence among the blocks, if there is one."""
         for block, span in zip(blocks, spans(blocks), strict=True):
-            if block.kind == "sequence":
+            if block.is_sequence:
                 return cls(span, *block.shape)
         return None
 
@@ -32,14 +35,14 @@ class SequenceBlock:
         present = ops.cast(ops.any(ops.isfinite(self.of(x)), axis=-1), "int32")
         return ops.max(present * np.arange(1, self.steps + 1, dtype=np.int32), axis=-1)
 
-    def latest(self, x: Tensor, most: int) -> Tensor:
-        """The rows, with only each sequence's last `most` steps, moved to its beginning."""
+    def latest(self, x: Tensor, count: int) -> Tensor:
+        """The rows, with only each sequence's last `count` steps, moved to its beginning."""
         lengths = self.lengths(x)
-        steps = ops.maximum(lengths - most, 0)[:, None] + np.arange(self.steps, dtype=np.int32)
+        steps = ops.maximum(lengths - count, 0)[:, None] + np.arange(self.steps, dtype=np.int32)
         moved = self.steps_of(x, steps)
         cells = ops.reshape(moved, (-1, self.steps * self.channels))
         x = ops.concatenate([x[:, : self.span.start], cells, x[:, self.span.stop :]], axis=1)
-        return self.cut(x, ops.minimum(lengths, most))
+        return self.cut(x, ops.minimum(lengths, count))
 
     def steps_of(self, x: Tensor, steps: Tensor) -> Tensor:
         """[rows, count, channels] for step numbers [rows, count]. Those past the end repeat it."""

@@ -20,6 +20,8 @@ class Graph(NamedTuple):
 
 
 class Batch(NamedTuple):
+    """The rows of one training step."""
+
     x: Tensor
     """[rows, width], with NaN for missing."""
     labels: Tensor
@@ -29,13 +31,15 @@ class Batch(NamedTuple):
 
 
 class Step(NamedTuple):
+    """One pass through the model. Tensors are [rows, width] unless they say otherwise."""
+
     batch: Batch
     target: Tensor
     """The clean rows, with zero for missing."""
     observed: Tensor
     """1 where the target has a value, else 0."""
     raw: Tensor
-    """The encoder's outputs, before the code slot."""
+    """[rows, code.outputs]: the encoder's outputs, before the code slot."""
     code: Tensor
     """[rows, code size], as `encode` would give it for the corrupted rows."""
     drawn: Tensor
@@ -43,18 +47,22 @@ class Step(NamedTuple):
     outputs: Tensor
     """The decoder's outputs, before the loss slot."""
     reconstruction: Tensor
+    """The expected values that those outputs stand for."""
     noise: Noise
     progress: Tensor
     """The share of training that is done."""
     matrices: Sequence[Tensor]
     """The body's weight matrices."""
     encode: Callable[[Tensor], Tensor]
+    """Rows to what `code` would be for them."""
     raw_of: Callable[[Tensor], Tensor]
     """Rows to what `raw` would be for them."""
     decode: Callable[[Tensor], Tensor]
     """Codes to what `reconstruction` would be for them."""
     future: Callable[[Tensor], Tensor]
+    """Rows to the steps that are predicted to follow their sequences."""
 
     @property
     def residual(self) -> Tensor:
+        """The reconstruction less the target, with zero in each missing cell."""
         return (self.reconstruction - self.target) * self.observed

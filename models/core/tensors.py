@@ -1,4 +1,4 @@
-"""Small operations that several slots share."""
+"""The base layer, and small operations that several slots share."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,20 +9,38 @@ from keras import ops
 from ...schemas.errors import InputError
 from ..backends import Tensor
 
-TINY = 1e-8
+EPSILON = 1e-8
 
 
-def straight_through(value: Tensor, slope_of: Tensor) -> Tensor:
-    """Exactly `value`, with the gradient of `slope_of`."""
-    return ops.stop_gradient(value) + (slope_of - ops.stop_gradient(slope_of))
+class BuiltLayer(keras.Layer):
+    """A layer that creates its weights when it is constructed, and has methods in place of `call`.
+
+    A `.keras` file finds a sublayer's weights by the name of the attribute that holds it. In a
+    list, and for losses and penalties, it uses the class's name. Older files need those names.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.built = True
+
+    def add_statistic(self, name: str, shape: Sequence[int] = (), value: float = 0) -> Any:
+        """Creates a weight, filled with `value`, that is set from the data and never trained."""
+        initializer = keras.initializers.Constant(value)
+        return self.add_weight(tuple(shape), initializer, trainable=False, name=name)
+
+
+def straight_through(value: Tensor, gradient_of: Tensor) -> Tensor:
+    """Returns exactly `value`, with the gradient of `gradient_of`, which has the same shape."""
+    return ops.stop_gradient(value) + (gradient_of - ops.stop_gradient(gradient_of))
 
 
 def binary(x: Tensor) -> Tensor:
-    """1 where `x > 0`, else 0, with a sigmoid's gradient."""
+    """Returns 1 where `x > 0` and else 0, with a sigmoid's gradient."""
     return straight_through(ops.cast(x > 0, "float32"), ops.sigmoid(2 * x))
 
 
-def activation(name: str) -> Callable[[Tensor], Tensor]:
+def get_activation(name: str) -> Callable[[Tensor], Tensor]:
+    """Returns `binary`, or the activation that Keras knows by this name."""
     try:
         return binary if name == "binary" else keras.activations.get(name)
     except ValueError:
@@ -32,20 +50,6 @@ def activation(name: str) -> Callable[[Tensor], Tensor]:
         ) from None
 
 
-def squares(x: Tensor) -> Tensor:
-    """The sum of squares along the last axis."""
+def squared_norm(x: Tensor) -> Tensor:
+    """Returns the sum of squares along the last axis."""
     return ops.sum(ops.square(x), axis=-1)
-
-
-def statistic(layer: keras.Layer, name: str, shape: Sequence[int] = (), start: float = 0) -> Any:
-    """A variable that is saved with the layer, and set from the data and not by gradients."""
-    initializer = keras.initializers.Constant(start)
-    return layer.add_weight(shape=tuple(shape), initializer=initializer, trainable=False, name=name)
-
-
-class Part(keras.Layer):
-    """A layer that makes its variables when constructed, and is used through its own methods."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.built = True

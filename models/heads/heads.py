@@ -12,8 +12,8 @@ from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
 from ..autoencoder import Autoencoder
+from ..core.teacher import Predecessor, can_be_aligned
 from ..rows import Rows
-from ..training.teacher import Predecessor, can_be_aligned
 from .alignment import Alignment
 from .fitted import FittedLayer, in_batches
 from .hasher import Hasher, fit_hasher
@@ -110,5 +110,5 @@ def _reconstruct(autoencoder: Autoencoder, x: Any) -> Reconstructed:
         complete=ops.where(observed, x, ops.nan_to_num(reconstruction)),
         residual=ops.where(observed, x - reconstruction, 0),
         observed=observed,
-        member_errors=autoencoder.member_errors(x) if autoencoder.body.members > 1 else x[:, :0],
+        member_errors=autoencoder.member_errors(x),
     )

@@ -7,7 +7,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from ..core.tensors import squares
+from ..core.tensors import squared_norm
 from .fitted import FittedLayer
 
 GRID_RADIUS = 1024
@@ -47,7 +47,7 @@ class NearestNeighbours(FittedLayer):
         closeness = ops.matmul(ops.pad(on_grid, [(0, 0), (0, 1)], constant_values=1), self.grid)
         chosen = ops.top_k(closeness, self.count + 1)[1]
         # A training row is not its own neighbour.
-        is_held = ops.min(squares(self._differences(x, chosen)), axis=1) < SAME_ROW
+        is_held = ops.min(squared_norm(self._differences(x, chosen)), axis=1) < SAME_ROW
         # Gathering again is quicker than choosing between two slices of the differences.
         others = ops.where(is_held[:, None], chosen[:, 1:], chosen[:, :-1])
         return self._differences(x, others), ops.mean(ops.take(self.penalties, others), axis=1)

@@ -1,6 +1,7 @@
-"""What a loss is."""
+"""The base class of the reconstruction losses."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from keras import ops
@@ -8,45 +9,59 @@ from keras import ops
 from ...schemas.blocks import Block
 from ...schemas.slots.settings import LossSettings
 from ..backends import Tensor
+from ..core.data_stats import DataStats
 from ..core.noise import Noise
-from ..core.start import Start
 from ..core.step import Step
-from ..core.tensors import Part, statistic, straight_through
-from .cells import Groups, cells_of, simplex_threshold
+from ..core.tensors import BuiltLayer, straight_through
+from .cells import Groups, per_cell, simplex_threshold
 
 
-class Loss(Part):
-    """Unless a subclass says otherwise, outputs are in the input's own units."""
+class Loss(BuiltLayer):
+    """The reconstruction loss. A subclass writes `per_row`.
 
-    def __init__(self, settings: LossSettings, blocks: Sequence[Block]) -> None:
+    Unless it overrides `expected`, the decoder's outputs are in the input's own units.
+
+    Args:
+        settings: An instance of `settings_class`.
+        blocks: The layout of a row.
+    """
+
+    settings_class: type[LossSettings] = LossSettings
+    """A subclass of `LossSettings` adds the loss's own settings and conflicts."""
+
+    def __init__(self, settings: Any, blocks: Sequence[Block]) -> None:
         super().__init__()
-        self.settings = settings
-        self.categories = Groups(blocks, "category")
-        self.shares = cells_of(blocks, "category", "image", "text")
-        self.residual_spread = statistic(self, "residual_spread", start=0.1)
+        self.settings, self.blocks = settings, blocks
+        self.categories = Groups(blocks, "categorical")
+        self.is_bounded = per_cell(blocks, [block.is_bounded for block in blocks])
+        self.residual_std = self.add_statistic("residual_std", value=0.1)
+        self.setup()
 
-    def start(self, start: Start) -> None:
-        """Sets whatever the settings left to the data."""
+    def setup(self) -> None:
+        """Creates any weights."""
 
-    def per_squared_error(self, start: Start) -> float:
-        """About how much this loss grows with each unit of squared error."""
+    def adapt(self, stats: DataStats) -> None:
+        """Sets whatever depends on the data, once, before training."""
+
+    def per_squared_error(self, stats: DataStats) -> float:
+        """About how much this loss grows with a unit of squared error. It scales penalties."""
         return 1
 
     def per_row(self, step: Step) -> Tensor:
-        """[rows]: a sum over each row's observed cells."""
+        """Returns [rows]: a sum over each row's observed cells."""
         raise NotImplementedError
 
     def expected(self, outputs: Tensor) -> Tensor:
-        """The nearest row that can occur, which is never further from the truth than `outputs`.
+        """Takes outputs [rows, width] to the nearest valid rows, which never raises the error.
 
         Gradients pass straight through, so an output that is clipped can still come back.
         """
-        if not (self.settings.project and self.shares.any()):
+        if not (self.settings.project and self.is_bounded.any()):
             return outputs
-        shifted = self.categories.less(ops.stop_gradient(outputs), simplex_threshold)
-        limit = np.where(self.shares, 0, np.inf).astype(np.float32)
+        shifted = self.categories.subtract(ops.stop_gradient(outputs), simplex_threshold)
+        limit = np.where(self.is_bounded, 0, np.inf).astype(np.float32)
         return straight_through(ops.minimum(ops.maximum(shifted, -limit), 1 + limit), outputs)
 
-    def draw(self, outputs: Tensor, noise: Noise) -> Tensor:
-        """A row from the distribution that the outputs describe."""
-        return self.expected(outputs) + self.residual_spread * noise.normal(outputs.shape[-1])
+    def sample(self, outputs: Tensor, noise: Noise) -> Tensor:
+        """Draws rows [rows, width] from the distribution that the outputs describe."""
+        return self.expected(outputs) + self.residual_std * noise.normal(outputs.shape[-1])

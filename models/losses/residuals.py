@@ -1,17 +1,14 @@
 """Losses of the residual `r - x`."""
 
 import math
-from collections.abc import Sequence
 
 from keras import ops
 
-from ...schemas.blocks import Block
 from ...schemas.errors import InputError
-from ...schemas.slots.settings import LossSettings
 from ..backends import Tensor
-from ..core.start import Start
+from ..core.data_stats import DataStats
 from ..core.step import Step
-from ..core.tensors import TINY, squares, statistic
+from ..core.tensors import EPSILON, squared_norm
 from .base import Loss
 
 
@@ -24,23 +21,22 @@ class Squared(Loss):
 
     def per_row(self, step: Step) -> Tensor:
         if step.reconstruction is step.outputs:
-            return squares(step.residual)
+            return squared_norm(step.residual)
         overshoot = ops.stop_gradient(step.outputs - step.reconstruction)
         beyond = ops.sum(overshoot * ops.stop_gradient(step.residual), axis=-1)
-        return squares(step.residual) + 2 * beyond
+        return squared_norm(step.residual) + 2 * beyond
 
 
 class Correntropy(Loss):
-    """`-sum(K(x - r))`, where `K` is the Gaussian density of spread `width` (Qi et al. 2014)."""
+    """`-sum(K(x - r))`, where `K` is the Gaussian density of scale `width` (Qi et al. 2014)."""
 
-    def __init__(self, settings: LossSettings, blocks: Sequence[Block]) -> None:
-        super().__init__(settings, blocks)
-        self.width = statistic(self, "width", start=settings.width or 1)
+    def setup(self) -> None:
+        self.width = self.add_statistic("width", value=self.settings.width or 1)
 
-    def start(self, start: Start) -> None:
-        self.width.assign(self.settings.width or math.sqrt(start.variance))
+    def adapt(self, stats: DataStats) -> None:
+        self.width.assign(self.settings.width or math.sqrt(stats.variance))
 
-    def per_squared_error(self, start: Start) -> float:
+    def per_squared_error(self, stats: DataStats) -> float:
         return 1 / (2 * math.sqrt(2 * math.pi) * float(self.width.numpy()) ** 3)
 
     def per_row(self, step: Step) -> Tensor:
@@ -54,22 +50,21 @@ class Hinge(Loss):
     With no gap this is the loss of Razakarivony and Jurie (2014).
     """
 
-    def __init__(self, settings: LossSettings, blocks: Sequence[Block]) -> None:
-        super().__init__(settings, blocks)
-        self.margin = statistic(self, "margin", start=settings.margin or 1)
+    def setup(self) -> None:
+        self.margin = self.add_statistic("margin", value=self.settings.margin or 1)
 
-    def start(self, start: Start) -> None:
-        if not (start.sample.labels > 0).any():
+    def adapt(self, stats: DataStats) -> None:
+        if not (stats.sample.labels > 0).any():
             raise InputError(
                 "The hinge loss of discriminative needs training rows of at least two classes. "
                 "Name their column with --label, and leave out --normal."
             )
-        self.margin.assign(self.settings.margin or 1.5 * math.sqrt(start.error))
+        self.margin.assign(self.settings.margin or 1.5 * math.sqrt(stats.error))
 
-    def per_squared_error(self, start: Start) -> float:
-        return 1 / (2 * math.sqrt(start.error))
+    def per_squared_error(self, stats: DataStats) -> float:
+        return 1 / (2 * math.sqrt(stats.error))
 
     def per_row(self, step: Step) -> Tensor:
         sign = 1 - 2 * ops.cast(step.batch.labels > 0, "float32")
-        norm = ops.sqrt(squares(step.residual) + TINY)
+        norm = ops.sqrt(squared_norm(step.residual) + EPSILON)
         return ops.relu(sign * (norm - self.margin) + self.settings.gap * self.margin)

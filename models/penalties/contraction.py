@@ -7,7 +7,7 @@ from keras import ops
 
 from ..backends import Tensor, backend
 from ..core.step import Step
-from ..core.tensors import squares
+from ..core.tensors import squared_norm
 from .base import Penalty, unit_variances
 
 
@@ -26,11 +26,11 @@ class Contraction(Penalty):
         nearby = x + settings.radius * step.noise.normal(x.shape[-1]) if settings.curvature else x
         total = 0
         for direction in self._directions(step):
-            slope = backend.pull_back(step.encode, x, direction * scale)
-            total += squares(slope)
+            gradient = backend.pull_back(step.encode, x, direction * scale)
+            total += squared_norm(gradient)
             if settings.curvature:
-                change = slope - backend.pull_back(step.encode, nearby, direction * scale)
-                total += settings.curvature * squares(change)
+                change = gradient - backend.pull_back(step.encode, nearby, direction * scale)
+                total += settings.curvature * squared_norm(change)
         return ops.mean(total)
 
     def _directions(self, step: Step) -> Iterator[Tensor]:

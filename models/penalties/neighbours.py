@@ -2,33 +2,30 @@
 
 from keras import ops
 
-from ...schemas.slots.recipe import Recipe
-from ...schemas.slots.settings import LaplacianSettings, NeighboursSettings
 from ..backends import Tensor
 from ..core.step import Graph, Step
-from ..core.tensors import TINY, squares
+from ..core.tensors import EPSILON, squared_norm
 from .base import Penalty, unit_variances
 
-MOST_NARROW = 256
+MAX_NARROW_WIDTH = 256
 NARROW_SHARE, WIDE_SHARE = 0.6, 0.1
-"""Of the pull. Among rows as wide as pictures and texts, only the shortest distances say much."""
-ALIKE_TEMPERATURE = 0.5
+"""The share of the attraction that goes by input similarity, which says less among wide rows."""
+SIMILARITY_TEMPERATURE = 0.5
 
 
 class Laplacian(Penalty):
     """The mean over the graph's edges of `sum((h_i - h_j)^2)` (Jia et al. 2015).
 
-    As in Laplacian eigenmaps, each unit is measured against its own spread.
+    As in Laplacian eigenmaps, each unit is measured against its own variance.
     """
 
     share = 0.3
 
-    def __init__(self, settings: LaplacianSettings, recipe: Recipe) -> None:
-        super().__init__(settings, recipe)
-        self.graph = Graph(by_label=settings.graph == "labels")
+    def setup(self, width: int) -> None:
+        self.graph = Graph(by_label=self.settings.graph == "labels")
 
     def value(self, step: Step) -> Tensor:
-        apart = step.code - self.partners_codes(step)
+        apart = step.code - self.partner_codes(step)
         return ops.mean(ops.sum(ops.square(apart) / unit_variances(step.code), axis=-1))
 
 
@@ -43,21 +40,20 @@ class Neighbours(Penalty):
     share = 100
     typical = 1
 
-    def __init__(self, settings: NeighboursSettings, recipe: Recipe) -> None:
-        super().__init__(settings, recipe)
-        self.graph = Graph(walk=settings.walk or 0, cosine=True, mutual=True)
-        self.is_binary = recipe.code.kind == "binary"
+    def setup(self, width: int) -> None:
+        self.graph = Graph(walk=self.settings.walk or 0, cosine=True, mutual=True)
+        self.is_binary = self.recipe.code.kind == "binary"
 
     def value(self, step: Step) -> Tensor:
         centre = 0.5 if self.is_binary else ops.mean(step.code, axis=0)
-        cosines = _cosines(step.code, self.partners_codes(step), centre)
+        cosines = _cosines(step.code, self.partner_codes(step), centre)
         logits = (cosines - 1) / self.settings.temperature
-        share = NARROW_SHARE if step.target.shape[-1] <= MOST_NARROW else WIDE_SHARE
-        to_the_alike = ops.sum(self._likeness(step) * logits, axis=-1)
-        pull = (1 - share) * ops.diagonal(logits) + share * to_the_alike
-        return ops.mean(ops.log(ops.mean(ops.exp(logits), axis=-1) + TINY) - pull)
+        share = NARROW_SHARE if step.target.shape[-1] <= MAX_NARROW_WIDTH else WIDE_SHARE
+        to_the_similar = ops.sum(self._similarities(step) * logits, axis=-1)
+        pull = (1 - share) * ops.diagonal(logits) + share * to_the_similar
+        return ops.mean(ops.log(ops.mean(ops.exp(logits), axis=-1) + EPSILON) - pull)
 
-    def _likeness(self, step: Step) -> Tensor:
+    def _similarities(self, step: Step) -> Tensor:
         """[rows, partners], each row summing to 1."""
         assert self.graph is not None
         centre = ops.sum(step.target, axis=0) / ops.maximum(ops.sum(step.observed, axis=0), 1)
@@ -65,10 +61,12 @@ class Neighbours(Penalty):
             ops.where(ops.isfinite(x), x, centre)
             for x in (step.batch.x, step.batch.partners[self.graph])
         )
-        return ops.softmax(_cosines(rows, partners, centre) / ALIKE_TEMPERATURE)
+        return ops.softmax(_cosines(rows, partners, centre) / SIMILARITY_TEMPERATURE)
 
 
 def _cosines(rows: Tensor, others: Tensor, centre: Tensor) -> Tensor:
     rows, others = rows - centre, others - centre
-    inverse_lengths = ops.outer(ops.rsqrt(squares(rows) + TINY), ops.rsqrt(squares(others) + TINY))
+    inverse_lengths = ops.outer(
+        ops.rsqrt(squared_norm(rows) + EPSILON), ops.rsqrt(squared_norm(others) + EPSILON)
+    )
     return ops.matmul(rows, ops.transpose(others)) * inverse_lengths

@@ -4,7 +4,7 @@ from keras import ops
 
 from ..backends import Tensor
 from ..core.step import Step
-from ..core.tensors import TINY, squares
+from ..core.tensors import EPSILON, squared_norm
 from .base import Penalty
 
 ROUNDING = 1e-5
@@ -18,11 +18,11 @@ class Stress(Penalty):
 
     def value(self, step: Step) -> Tensor:
         means = ops.sum(step.target, axis=0) / ops.maximum(ops.sum(step.observed, axis=0), 1)
-        wanted = distances((step.target - means) * step.observed)
-        misses = ops.square(wanted - distances(step.code - ops.mean(step.code, axis=0)))
+        wanted = pairwise_distances((step.target - means) * step.observed)
+        errors = ops.square(wanted - pairwise_distances(step.code - ops.mean(step.code, axis=0)))
         if self.settings.sammon:
-            misses = misses * ops.cast(wanted > 0, "float32") / ops.maximum(wanted, TINY)
-        return ops.mean(misses)
+            errors = errors * ops.cast(wanted > 0, "float32") / ops.maximum(wanted, EPSILON)
+        return ops.mean(errors)
 
 
 class Relations(Penalty):
@@ -44,9 +44,9 @@ class Relations(Penalty):
         return products * ops.cast(products >= self.settings.threshold, "float32")
 
 
-def distances(x: Tensor) -> Tensor:
+def pairwise_distances(x: Tensor) -> Tensor:
     """Euclidean, [rows, rows]. Equal rows are exactly 0 apart, with a gradient of 0."""
-    lengths = squares(x)[:, None] + squares(x)
+    lengths = squared_norm(x)[:, None] + squared_norm(x)
     squared = lengths - 2 * ops.matmul(x, ops.transpose(x))
     apart = squared > ROUNDING * lengths
     return ops.sqrt(ops.where(apart, squared, 1.0)) * ops.cast(apart, "float32")

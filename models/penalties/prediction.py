@@ -26,5 +26,5 @@ class Prediction(Penalty):
         kept = ops.maximum(sequence.lengths(x) - len(self.ahead), 1)
         target = sequence.steps_of(step.target, kept[:, None] + self.ahead)
         observed = sequence.steps_of(step.observed, kept[:, None] + self.ahead)
-        misses = (step.future(sequence.cut(x, kept)) - target) * observed
-        return ops.mean(ops.sum(ops.square(misses), axis=(1, 2)))
+        errors = (step.future(sequence.cut(x, kept)) - target) * observed
+        return ops.mean(ops.sum(ops.square(errors), axis=(1, 2)))

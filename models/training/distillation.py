@@ -9,11 +9,11 @@ from keras import ops
 
 from ..autoencoder import Autoencoder
 from ..backends import Tensor
-from ..core.start import Start
+from ..core.data_stats import DataStats
 from ..core.step import Batch
-from ..core.tensors import TINY, squares
+from ..core.teacher import Predecessor, can_be_aligned
+from ..core.tensors import EPSILON, squared_norm
 from .objective import Objective
-from .teacher import Predecessor, can_be_aligned
 
 FREE_DISPLACEMENT = 0.1
 """The share of their spread that real codes may move at no cost, so that they can improve."""
@@ -26,11 +26,11 @@ class Distillation:
     """An objective with one more term. Each row that it is fed ends with its old code."""
 
     def __init__(
-        self, objective: Objective, model: Autoencoder, start: Start, predecessor: Predecessor
+        self, objective: Objective, model: Autoencoder, stats: DataStats, predecessor: Predecessor
     ) -> None:
         self._objective, self._model = objective, model
-        self._unit = start.error * model.likeness.per_squared_error(start)
-        self._variance = float(predecessor.codes(start.sample.x).var(axis=0).sum()) + TINY
+        self._unit = stats.error * model.reconstruction_loss.per_squared_error(stats)
+        self._variance = float(predecessor.codes(stats.sample.x).var(axis=0).sum()) + EPSILON
         self.steps: Any = model.steps
         self.term_names, self.graphs = [*objective.term_names, "old_codes"], objective.graphs
         self.variables, self.trainable_variables = model.variables, model.trainable_variables
@@ -46,11 +46,11 @@ class Distillation:
         if self._model.is_binary:
             losses = ops.binary_crossentropy(old_code, 2 * raw, from_logits=True)
             return WEIGHT_OF_BITS * ops.mean(losses)
-        code = self._model.code.settle(raw)
+        code = self._model.code.activate(raw)
         if can_be_aligned(self._model.recipe):
             moved = _unexplained(code, old_code)
         else:
-            moved = ops.mean(squares(code - old_code))
+            moved = ops.mean(squared_norm(code - old_code))
         return WEIGHT * ops.relu(moved / self._variance - FREE_DISPLACEMENT**2)
 
 
@@ -59,11 +59,11 @@ def _unexplained(code: Tensor, old_code: Tensor) -> Tensor:
     rows, size = ops.cast(ops.shape(code)[0], "float32"), code.shape[1]
     code, old_code = (c - ops.mean(c, axis=0) for c in (code, old_code))
     # A run that diverges must reach the check that names it, and not fail in the solver.
-    fixed = ops.stop_gradient(ops.where(ops.abs(code) < 1 / TINY, code, 0))
+    fixed = ops.stop_gradient(ops.where(ops.abs(code) < 1 / EPSILON, code, 0))
     scatter = ops.matmul(ops.transpose(fixed), fixed)
-    scatter += (RIDGE * ops.trace(scatter) / size + TINY) * ops.eye(size)
+    scatter += (RIDGE * ops.trace(scatter) / size + EPSILON) * ops.eye(size)
     coefficients = ops.solve(scatter, ops.matmul(ops.transpose(fixed), old_code))
     # The regression uses up as many rows as it has terms.
-    return ops.sum(squares(ops.matmul(code, coefficients) - old_code)) / ops.maximum(
+    return ops.sum(squared_norm(ops.matmul(code, coefficients) - old_code)) / ops.maximum(
         rows - size - 1, 1
     )

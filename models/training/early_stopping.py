@@ -78,6 +78,8 @@ def _validation_losses(
 
 def _wants_only_a_low_error(model: Autoencoder) -> bool:
     recipe = model.recipe
-    shaped = recipe.code.activation != "linear" or recipe.is_sparse or model.body.members > 1
+    shaped = (
+        recipe.code.activation != "linear" or recipe.is_sparse or model.body.asks_for_a_property
+    )
     penalised = any(penalty.asks_for_a_property for penalty in model.penalties.values())
     return not (shaped or penalised or recipe.loss.kind == "hinge")

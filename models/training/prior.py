@@ -10,18 +10,18 @@ from scipy.stats import norm
 
 from ..autoencoder import Autoencoder
 from ..backends import backend
-from ..codes import Variational
+from ..codes.variational import Variational
 from ..core.clusters import SMALLEST_CLUSTER, is_original, spread_of
 from ..measures.distances import filled
 from ..rows import Rows
 from .early_stopping import clearly_lower
 
-MOST_CELLS = 2**24
-MOST_ROWS, MOST_HELD_OUT = 20_000, 2000
-LEAST_DRAWS = 2048
+MAX_CELLS = 2**24
+MAX_ROWS, MAX_HELD_OUT = 20_000, 2000
+MIN_DRAWS = 2048
 ROWS_AT_ONCE = 128
 ITERATIONS = 15
-MOST_COUNTED = 200
+MAX_COUNTED = 200
 """Of a part's rows, to find ten different ones among."""
 
 
@@ -38,9 +38,9 @@ def fit_prior(model: Autoencoder, training: Rows, validation: Rows) -> None:
         parts = [drawn(ops.convert_to_tensor(x[seeds % len(x)]), seeds) for seeds in calls]
         return np.concatenate(parts, dtype=np.float64)[:count]
 
-    most = int(np.clip(MOST_CELLS // model.width, 256, MOST_ROWS))
-    x, others = training.sample(most).x, validation.sample(min(most, MOST_HELD_OUT)).x
-    known, held_out = codes(x, max(len(x), LEAST_DRAWS)), codes(others, len(others))
+    most = int(np.clip(MAX_CELLS // model.width, 256, MAX_ROWS))
+    x, others = training.sample(most).x, validation.sample(min(most, MAX_HELD_OUT)).x
+    known, held_out = codes(x, max(len(x), MIN_DRAWS)), codes(others, len(others))
     best = -norm.logpdf(held_out).sum(axis=1)
     sizes = sorted({1, max(mixture.components // 4, 1), mixture.components})
     for fitted in _mixtures(filled(x), known, sizes, model.seed):
@@ -48,7 +48,7 @@ def fit_prior(model: Autoencoder, training: Rows, validation: Rows) -> None:
             losses = np.negative(fitted.score_samples(held_out))
         if clearly_lower(losses, best):
             used = fitted.weights_ > 0
-            mixture.become(fitted.weights_[used], fitted.means_[used], fitted.covariances_[used])
+            mixture.assign(fitted.weights_[used], fitted.means_[used], fitted.covariances_[used])
             best = losses
 
 
@@ -68,7 +68,7 @@ def _mixtures(x: np.ndarray, codes: np.ndarray, sizes: list[int], seed: int) -> 
             warnings.filterwarnings("ignore", ".*did not converge")
             parts = fitted.fit_predict(codes[is_fitted])
         members = (np.unique(rows[is_fitted][parts == part]) for part in range(size))
-        counts = np.array([is_original(x[own[:MOST_COUNTED]], spread).sum() for own in members])
+        counts = np.array([is_original(x[own[:MAX_COUNTED]], spread).sum() for own in members])
         shares = fitted.predict_proba(codes).mean(axis=0) * (counts >= SMALLEST_CLUSTER)
         if shares.any():
             fitted.weights_ = shares / shares.sum()

@@ -9,7 +9,7 @@ from ...schemas.results.model_summary import ModelSummary
 from ...schemas.slots.presets import DEFAULT, PRESETS
 from ...schemas.slots.recipe import Recipe
 from ..autoencoder import Autoencoder
-from ..core.start import Start, comparable
+from ..core.data_stats import DataStats, baseline_components
 from ..likelihood import log_likelihood
 from ..rows import Rows
 from .validation import gate_measure
@@ -18,12 +18,14 @@ LIKELIHOOD_ROWS = 100
 
 
 def summarise(
-    model: Autoencoder, options: ModelOptions, start: Start, validation: Rows, epochs: int
+    model: Autoencoder, options: ModelOptions, stats: DataStats, validation: Rows, epochs: int
 ) -> ModelSummary:
+    """Describes a trained model, and refuses one whose code has collapsed."""
     size, recipe = model.code.size, model.recipe
-    findings, refusal, components = {}, None, model.body.components or comparable(start.pca, size)
+    findings, refusal = {}, None
+    components = model.body.baseline_size or baseline_components(stats.pca, size)
     if recipe.is_sparse or recipe.code.has_posterior:
-        active = model.code.active_units(np.asarray(model.encode(start.sample.x))) or 0
+        active = model.code.active_units(np.asarray(model.encode(stats.sample.x))) or 0
         findings["active_units"] = active
         components = min(max(round(active), 1), components)
         if active < 0.5:

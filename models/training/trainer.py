@@ -17,7 +17,8 @@ from .. import building
 from ..autoencoder import Autoencoder
 from ..backends.devices import devices_for
 from ..baselines import Pca
-from ..core.start import Start
+from ..core.data_stats import DataStats
+from ..core.teacher import Predecessor
 from ..rows import Chunk, Rows
 from .checkpoint import Checkpoint
 from .data.augmentation import RandomShift
@@ -29,7 +30,6 @@ from .pretraining import layers_to_pretrain
 from .prior import fit_prior
 from .run import Run
 from .summary import summarise
-from .teacher import Predecessor
 from .validation import Validation
 
 RETRY_EFFORT = 3
@@ -120,25 +120,26 @@ def _train(
 ) -> Trained:
     began = time.monotonic()
     devices = devices_for(options.device, options.precision)
-    model, start = building.build(options, blocks, training, pca, predecessor)
+    model, stats = building.build(options, blocks, training, pca, predecessor)
     plan = Plan.of(options, model, training.count, devices, effort)
     digest = _digest(options, model, plan, pca)
     if predecessor and predecessor.summary.training_digest == digest and not options.time_budget:
         # The same rows and settings give the same weights, so there is nothing to distil.
-        (model, start), predecessor = building.build(options, blocks, training, pca), None
+        (model, stats), predecessor = building.build(options, blocks, training, pca), None
     new_feed = partial(Feed, training, plan.batch_size, model.graphs, pca, options.seed)
     feed = plain_feed = new_feed()
-    scale = pca.total_variance * max(model.likeness.per_squared_error(start), 1) + model.width
+    loss_unit = max(model.reconstruction_loss.per_squared_error(stats), 1)
+    scale = pca.total_variance * loss_unit + model.width
     objective = RandomShift(model, plan.shift) if plan.shift else model
     if predecessor:
-        objective = Distillation(objective, model, start, predecessor)
+        objective = Distillation(objective, model, stats, predecessor)
         feed = new_feed(predecessor.codes)
     run = Run(objective, plan, feed, options.time_budget, scale)
     if validation.count < 2:
         validation = training
     model.refining_steps = 0  # At each check it would cost more than the training does.
     early_stopping = EarlyStopping(
-        model, options, validation, may_keep_start=start.old_codes is None
+        model, options, validation, may_keep_start=stats.old_codes is None
     )
     key = digest + options.model_dump_json()
     checkpoint = Checkpoint.resume(checkpoints, key, run) if checkpoints else None
@@ -146,7 +147,7 @@ def _train(
         checkpoint = Checkpoint()
         if early_stopping.at_start is not None:
             checkpoint.keep_as_best(float(early_stopping.at_start.mean()), model.variables)
-        _pretrain(model, start, run, plain_feed, scale)
+        _pretrain(model, stats, run, plain_feed, scale)
     earlier = checkpoint.seconds
 
     while run.fraction < 1 and (
@@ -175,9 +176,9 @@ def _train(
         variable.assign(value)
     model.refining_steps = model.recipe.code.refine
     fit_prior(model, training, validation)
-    model.calibrate(start.sample.x)
+    model.calibrate(stats.sample.x)
     epochs = math.ceil(checkpoint.history[-1]["epoch"])
-    summary = summarise(model, options, start, validation, epochs)
+    summary = summarise(model, options, stats, validation, epochs)
     how = {
         "is_baseline": checkpoint.best_check == 0,
         "training_digest": "" if predecessor else digest,
@@ -195,13 +196,13 @@ def untrained(
 ) -> Trained:
     """The gate's baseline as an autoencoder. `sample` holds the rows that its ITQ is fitted on."""
     options, training = options.model_copy(update={"model": ("linear",)}), Rows.of(*sample)
-    model, start = building.build(options, blocks, training, pca, predecessor, sample)
+    model, stats = building.build(options, blocks, training, pca, predecessor, sample)
     model.calibrate(sample.x)
-    summary = summarise(model, options, start, validation, epochs=0)
+    summary = summarise(model, options, stats, validation, epochs=0)
     return Trained(model, summary.model_copy(update={"is_baseline": True}), [])
 
 
-def _pretrain(model: Autoencoder, start: Start, run: Run, feed: Feed, scale: float) -> None:
+def _pretrain(model: Autoencoder, stats: DataStats, run: Run, feed: Feed, scale: float) -> None:
     layers = list(layers_to_pretrain(model))
     if not layers:
         return
@@ -212,7 +213,7 @@ def _pretrain(model: Autoencoder, start: Start, run: Run, feed: Feed, scale: flo
         Run(layer, plan, feed, seconds, scale).until(1)
         layer.unroll()
     model.steps.assign(0)
-    building.weigh_penalties(model, start)
+    building.weigh_penalties(model, stats)
 
 
 def _digest(options: ModelOptions, model: Autoencoder, plan: Plan, pca: Pca) -> str:

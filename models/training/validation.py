@@ -12,11 +12,10 @@ from ..backends import backend
 from ..measures import MEASURES, Sample, Subject
 from ..rows import Rows
 
-MOST_CELLS = 2**21
-MOST_PAIRED_ROWS = 1000
+MAX_CELLS = 2**21
+MAX_PAIRED_ROWS = 1000
 
 LOSS_MEASURES = {"hinge": "separation", "correntropy": "robust_error"}
-BODY_MEASURES = {"gated": "paired_error", "recursive": "folded_error", "dual": "rating_error"}
 PENALTY_MEASURES = {
     "laplacian": "lost_neighbours",
     "stress": "stress",
@@ -25,6 +24,7 @@ PENALTY_MEASURES = {
 
 
 def gate_measure(options: ModelOptions, recipe: Recipe) -> str:
+    """Returns the name of the measure that the gate decides by: the goal's, or the model's own."""
     return GOALS[options.goal].measure(recipe) or own_measure(recipe)
 
 
@@ -39,11 +39,8 @@ def own_measure(recipe: Recipe) -> str:
     for penalty, measure in PENALTY_MEASURES.items():
         if penalty in recipe.penalties:
             return measure
-    if recipe.code.kind == "symmetric":
-        return "sample_distance"
-    if recipe.is_corrupted:
-        return f"{recipe.corruption.kind}_denoising"
-    return BODY_MEASURES.get(recipe.body.kind, "squared_error")
+    otherwise = recipe.corruption.measure if recipe.is_corrupted else recipe.body.measure
+    return recipe.code.measure or otherwise
 
 
 class Validation:
@@ -59,8 +56,8 @@ class Validation:
             name = own_measure(model.recipe)
         self._model, self._name, self._measure = model, name, MEASURES[name]
         paired = self._measure.shortfall or name in (*PENALTY_MEASURES.values(), "sample_distance")
-        most = MOST_PAIRED_ROWS if paired else int(np.clip(MOST_CELLS // model.width, 256, 8192))
-        x, labels = rows.sample(most)
+        count = MAX_PAIRED_ROWS if paired else int(np.clip(MAX_CELLS // model.width, 256, 8192))
+        x, labels = rows.sample(count)
         if name == "retrieval":
             # Hashes are made without labels, so labels do not choose between them either.
             labels = np.full_like(labels, -1)

@@ -23,4 +23,4 @@ class Denoise(Goal):
             raise InputError("The goal denoise needs noise to train on. Leave out corruption.kind.")
 
     def measure(self, recipe: Recipe) -> str:
-        return f"{recipe.corruption.kind}_denoising"
+        return recipe.corruption.measure

@@ -14,7 +14,7 @@ class Detect(Goal):
     command = ("score", "DATA")
 
     def needs_preset(self, recipe: Recipe) -> bool:
-        return not recipe.is_corrupted and recipe.body.kind not in ("randnet", "dual")
+        return not recipe.is_corrupted and recipe.body.needs_noise_to_detect
 
     def measure(self, recipe: Recipe) -> str:
         return "detection"

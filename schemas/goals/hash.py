@@ -1,6 +1,6 @@
 """Hashes to search by."""
 
-from ..slots.combinations import faults
+from ..slots.combinations import conflicts
 from ..slots.recipe import Recipe
 from .base import Goal
 
@@ -15,7 +15,7 @@ class Hash(Goal):
     def needs_preset(self, recipe: Recipe) -> bool:
         """A code that cannot be made binary is hashed by ITQ instead."""
         is_plain = recipe.code.kind == "plain"
-        return is_plain and not any(faults(recipe.changed(code={"kind": "binary"})))
+        return is_plain and not any(conflicts(recipe.changed(code={"kind": "binary"})))
 
     def measure(self, recipe: Recipe) -> str:
         return "retrieval"

@@ -18,6 +18,8 @@ def _body(kind: str, **settings: Any) -> dict[str, Any]:
 
 DEFAULT = "default"
 """Sets nothing. It names the model that is chosen from the data and the goal."""
+RATINGS = "dual"
+"""The preset that reads a table of ratings. It and `--ratings` each bring the other."""
 DENSE_THROUGHOUT = {"basic", "deep", "linear"}
 """With these, the data chooses no convolutions and no LSTM."""
 
@@ -61,7 +63,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "gated": {**_body("gated"), "pretraining": "none"},
     "recursive": {**_body("recursive"), "pretraining": "none"},
     "unfolding": {**_body("recursive", unfolding=True), "pretraining": "none"},
-    "dual": {**_body("dual", hidden=()), "pretraining": "none"},
+    RATINGS: {**_body("dual", hidden=()), "pretraining": "none"},
     "pixelgan": {"body": {"kind": "pixel"}, **_adversarial("gaussian")},
     "symmetric": {"body": {"activation": "relu"}, "code": {"kind": "symmetric"}},
 }

@@ -4,45 +4,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, Literal
 
-from pydantic import Field, SerializeAsAny, ValidationError, field_validator
+from pydantic import ValidationError, model_validator
 
-from ..base import Schema
 from ..errors import InputError
 from .presets import DENSE_THROUGHOUT, PRESETS
-from .settings import (
-    BodySettings,
-    CodeSettings,
-    CorruptionSettings,
-    LossSettings,
-    PenaltySettings,
-    penalty_settings,
-)
+from .registry import PENALTIES, SLOTS, Registry
+from .settings import Settings, Slots
 
-Pretraining = Literal["pca", "stacked", "rbm", "none"]
 Sampling = Literal["prior", "gibbs", "walk", "bits"]
 
 
-class Recipe(Schema):
-    presets: tuple[str, ...] = ()
-    body: BodySettings = BodySettings()
-    code: CodeSettings = CodeSettings()
-    corruption: CorruptionSettings = CorruptionSettings()
-    loss: LossSettings = LossSettings()
-    penalties: dict[str, SerializeAsAny[PenaltySettings]] = Field(default_factory=dict)
-    pretraining: Pretraining | None = None
+class Recipe(Slots):
+    """The slots' settings, each parsed by its member's own class, and the presets behind them."""
 
-    @field_validator("penalties", mode="before")
+    presets: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
     @classmethod
-    def _each_by_its_name(cls, given: Mapping[str, Any]) -> dict[str, PenaltySettings]:
-        chosen = {}
-        for name, settings in given.items():
-            if settings is False:
-                continue
-            try:
-                chosen[name] = penalty_settings(name, settings)
-            except ValidationError as error:
-                raise InputError(_explained(error, "penalties", name)) from None
-        return chosen
+    def _parse_members(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        parsed = {slot: _parse_slot(SLOTS[slot], given.get(slot, {})) for slot in SLOTS}
+        penalties = {
+            name: _parse(PENALTIES, name, settings, f"penalties.{name}")
+            for name, settings in given.get("penalties", {}).items()
+            if settings is not False
+        }
+        return {**given, **parsed, "penalties": penalties}
 
     @classmethod
     def of(cls, presets: Sequence[str], settings: Mapping[str, Any]) -> "Recipe":
@@ -57,31 +43,24 @@ class Recipe(Schema):
             raise InputError(_explained(error)) from None
 
     def changed(self, **settings: Any) -> "Recipe":
+        """Returns a copy with these settings merged in, as in `body={"tied": True}`."""
         return self.model_validate(_merged(self.model_dump(), settings))
 
     @property
     def lets_data_choose_branches(self) -> bool:
         """Images may get convolutions, and sequences an LSTM, without their being named."""
-        return self.body.kind == "stack" and DENSE_THROUGHOUT.isdisjoint(self.presets)
-
-    @property
-    def is_sparse(self) -> bool:
-        return "sparsity" in self.penalties or self.code.keep is not None
-
-    @property
-    def is_corrupted(self) -> bool:
-        return self.corruption.kind != "none"
+        return self.body.chooses_branches and DENSE_THROUGHOUT.isdisjoint(self.presets)
 
     @property
     def is_unconstrained(self) -> bool:
         """Nothing but the code's size keeps it from copying its input."""
-        held = self.penalties or self.is_sparse or self.is_corrupted or self.code.kind != "plain"
-        return not held and self.code.activation != "binary"
+        is_constrained = self.penalties or self.is_sparse or self.is_corrupted
+        return not is_constrained and self.code.kind == "plain" and self.code.activation != "binary"
 
     @property
     def sampling(self) -> Sampling | None:
         """How it draws new rows, if it can."""
-        if self.code.has_posterior or self.code.kind == "adversarial":
+        if self.code.has_prior:
             return "prior"
         if self.is_corrupted:
             return "gibbs"
@@ -90,6 +69,25 @@ class Recipe(Schema):
         if self.code.kind == "binary" or self.code.activation == "sigmoid":
             return "bits"
         return None
+
+
+def _parse_slot(registry: Registry, given: Mapping[str, Any]) -> Settings:
+    """Leaves out the settings of the slot's other members, which `unused_settings` reports."""
+    kind = str(given.get("kind") or next(iter(registry.built_in)))
+    own = (registry.settings_class(kind) or registry.base).model_fields
+    kept = {key: value for key, value in given.items() if key in own or not registry.owner_of(key)}
+    return _parse(registry, kind, kept, registry.slot)
+
+
+def _parse(registry: Registry, name: str, given: Mapping[str, Any], path: str) -> Settings:
+    settings_class = registry.settings_class(name)
+    if settings_class is None:
+        # A plugin's own settings are checked when training starts, as only then is it loaded.
+        given = {key: value for key, value in given.items() if key in registry.base.model_fields}
+    try:
+        return (settings_class or registry.base).model_validate(given)
+    except ValidationError as error:
+        raise InputError(_explained(error, path)) from None
 
 
 def _preset(name: str) -> dict[str, Any]:

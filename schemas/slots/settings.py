@@ -1,6 +1,7 @@
 """The settings of an autoencoder's five slots. None means "chosen from the data"."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable, Iterator
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -10,10 +11,12 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    SerializeAsAny,
 )
 
 from ..base import Names, Schema, _listed
 
+Pretraining = Literal["pca", "stacked", "rbm", "none"]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Sizes = Annotated[
     tuple[Annotated[int, Field(ge=1, le=65_536)], ...],
@@ -22,18 +25,24 @@ Sizes = Annotated[
 ]
 
 ACTIVATION_RANGES = {"sigmoid": (0, 1), "tanh": (-1, 1), "relu": (0, 1), "selu": (-1.7581, 1)}
-"""From rest to fully on. Those without a top count as fully on at 1."""
-
-BODY_KINDS = ("stack", "randnet", "projected", "tree", "gated", "recursive", "dual", "pixel")
+"""A unit's values at rest and fully on. An unbounded one counts as fully on at 1."""
 
 
 class Settings(Schema):
+    """The settings of one member of a slot. Fields are the user's; class variables are traits."""
+
     model_config = ConfigDict(allow_inf_nan=False)
+
+    def conflicts(self, slots: "Slots") -> Iterable[str]:
+        """Yields a message, with the reason and a remedy, for each clash with the other slots."""
+        return ()
 
 
 class BodySettings(Settings):
+    """What all bodies share. A body subclasses it to add settings, traits and conflicts."""
+
     kind: str = "stack"
-    """One of `BODY_KINDS`, or a body that a plugin registers."""
+    """A built-in body, or one that a plugin registers."""
     image: Literal["dense", "conv"] | None = None
     """What reads and writes images."""
     sequence: Literal["dense", "lstm"] | None = None
@@ -54,14 +63,39 @@ class BodySettings(Settings):
     """The channels that they hand to the dense layers. When `filters` is set, all by default."""
     units: PositiveInt | None = None
     """The size of an LSTM's state, or the count of a gated body's filters."""
-    unfolding: bool = False
-    """A recursive body learns to rebuild all pieces from the last code."""
     future: NonNegativeInt = 0
     """How many further steps of a sequence to predict."""
-    members: Annotated[int, Field(ge=2, le=256)] = 8
-    """The size of a `randnet` ensemble."""
-    density: Share = 0.6
-    """The share of connections that each of its members keeps."""
+
+    purpose: ClassVar[str] = ""
+    """What a subclass's own settings are for, to tell someone who gives them to another body."""
+    also_reads: ClassVar[tuple[str, ...]] = ()
+    """Settings above to which it gives a meaning of its own, so that they are never unused."""
+    measure: ClassVar[str] = "squared_error"
+    """The gate's measure, unless the goal or another slot names one."""
+    chooses_branches: ClassVar[bool] = False
+    """Images may get convolutions, and sequences an LSTM, without their being named."""
+    reads_whole_row: ClassVar[bool] = False
+    """It has no place for convolutions or an LSTM, so they are refused."""
+    has_dense_layers: ClassVar[bool] = True
+    """It reads `hidden`, `activation` and `tied`."""
+    max_default_width: ClassVar[int] = 512
+    """The widest hidden layer that is chosen from the data."""
+    initialises_itself: ClassVar[bool] = False
+    """It takes no pretraining, not even PCA's."""
+    can_refine: ClassVar[bool] = False
+    """It allows `code.refine`."""
+    needs_noise_to_detect: ClassVar[bool] = True
+    """Without noise it could learn to copy an anomaly, so the goal detect adds some."""
+
+    @classmethod
+    def is_default_for(cls, slots: "Slots") -> bool:
+        """Whether a built-in body replaces the usual one, where the user has named none."""
+        return False
+
+    @property
+    def layer_count(self) -> int | None:
+        """The count of hidden dense layers, if it is known yet."""
+        return self.depth if self.hidden is None else len(self.hidden)
 
     @property
     def branches(self) -> dict[str, str]:
@@ -71,7 +105,9 @@ class BodySettings(Settings):
 
 
 class CodeSettings(Settings):
-    kind: Literal["plain", "binary", "variational", "adversarial", "symmetric"] = "plain"
+    """What all codes share."""
+
+    kind: str = "plain"
     activation: str = "linear"
     """Of a plain code."""
     keep: Share | None = None
@@ -89,21 +125,57 @@ class CodeSettings(Settings):
     by_label: bool = False
     """Each row's label chooses its component of the mixture."""
 
-    @property
-    def has_posterior(self) -> bool:
-        """The encoder gives a Gaussian over codes, and the loss must be a likelihood."""
-        return self.kind in ("variational", "symmetric")
+    has_posterior: ClassVar[bool] = False
+    """The encoder gives a Gaussian over codes, and the loss must be a likelihood."""
+    has_prior: ClassVar[bool] = False
+    """The model samples new rows by decoding draws from the code's prior."""
+    measure: ClassVar[str | None] = None
+    """The gate's measure, for a code that gives up squared error on purpose."""
+
+
+class AdversarialSettings(CodeSettings):
+    has_prior = True
+
+
+class VariationalSettings(CodeSettings):
+    has_prior = True
+    has_posterior = True
+
+
+class SymmetricSettings(VariationalSettings):
+    measure = "sample_distance"
 
 
 class CorruptionSettings(Settings):
-    kind: Literal["none", "auto", "gaussian", "masking", "salt_and_pepper"] = "none"
+    """What all corruptions share."""
+
+    kind: str = "none"
     """`auto` is masking for text, and Gaussian for all else."""
     level: PositiveFloat = 0.3
     """The Gaussian's standard deviation, or the share of cells that the others change."""
 
+    @property
+    def measure(self) -> str:
+        """The gate's measure. It has no plugin's noise, and uses Gaussian noise in its place."""
+        return "gaussian_denoising"
+
+
+class CellNoiseSettings(CorruptionSettings):
+    """Noise that replaces a share of the cells."""
+
+    @property
+    def measure(self) -> str:
+        return f"{self.kind}_denoising"
+
+    def conflicts(self, slots: "Slots") -> Iterator[str]:
+        if self.level >= 1:
+            yield f"corruption.level is a share of the cells for {self.kind}: set it below 1."
+
 
 class LossSettings(Settings):
-    kind: Literal["squared", "gaussian", "cross_entropy", "correntropy", "hinge"] | None = None
+    """What all reconstruction losses share."""
+
+    kind: str | None = None
     project: bool = True
     """Move outputs to the nearest that can occur: pixels in 0 to 1, categories that sum to 1."""
     width: PositiveFloat | None = None
@@ -115,6 +187,8 @@ class LossSettings(Settings):
 
 
 class PenaltySettings(Settings):
+    """What all penalties share."""
+
     weight: NonNegativeFloat | None = None
     """When left out, it is set so that the penalty starts at a fixed share of PCA's error."""
 
@@ -159,21 +233,32 @@ class NeighboursSettings(PenaltySettings):
 
 
 class PluginSettings(PenaltySettings):
-    """A plugin's penalty takes any further settings."""
+    """Takes any further settings, for a plugin's penalty that declares none."""
 
     model_config = ConfigDict(extra="allow")
 
 
-PENALTY_SETTINGS: dict[str, type[PenaltySettings]] = {
-    "weight_decay": PenaltySettings,
-    "sparsity": SparsitySettings,
-    "contraction": ContractionSettings,
-    "stress": StressSettings,
-    "relations": RelationsSettings,
-    "laplacian": LaplacianSettings,
-    "neighbours": NeighboursSettings,
-}
+class Slots(Schema):
+    """The settings of all five slots together, and how the model is initialised."""
 
+    body: SerializeAsAny[BodySettings]
+    code: SerializeAsAny[CodeSettings]
+    corruption: SerializeAsAny[CorruptionSettings]
+    loss: SerializeAsAny[LossSettings]
+    penalties: dict[str, SerializeAsAny[PenaltySettings]]
+    pretraining: Pretraining | None = None
 
-def penalty_settings(name: str, given: Any) -> PenaltySettings:
-    return PENALTY_SETTINGS.get(name, PluginSettings).model_validate(given)
+    @property
+    def is_sparse(self) -> bool:
+        """Whether each row is to use only a few of the code's units."""
+        return "sparsity" in self.penalties or self.code.keep is not None
+
+    @property
+    def is_corrupted(self) -> bool:
+        """Whether training adds noise to the input."""
+        return self.corruption.kind != "none"
+
+    @property
+    def has_linear_code(self) -> bool:
+        """Whether the code is plain and dense, with no activation."""
+        return self.code.kind == "plain" and self.code.activation == "linear" and not self.is_sparse

@@ -1,10 +1,10 @@
-"""Settings that the chosen body, code, corruption or loss would pass over."""
+"""Settings that the chosen body, code, corruption or loss would ignore."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .recipe import Recipe
-from .settings import BODY_KINDS
+from .registry import BODIES, SLOTS
 
 Uses = Iterator[tuple[tuple[str, ...], bool, str]]
 """Some settings of a slot, whether this model reads them, and what they are for."""
@@ -14,6 +14,8 @@ SHARED_BY_MODELS = {"shared_by_models": True}
 
 
 class Idle(NamedTuple):
+    """A setting that the user gave and the model does not read. It prints as the message."""
+
     slot: str
     name: str
     purpose: str
@@ -35,57 +37,50 @@ def idle_settings(
         "corruption": _of_the_corruption(recipe),
         "loss": _of_the_loss(recipe),
     }
-    for slot, settings in uses.items():
-        for names, is_read, purpose in settings:
+    for slot, groups in uses.items():
+        settings = getattr(recipe, slot)
+        if settings.kind and settings.kind not in SLOTS[slot].built_in:
+            continue  # A plugin may read any of the slot's shared settings.
+        for names, is_read, purpose in groups:
             for name in names:
-                if not is_read and name in given[slot] and _asks(getattr(recipe, slot), name):
+                if not is_read and name in given[slot] and _is_a_request(settings, name):
                     yield Idle(slot, name, purpose)
+    if own := BODIES.settings_class(recipe.body.kind):
+        for name, value in given["body"].items():
+            owner = BODIES.owner_of(name)
+            if owner and name not in own.model_fields and value not in (False, "false"):
+                yield Idle("body", name, owner.purpose)
 
 
-def _asks(slot: Any, name: str) -> bool:
+def _is_a_request(settings: Any, name: str) -> bool:
     """A switch or a word that is left at its default asks for nothing. A number always does."""
-    value = getattr(slot, name)
-    return type(value) in (int, float) or value != type(slot).model_fields[name].default
+    if name in getattr(settings, "also_reads", ()):
+        return False
+    value = getattr(settings, name)
+    return type(value) in (int, float) or value != type(settings).model_fields[name].default
 
 
 def _of_the_body(recipe: Recipe, is_complete: bool) -> Uses:
     body = recipe.body
-    if body.kind not in BODY_KINDS:  # A plugin's body may read any of them.
-        return
     is_open = not is_complete and recipe.lets_data_choose_branches
     has_conv = body.image == "conv" or (is_open and body.image is None)
     has_lstm = body.sequence == "lstm" or (is_open and body.sequence is None)
-    has_layers = body.kind not in ("tree", "dual")
-    layers = body.depth if body.hidden is None else len(body.hidden)
-    yield (
-        ("filters", "blocks", "neck"),
-        has_conv,
-        "convolutions, which the conv preset gives to images",
-    )
-    yield ("units",), has_lstm or body.kind == "gated", "the lstm and gated presets"
-    yield ("members", "density"), body.kind == "randnet", "the ensemble of the randnet preset"
-    yield (
-        ("depth",),
-        body.kind == "tree" or layers == body.depth,
-        "the count of dense layers where body.hidden does not list them",
-    )
-    yield ("tied",), has_layers, "dense layers and convolutions"
-    yield (
-        ("activation",),
-        has_layers and (layers != 0 or has_conv),
-        "hidden dense layers and convolutions. The code has its own, code.activation",
-    )
+    convolutions = "convolutions, which the conv preset gives to images"
+    yield ("filters", "blocks", "neck"), has_conv, convolutions
+    yield ("units",), has_lstm, "the lstm and gated presets"
+    depth = "the count of dense layers where body.hidden does not list them"
+    yield ("depth",), body.layer_count == body.depth, depth
+    yield ("tied",), body.has_dense_layers, "dense layers and convolutions"
+    layers = "hidden dense layers and convolutions. The code has its own, code.activation"
+    yield ("activation",), body.has_dense_layers and (body.layer_count != 0 or has_conv), layers
 
 
 def _of_the_code(recipe: Recipe, is_complete: bool) -> Uses:
     code = recipe.code
     has_prior = code.kind == "adversarial" or (code.has_posterior and code.prior != "uniform")
     may_be_mixed = code.prior == "mixture" or (not is_complete and code.kind == "variational")
-    yield (
-        ("weight",),
-        code.kind != "plain",
-        "the term of a variational, symmetric, adversarial or binary code",
-    )
+    term = "the term of a variational, symmetric, adversarial or binary code"
+    yield ("weight",), code.kind != "plain", term
     yield ("warm_up",), code.has_posterior, "the KL term of a variational or symmetric code"
     yield ("prior",), has_prior, "an adversarial code, and as a mixture for a variational one"
     yield ("components",), has_prior and may_be_mixed, "a code whose code.prior is mixture"

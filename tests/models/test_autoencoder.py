@@ -126,12 +126,12 @@ assert keras.backend.backend() == "jax"
 folder, x = Path(sys.argv[1]), curved(200, 8)
 model = keras.saving.load_model(folder / "tied.keras")
 np.testing.assert_allclose(array(model.reconstruct(x)), np.load(folder / "tied.npy"), atol=1e-4)
-before = model.body.trunk[0].up_kernel.numpy()
+before = model.body.trunk[0].encoder_kernel.numpy()
 model.compile("adam")
 model.fit(x, batch_size=100, verbose=0)
 layer = model.body.trunk[0]
-assert not np.array_equal(layer.up_kernel.numpy(), before)
-np.testing.assert_array_equal(array(layer.down_matrix()), layer.up_kernel.numpy().T)
+assert not np.array_equal(layer.encoder_kernel.numpy(), before)
+np.testing.assert_array_equal(array(layer.decoder_matrix()), layer.encoder_kernel.numpy().T)
 model.save(folder / "again.keras")
 
 trained = run(x, model="contractive,denoising", code_size=2, epochs=100)

@@ -1,6 +1,5 @@
 from functools import cache
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -13,7 +12,8 @@ from diabolo.models.training.summary import preset_names
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.config import load_config
 from diabolo.schemas.errors import InputError
-from diabolo.schemas.model_options import Goal, ModelOptions
+from diabolo.schemas.goals import GOALS
+from diabolo.schemas.model_options import ModelOptions
 from diabolo.schemas.slots.presets import PRESETS
 from support.models import DIGITS, MIXED
 
@@ -84,7 +84,7 @@ def test_a_setting_for_a_part_that_the_data_did_not_choose_is_refused(blocks, se
         recipe_on(blocks, **settings)
 
 
-@pytest.mark.parametrize("goal", get_args(Goal))
+@pytest.mark.parametrize("goal", GOALS)
 @pytest.mark.parametrize(
     "blocks", [[NUMBERS], [PICTURE], [SEQUENCE], [NUMBERS, PICTURE, SEQUENCE], DIGITS, MIXED]
 )

@@ -7,7 +7,7 @@ from keras import ops
 
 from diabolo.models.backends import Devices
 from diabolo.models.core.noise import Noise
-from diabolo.models.core.replica import as_replica, product
+from diabolo.models.core.replica import as_replica, in_precision
 from diabolo.schemas.errors import InputError
 from support.models import array, curved, normal, pca_error, run, squared_error
 
@@ -41,11 +41,11 @@ def test_replicas_draw_the_noise_of_their_own_rows_of_the_batch():
 def test_a_product_is_rounded_to_bfloat16_only_in_a_mixed_step():
     x, kernel = normal(5, 4), normal(4, 3, seed=1)
     with as_replica(0, Devices(mixed=True), xla=False):
-        mixed = array(product(ops.matmul, x, kernel))
+        mixed = array(in_precision(ops.matmul, x, kernel))
     assert mixed.dtype == np.float32
     assert not (mixed.view(np.uint32) & 0xFFFF).any()
     np.testing.assert_allclose(mixed, x @ kernel, atol=0.05)
-    np.testing.assert_allclose(array(product(ops.matmul, x, kernel)), x @ kernel, atol=1e-5)
+    np.testing.assert_allclose(array(in_precision(ops.matmul, x, kernel)), x @ kernel, atol=1e-5)
 
 
 def test_mixed_precision_trains_a_float32_model_as_far():

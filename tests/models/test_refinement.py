@@ -3,7 +3,7 @@ import pytest
 from keras import ops
 
 from diabolo.models.measures import squared_errors
-from diabolo.models.refinement import refined
+from diabolo.models.refinement import refine
 from diabolo.schemas.model_options import ModelOptions
 from support.models import array, curved, normal, run
 
@@ -12,7 +12,7 @@ MATRIX = np.linalg.qr(normal(12, 3))[0].T
 
 def through(matrix, x, steps):
     start = ops.zeros((len(x), len(matrix)))
-    return array(refined(start, x, lambda code: ops.matmul(code, matrix), steps))
+    return array(refine(start, x, lambda code: ops.matmul(code, matrix), steps))
 
 
 @pytest.mark.parametrize("steepness", [1, 30])

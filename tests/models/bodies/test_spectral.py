@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import correlate
 
 from diabolo.models.backends import Devices
-from diabolo.models.bodies.spectral import convolved
+from diabolo.models.bodies.spectral import convolve
 from diabolo.models.core.replica import as_replica
 from support.models import array, normal
 
@@ -15,4 +15,4 @@ def test_either_way_is_scipys_correlation(grid, xla):
     padded = np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)])
     filters = [correlate(padded, kernel[None, ..., place], "valid") for place in range(4)]
     with as_replica(0, Devices(), xla):
-        np.testing.assert_allclose(array(convolved(x, kernel)), np.block(filters), atol=1e-4)
+        np.testing.assert_allclose(array(convolve(x, kernel)), np.block(filters), atol=1e-4)

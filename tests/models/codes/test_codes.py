@@ -37,7 +37,10 @@ def test_importance_sampling_reaches_the_integral():
     model = scrambled(X, model="variational", code_size=1, body={"hidden": [4]})
     model.code.first_log_variance.assign([1.0])
     h = np.linspace(-8, 8, 2001, dtype=np.float32)
-    means, spread = array(model.decode(h[:, None])), np.sqrt(array(model.likeness.variance()))
+    means, spread = (
+        array(model.decode(h[:, None])),
+        np.sqrt(array(model.reconstruction_loss.variance())),
+    )
     joint = stats.norm.pdf(X[:2, None], means, spread).prod(axis=2) * stats.norm.pdf(h)
     expected = np.log(integrate.trapezoid(joint, h))
     np.testing.assert_allclose(log_likelihood(model, X[:2], 5000), expected, atol=0.1)
@@ -71,11 +74,11 @@ def test_a_mixtures_components_lie_on_a_ring():
 def test_each_player_learns_only_from_its_own_loss():
     model = scrambled(X, model="adversarial", code_size=2, body={"hidden": [4]})
     adversary = model.penalties["adversary"]
-    last = adversary.discriminator[-1].up_bias
+    last = adversary.discriminator[-1].encoder_bias
 
     def logits(code):
         for layer in adversary.discriminator:
-            code = layer.up(code)
+            code = layer.encode(code)
         return array(code)
 
     step = step_of(model, X)

@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
-from diabolo.models import build_for
+from diabolo.models import LOSSES, build_for
 from diabolo.models.backends import backend
-from diabolo.models.losses import LOSSES
 from diabolo.schemas.blocks import Block, spans
 from diabolo.schemas.errors import InputError
 from diabolo.schemas.slots.settings import LossSettings
@@ -19,7 +18,7 @@ DENSE = {"hidden": [5]}
 def per_row(**loss):
     model = scrambled(X, LABELS, MIXED, body=DENSE, loss=loss)
     step = step_of(model, X, LABELS)
-    return model, array(step.outputs), array(model.likeness.per_row(step))
+    return model, array(step.outputs), array(model.reconstruction_loss.per_row(step))
 
 
 def test_squared_error_sums_the_observed_cells():
@@ -33,8 +32,10 @@ def test_projected_squared_error_has_the_gradient_of_its_value():
     step = step_of(model, X)
 
     def loss(outputs):
-        changed = step._replace(outputs=outputs, reconstruction=model.likeness.expected(outputs))
-        return model.likeness.per_row(changed)
+        changed = step._replace(
+            outputs=outputs, reconstruction=model.reconstruction_loss.expected(outputs)
+        )
+        return model.reconstruction_loss.per_row(changed)
 
     slope = array(backend.pull_back(loss, step.outputs, step.outputs[:, 0] * 0 + 1))
     nudge = 2e-3 * normal(*X.shape)
@@ -91,7 +92,7 @@ def test_correntropy_is_minus_the_gaussian_kernel():
 
 def test_the_gaussian_loss_is_a_negative_log_density():
     model, outputs, got = per_row(kind="gaussian", project=False)
-    spread = np.sqrt(array(model.likeness.variance()))
+    spread = np.sqrt(array(model.reconstruction_loss.variance()))
     np.testing.assert_allclose(got, -np.nansum(stats.norm.logpdf(X, outputs, spread), 1), rtol=1e-4)
 
 

@@ -5,7 +5,6 @@ from scipy import special
 from scipy.spatial.distance import cdist
 
 from diabolo.models import PENALTIES, build_for
-from diabolo.schemas.slots.settings import PENALTY_SETTINGS
 from support.models import array, normal, scrambled, step_of
 
 X = normal(8, 6)
@@ -28,10 +27,6 @@ def jacobians(model, x):
         tape.watch(x)
         code = model.encode(x)
     return tape.batch_jacobian(code, x, experimental_use_pfor=False).numpy()
-
-
-def test_every_penalty_has_its_settings():
-    assert set(PENALTY_SETTINGS) <= set(PENALTIES)
 
 
 def test_weight_decay_sums_the_matrices_and_no_bias():
@@ -137,7 +132,7 @@ def test_the_laplacian_sums_over_the_edges(graph):
 @pytest.mark.parametrize(
     "options",
     [
-        *({"penalties": {name: {}}} for name in PENALTY_SETTINGS if name != "sparsity"),
+        *({"penalties": {name: {}}} for name in PENALTIES.built_in if name != "sparsity"),
         *({"model": preset} for preset in ["sparse", "sparse-per-example", "sparse-l1"]),
         *({"model": preset} for preset in ["laplacian", "hashing", "variational"]),
     ],

@@ -15,9 +15,9 @@ BODY = {"hidden": [32, 16]}
 def test_a_layer_corrupts_its_own_input_and_sees_clean_codes_from_below():
     model = scrambled(X, None, DIGITS, model="stacked,denoising", body=BODY, code_size=4)
     bottom, middle, _ = model.body.trunk
-    clean = array(bottom.up(X))
+    clean = array(bottom.encode(X))
     noisy = clean + 0.3 * array(Noise.of_step(0, model.steps, X).normal(32))
-    expected = np.square(array(middle.down(middle.up(noisy))) - clean).sum(axis=1).mean()
+    expected = np.square(array(middle.decode(middle.encode(noisy))) - clean).sum(axis=1).mean()
     layer = list(layers_to_pretrain(model))[1]
     assert array(layer.terms(model.batch_of(X)))[0] == pytest.approx(expected, rel=1e-4)
     assert layer.trainable_variables == middle.trainable_variables
@@ -26,13 +26,16 @@ def test_a_layer_corrupts_its_own_input_and_sees_clean_codes_from_below():
 def test_a_boltzmann_machines_gradient_is_contrastive_divergence():
     model = scrambled(X, None, DIGITS, model="rbm", body=BODY, code_size=4)
     machine = next(layers_to_pretrain(model))
-    stage = machine.stage
-    w, b, c = (variable.numpy() for variable in (stage.up_kernel, stage.up_bias, stage.down_bias))
+    stage = machine.layer
+    w, b, c = (
+        variable.numpy()
+        for variable in (stage.encoder_kernel, stage.encoder_bias, stage.decoder_bias)
+    )
     hidden = expit(X @ w + b)
     made = expit((array(Noise.of_step(0, model.steps, X).uniform(32)) < hidden) @ w.T + c)
     rule = (X.T @ hidden - made.T @ expit(made @ w + b)) / len(X)
     _, (slope,) = backend.gradients(
-        lambda: machine.terms(model.batch_of(X)), [stage.up_kernel], model.variables
+        lambda: machine.terms(model.batch_of(X)), [stage.encoder_kernel], model.variables
     )
     np.testing.assert_allclose(-array(slope), rule, atol=2e-3)
 
@@ -42,7 +45,7 @@ def test_unrolling_gives_the_decoder_the_transposes():
     for machine in layers_to_pretrain(model):
         machine.unroll()
     for layer in model.body.trunk:
-        np.testing.assert_array_equal(layer.down_kernel.numpy(), layer.up_kernel.numpy().T)
+        np.testing.assert_array_equal(layer.decoder_kernel.numpy(), layer.encoder_kernel.numpy().T)
 
 
 @pytest.mark.parametrize("pretraining", ["stacked", "rbm"])

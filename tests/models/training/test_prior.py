@@ -18,7 +18,7 @@ CONSTANT = np.log(2 * np.pi)
 @pytest.fixture
 def mixture():
     mixture = Mixture(5, 2)
-    mixture.become(SHARES, MEANS, COVARIANCES)
+    mixture.assign(SHARES, MEANS, COVARIANCES)
     return mixture
 
 
@@ -36,7 +36,7 @@ def test_its_density_is_scipys(mixture):
 
 
 def test_its_draws_have_its_shares_means_and_covariances(mixture):
-    draws = array(mixture.draw(Noise.of_seeds(np.arange(20_000))))
+    draws = array(mixture.sample(Noise.of_seeds(np.arange(20_000))))
     for number, own in enumerate([draws[:, 0] < -10, draws[:, 0] > -10]):
         assert own.mean() == pytest.approx(SHARES[number], abs=0.02)
         np.testing.assert_allclose(draws[own].mean(axis=0), MEANS[number], atol=0.1)

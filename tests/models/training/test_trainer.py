@@ -62,7 +62,7 @@ def test_a_linear_model_finds_pcas_subspace_from_a_random_start():
     x = normal(500, 6) * np.float32([3, 2, 1, 0.5, 0.3, 0.2]) @ np.linalg.qr(normal(6, 6))[0]
     options = {"model": "linear", "pretraining": "none", "optimizer": "lbfgs", "epochs": 4}
     model = run(x, code_size=2, **options).autoencoder
-    spanned = array(model.body.trunk[0].down_matrix()).T
+    spanned = array(model.body.trunk[0].decoder_matrix()).T
     assert subspace_angles(spanned, fit_pca(Rows.of(x[100:]), 2).components.T).max() < 0.05
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.support.made_up import waves
 from diabolo.models import build_for
-from diabolo.models.baselines.special import folded_pca
+from diabolo.models.contrib.folded_pca import folded_pca
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.errors import InputError
@@ -14,7 +14,7 @@ BLOCKS = [Block(name="x", kind="sequence", shape=(STEPS, 2))]
 X = waves(1200, 5, STEPS).reshape(1200, -1)
 
 
-def test_it_starts_as_its_rival():
+def test_it_starts_as_its_baseline():
     model = build_for(X, blocks=BLOCKS, model="recursive", code_size=5)
     misses = array(model.reconstruct(X)) - folded_pca(Rows.of(X), BLOCKS, 5)(X)
     assert np.abs(misses[np.isfinite(X)]).max() < 1e-3

@@ -1,20 +1,21 @@
 """PCA for sequences of any length: a linear map that folds each piece into the code so far."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..rows import Rows
-from .fitting import fit_pca
+from .. import api
+from ..api import Block, Reconstruct, Rows
 
-MOST_PIECES = 8
-MOST_CELLS = 2**23
+MAX_PIECES = 8
+MAX_CELLS = 2**23
 
 
 def piece_steps(steps: int) -> int:
     """How many steps are folded in at once, if the longest sequence in training has `steps`."""
-    return math.ceil(steps / MOST_PIECES)
+    return math.ceil(steps / MAX_PIECES)
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,14 @@ class FoldedPca:
 
     matrix: np.ndarray
     """[size + cells of a piece, size]. It folds `[code, piece]`, and its transpose unfolds."""
-    spreads: np.ndarray
+    rms: np.ndarray
     """[size]: each unit's root mean square."""
 
     @classmethod
     def fit(cls, steps: np.ndarray, size: int) -> "FoldedPca":
         """`steps` is [rows, steps, channels], with NaN for missing."""
-        most = max(MOST_CELLS // (MOST_PIECES * steps[0].size), 16)
-        pieces, real = _pieces(steps[:most], piece_steps(steps.shape[1]))
+        limit = max(MAX_CELLS // (MAX_PIECES * steps[0].size), 16)
+        pieces, real = _pieces(steps[:limit], piece_steps(steps.shape[1]))
         _, count, cells = pieces.shape
         histories = np.concatenate(
             [
@@ -43,7 +44,7 @@ class FoldedPca:
             ]
         ).reshape(-1, count * cells)
         # With each history beside its negative, PCA removes no mean, which could not be folded.
-        pca = fit_pca(Rows.of(np.concatenate([histories, -histories])), size)
+        pca = api.fit_pca(Rows.of(np.concatenate([histories, -histories])), size)
         spare = (0, size - len(pca.variances))
         basis, variances = np.pad(pca.components.T, [(0, 0), spare]), np.pad(pca.variances, spare)
         return cls(
@@ -52,17 +53,25 @@ class FoldedPca:
         )
 
     def reconstruct(self, steps: np.ndarray) -> np.ndarray:
+        """Folds and unfolds [rows, steps, channels], with any count of steps."""
         rows, count, channels = steps.shape
-        size = len(self.spreads)
+        size = len(self.rms)
         pieces, real = _pieces(steps, (len(self.matrix) - size) // channels)
         code = np.zeros((rows, size), np.float32)
-        for place in range(pieces.shape[1]):
-            folded = np.hstack([code, pieces[:, place]]) @ self.matrix
-            code = np.where(real[:, place, None], folded, code)
-        for place in reversed(range(pieces.shape[1])):
-            earlier, pieces[:, place] = np.split(code @ self.matrix.T, [size], axis=1)
-            code = np.where(real[:, place, None], earlier, code)
+        for index in range(pieces.shape[1]):
+            folded = np.hstack([code, pieces[:, index]]) @ self.matrix
+            code = np.where(real[:, index, None], folded, code)
+        for index in reversed(range(pieces.shape[1])):
+            earlier, pieces[:, index] = np.split(code @ self.matrix.T, [size], axis=1)
+            code = np.where(real[:, index, None], earlier, code)
         return pieces.reshape(rows, -1, channels)[:, :count]
+
+
+def folded_pca(training: Rows, blocks: Sequence[Block], size: int) -> Reconstruct:
+    """Fits a `FoldedPca` to rows that hold just one sequence."""
+    shape = (-1, *blocks[0].shape)
+    pca = FoldedPca.fit(training.sample(2048).x.reshape(shape), size)
+    return lambda x: pca.reconstruct(x.reshape(shape)).reshape(x.shape)
 
 
 def _pieces(steps: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:

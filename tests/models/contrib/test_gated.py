@@ -12,7 +12,7 @@ def test_each_half_is_rebuilt_from_the_code_and_the_other_half_alone():
     x = normal(9, 7)
     body = scrambled(x, model="gated", code_size=2).body
     code, changed = normal(9, 2), x + np.repeat(np.float32([1, 0]), [3, 4])
-    before, after = (array(body.rebuild(code, rows, None)) for rows in (x, changed))
+    before, after = (array(body.reconstruct(code, rows, None)) for rows in (x, changed))
     np.testing.assert_array_equal(before[:, :3], after[:, :3])
     assert (before[:, 3:] != after[:, 3:]).all()
 

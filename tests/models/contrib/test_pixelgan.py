@@ -37,7 +37,7 @@ def test_no_pixel_depends_on_itself_or_a_later_one(painter):
 
 def test_it_draws_from_the_distribution_that_it_is_trained_on(painter):
     guide, chances = RANDOM.random((2, 3, *SHAPE), np.float32)
-    image = array(painter.draw(guide, chances))
+    image = array(painter.sample(guide, chances))
     cumulative = softmax(array(painter.logits(image, guide)), axis=-1).cumsum(axis=-1)
     levels = (cumulative[..., :-1] < chances[..., None]).sum(axis=-1)
     np.testing.assert_allclose(image * (LEVELS - 1), levels, atol=1e-4)

@@ -10,7 +10,7 @@ def test_one_term_trains_the_encoder_the_decoder_and_the_discriminator():
     x = normal(16, 5)
     model = scrambled(x, model="symmetric,basic", code_size=2)
     symmetry, layer = model.penalties["symmetry"], model.body.trunk[0]
-    weights = [layer.up_kernel, layer.down_kernel, symmetry.discriminator[0].up_kernel]
+    weights = [layer.encoder_kernel, layer.decoder_kernel, symmetry.discriminator[0].encoder_kernel]
     _, slopes = backend.gradients(
         lambda: symmetry.value(step_of(model, x)), weights, model.variables
     )

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from benchmarks.support.made_up import as_cells, ratings, waves
-from diabolo.models.baselines.folded import FoldedPca
-from diabolo.models.baselines.special import DAMPING, regression_and_pca, truncated_svd
+from diabolo.models.contrib.dual import DAMPING, truncated_svd
+from diabolo.models.contrib.folded_pca import FoldedPca
+from diabolo.models.contrib.gated import regression_and_pca
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import ID_UNIT
 from support.models import normal, numbers

@@ -30,7 +30,7 @@ def test_a_node_answers_with_the_gated_mean_of_its_children(body):
         gate = gates[:, [2**level - 1 + place]]
         return gate * answer(level + 1, place) + (1 - gate) * answer(level + 1, place + 2**level)
 
-    np.testing.assert_allclose(array(tree.answer(x)), answer(0, 0), atol=1e-5)
+    np.testing.assert_allclose(array(tree.apply(x)), answer(0, 0), atol=1e-5)
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.support.made_up import as_cells, ratings
 from diabolo.models import build_for
-from diabolo.models.baselines.special import truncated_svd
+from diabolo.models.contrib.dual import truncated_svd
 from diabolo.models.rows import Rows
 from diabolo.schemas.errors import InputError
 from support.models import array, normal, run, scrambled, squared_error, step_of
