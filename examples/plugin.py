@@ -1,29 +1,66 @@
-"""A penalty and a body of your own:
+"""A member of your own for each of the five slots. Select any of them through the settings:
 
-diabolo run DATA --set plugins=examples/plugin.py --set body=mlp --set penalties.overlap=true
+diabolo run DATA --set plugins=examples/plugin.py --set body=mlp --set body.size=32 \\
+    --set code=sphere --set corruption=uniform --set loss=huber --set penalties.overlap=true
 """
 
 import keras
 from keras import ops
 
-from diabolo.models import BODIES, PENALTIES, Body, Penalty
+from diabolo import models
 
 
-@PENALTIES.register("overlap")
-class Overlap(Penalty):
+class MlpSettings(models.BodySettings):
+    size: int = 64
+
+    def conflicts(self, slots):
+        if self.tied:
+            yield "An mlp cannot tie its weights. Leave out body.tied."
+
+
+@models.BODIES.register("mlp")
+class Mlp(models.Body):
+    settings_class = MlpSettings
+
+    def setup(self):
+        self.encoder = self.network(self.width, self.outputs)
+        self.decoder = self.network(self.code_size, self.width)
+
+    def network(self, inputs, outputs):
+        hidden = keras.layers.Dense(self.settings.size, "gelu")
+        return keras.Sequential([keras.Input([inputs]), hidden, keras.layers.Dense(outputs)])
+
+    def encode(self, x, length):
+        return self.encoder(x)
+
+    def decode(self, code, length):
+        return self.decoder(code)
+
+
+@models.CODES.register("sphere")
+class Sphere(models.Code):
+    def activate(self, raw):  # Each code has the length 1.
+        return ops.normalize(raw)
+
+    def standardise(self, code):  # The decoder takes numbers of about unit variance.
+        return code * self.size**0.5
+
+
+@models.CORRUPTIONS.register("uniform")
+class UniformNoise(models.Corruption):
+    def corrupt(self, x, noise):
+        return x + self.level * (2 * noise.uniform(self.width) - 1)
+
+
+@models.LOSSES.register("huber")
+class Huber(models.Loss):
+    def per_row(self, step):  # The residual is zero in each missing cell.
+        size = ops.abs(step.residual)
+        return ops.sum(ops.where(size < 1, size**2, 2 * size - 1), axis=-1)
+
+
+@models.PENALTIES.register("overlap")
+class Overlap(models.Penalty):
     def value(self, step):  # The mean squared correlation between the code's units.
         units = (step.code - ops.mean(step.code, axis=0)) / (ops.std(step.code, axis=0) + 1e-6)
         return ops.mean(ops.square(ops.mean(units[:, :, None] * units[:, None], axis=0)))
-
-
-@BODIES.register("mlp")
-class Mlp(Body):
-    def __init__(self, blocks, settings, code_size, outputs):
-        super().__init__(blocks, settings, code_size, outputs)
-        width, dense = sum(block.width for block in blocks), keras.layers.Dense
-        self.up = keras.Sequential([keras.Input([width]), dense(64, "gelu"), dense(outputs)])
-        self.down = keras.Sequential([keras.Input([code_size]), dense(64, "gelu"), dense(width)])
-
-    def encode(self, x, length): return self.up(x)  # fmt: skip
-
-    def decode(self, code, length): return self.down(code)  # fmt: skip

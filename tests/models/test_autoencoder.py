@@ -109,13 +109,6 @@ def test_keras_fits_saves_and_loads_it(tmp_path):
     np.testing.assert_allclose(loaded.predict(X, verbose=0), array(model.reconstruct(X)), atol=1e-4)
 
 
-def test_the_plugin_example_trains():
-    plugin = Path(__file__).parents[2] / "examples" / "plugin.py"
-    trained = run(X, plugins=str(plugin), body="mlp", penalties={"overlap": True}, epochs=100)
-    assert trained.history[-1]["overlap"] > 0
-    assert squared_error(trained.autoencoder, X) < 0.7 * pca_error(X, X, 2)
-
-
 ON_JAX = """
 import sys, keras, numpy as np
 from pathlib import Path

@@ -13,23 +13,22 @@ def _network(inputs, outputs):
 
 @BODIES.register("normalised")
 class Normalised(Body):
-    def __init__(self, blocks, settings, code_size, outputs):
-        super().__init__(blocks, settings, code_size, outputs)
-        width = sum(block.width for block in blocks)
-        self.up, self.down = _network(width, outputs), _network(code_size, width)
+    def setup(self):
+        self.encoder = _network(self.width, self.outputs)
+        self.decoder = _network(self.code_size, self.width)
 
     def encode(self, x, length):
-        return self.up(x)
+        return self.encoder(x)
 
     def decode(self, code, length):
-        return self.down(code)
+        return self.decoder(code)
 
 
 @PENALTIES.register("dropped")
 class Dropped(Penalty):
     """Its value is the share of cells that its Dropout drops."""
 
-    def fit_to(self, width):
+    def setup(self, width):
         self.dropout, self.norm = layers.Dropout(0.5), layers.BatchNormalization()
         self.norm.build((None, width))
 
