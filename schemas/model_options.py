@@ -23,8 +23,6 @@ from .slots.registry import PENALTIES, SLOTS
 from .slots.settings import Pretraining
 from .slots.unused_settings import SHARED_BY_MODELS, Idle, idle_settings
 
-Goal = Literal["encode", "hash", "detect", "denoise", "generate", "visualize"]
-GOAL_PRESETS = {name: (goal.preset,) for name, goal in GOALS.items()}
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 Slot = Annotated[

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models.baselines import ITQ_ROWS, pca_subject
-from ...models.baselines.special import RIVALS
+from ...models.baselines.body import body_baseline
 from ...models.measures import MEASURES, Measure, Sample, Subject, squared_errors
 from ...schemas.manifest import Manifest
 from ...schemas.model_options import ModelOptions
@@ -112,10 +112,10 @@ class Evaluation:
         """The candidate, PCA, the body's own baseline and the comparable versions, by name."""
         layout = self.model.layout
         predictors: dict[str, Subject] = {MODEL: self.model, PCA: self.pca}
-        if own := RIVALS.get(self.options.recipe().body.kind):
+        if own := body_baseline(self.options):
             rows = transformed_examples.read_rows(self.transformed_uri, "train", layout.width)
             size = self.manifest.model.pca_components
-            predictors[own.name] = own.subject(self.pca, rows, layout.blocks, size)
+            predictors[own.name] = own.predictor(self.pca, rows, layout.blocks, size)
             if any(feature.is_id for feature in layout.dataset.features):
                 predictors[PCA] = predictors[own.name]  # PCA of a rating would only copy it.
         for folder in (self.served, self.earlier):
@@ -187,7 +187,7 @@ class Evaluation:
 
     def _baselines(self) -> Iterator[tuple[str, str, str]]:
         """What the candidate must match: a key of `predictors`, a name and advice if it loses."""
-        if own := RIVALS.get(self.options.recipe().body.kind):
+        if own := body_baseline(self.options):
             yield own.name, own.name, BODY_ADVICE
         elif self.measure.baseline == "ITQ" and self.manifest.model.bits > self.model.layout.width:
             yield PCA, "random projections", PCA_ADVICE
