@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from .batch import Batch as Batch
-from .sources.memory import convert as convert
+from .in_memory import convert as convert
 from .writing.restoring import restore as restore
 from .writing.results import Result as Result
 from .writing.results import write_results as write_results
@@ -15,18 +15,18 @@ from .writing.results import write_rows as write_rows
 _MODULE_OF = {
     "Shard": "sources.sharding",
     "TrainingShard": "batching.training",
-    "check_unchanged": "sources.digests",
+    "check_unchanged": "digests",
     "data_files": "sources.inputs",
-    "describe": "describing.description",
-    "describe_as": "describing.inheriting",
-    "digest": "sources.digests",
+    "describe": "schema_inference.description",
+    "describe_as": "schema_inference.served_schema",
+    "digest": "digests",
     "input_files": "sources.listing",
-    "inspect": "describing.inspection",
-    "named_columns": "describing.inheriting",
-    "read": "batching.scoring",
-    "read_scoring_shard": "batching.scoring",
+    "inspect": "schema_inference.inspection",
+    "named_columns": "schema_inference.served_schema",
+    "read": "scoring",
+    "read_scoring_shard": "scoring",
     "read_piece": "batching.training",
-    "scoring_shards": "batching.scoring",
+    "scoring_shards": "scoring",
     "training_shards": "batching.training",
 }
 _RENAMED = {

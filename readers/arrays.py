@@ -15,7 +15,11 @@ from .names import column_names, positional
 
 
 def array_frame(array: np.ndarray, kind: DataKind | None, source: str) -> Frame:
-    """Two axes are a table, bytes on more are images, and other numbers on three are sequences."""
+    """An array as a frame.
+
+    Unless `kind` says otherwise, two axes are a table, bytes on three axes or any numbers on four
+    are images, and other numbers on three axes are sequences.
+    """
     if array.dtype.names:
         columns = [array[name].reshape(-1, *array.dtype[name].shape) for name in array.dtype.names]
         return Frame(dict(zip(column_names(array.dtype.names), columns, strict=True)), source)
@@ -42,7 +46,7 @@ def array_frame(array: np.ndarray, kind: DataKind | None, source: str) -> Frame:
 
 
 def dense_parts(matrix: Any) -> Iterator[tuple[slice, np.ndarray]]:
-    """A sparse matrix a batch of rows at a time, and any other array whole."""
+    """Yields (rows, array): a sparse matrix a batch at a time, and a dense array whole."""
     if isinstance(matrix, np.ndarray):
         yield slice(None), matrix
         return
@@ -52,7 +56,7 @@ def dense_parts(matrix: Any) -> Iterator[tuple[slice, np.ndarray]]:
 
 
 def row_shape(shape: tuple[int, ...], kind: DataKind, source: str) -> tuple[int, ...]:
-    """Of an image or a sequence. A flat row is a square grey image, or a one-channel sequence."""
+    """The shape of one image or sequence. A flat row is a square image, or has one channel."""
     if kind == "sequence":
         if len(shape) in (1, 2):
             return (*shape, 1)[:2]

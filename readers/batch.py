@@ -1,4 +1,4 @@
-"""What readers yield."""
+"""The typed rows that readers yield and that a model takes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -29,22 +29,21 @@ class Batch:
         return len(next(iter(self.tensors.values())))
 
     def take(self, rows: np.ndarray) -> "Batch":
+        """The rows at these indices, or those that this mask keeps."""
         return _combined([self], lambda arrays: arrays[0][rows])
 
     @staticmethod
     def joined(batches: Sequence["Batch"]) -> "Batch":
+        """The batches end to end. An optional field is kept only if every batch has it."""
         return _combined(batches, np.concatenate)
 
 
 def _combined(batches: Sequence[Batch], combine: Callable[[list], np.ndarray]) -> Batch:
-    def optional(arrays: list[np.ndarray | None]) -> np.ndarray | None:
-        return None if any(array is None for array in arrays) else combine(arrays)
-
-    return Batch(
-        {name: combine([batch.tensors[name] for batch in batches]) for name in batches[0].tensors},
-        {name: combine([batch.keys[name] for batch in batches]) for name in batches[0].keys},
-        optional([batch.labels for batch in batches]),
-        optional([batch.splits for batch in batches]),
-        optional([batch.groups for batch in batches]),
-        optional([batch.clusters for batch in batches]),
-    )
+    fields = {}
+    for name, first in vars(batches[0]).items():
+        parts = [getattr(batch, name) for batch in batches]
+        if isinstance(first, dict):
+            fields[name] = {key: combine([part[key] for part in parts]) for key in first}
+        elif all(part is not None for part in parts):
+            fields[name] = combine(parts)
+    return Batch(**fields)

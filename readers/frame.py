@@ -1,4 +1,4 @@
-"""Cells as a format holds them, before anything is known of what they mean."""
+"""The columns of a file as its format holds them, before their types are inferred."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
@@ -14,6 +14,8 @@ Column = Any
 """A NumPy or Arrow array with one entry per row. Arrow is too slow to import for a type."""
 
 Role = Literal["label", "id", "split_column", "group", "sequence", "order_by", "length"]
+ROLES: tuple[Role, ...] = ("label", "id", "split_column", "group", "sequence", "order_by")
+"""The roles that an option can give to a column. A column with a role is not an input."""
 
 
 class Origin(NamedTuple):
@@ -27,20 +29,22 @@ class Origin(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Declared:
-    """What a file says of its own columns."""
+class FileMetadata:
+    """What a file declares about its own columns."""
 
     strings: bool = False
     """The format has nulls, so that a string such as `NA` is a value."""
     categories: tuple[str, ...] = ()
     index: tuple[str, ...] = ()
     """The columns that are a DataFrame's index."""
-    asides: tuple[str, ...] = ()
-    """The columns of a table that describes images or documents."""
+    side_columns: tuple[str, ...] = ()
+    """The columns of a label table that lies beside images or documents."""
 
 
 @dataclass(frozen=True)
 class Frame:
+    """A run of rows from one file, or from several small ones, column by column."""
+
     columns: dict[str, Column]
     source: str = "the data"
     """What messages call the file."""
@@ -49,18 +53,18 @@ class Frame:
     folder: Path = Path()
     """Where relative paths in the cells start from."""
     named: bool = True
-    """The names are the file's own, and not made up from the columns' places."""
+    """The file has a header. Otherwise the names are `column_0` and so on."""
     sparse: bool = False
     """The format leaves out a column that is missing in all of these rows."""
     absent: float | None = None
-    """What such a column holds, if it is not missing."""
+    """The value of a column that is left out, such as 0 in libsvm. None means missing."""
     rare: tuple[str, ...] = ()
-    """The keys that were left out for being so rare."""
-    declared: Declared = Declared()
+    """The keys of records that are in too few rows to be columns."""
+    metadata: FileMetadata = FileMetadata()
     origins: tuple[Origin, ...] = ()
-    """Several, if small files were joined."""
+    """Where the rows came from. There are several if small files were joined."""
     layout: Any = None
-    """What the format found out about the file, which may spare it the work on the next."""
+    """The layout that the format detected, which it reuses if the next file starts alike."""
     kind: DataKind | None = None
     """What the only input column holds, where the format says so."""
     array_shape: tuple[int, ...] | None = None
@@ -68,16 +72,19 @@ class Frame:
     roles: dict[Role, str] = field(default_factory=dict)
     """The columns that are not inputs. A format may imply some, as subfolders imply labels."""
     read_as: dict[str, str] = field(default_factory=dict)
+    """The format, separator, encoding and the like, for `inspect` to show."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
     @property
     def own_columns(self) -> list[str]:
-        others = {*self.roles.values(), *self.declared.asides}
+        """The names of the columns that may be inputs."""
+        others = {*self.roles.values(), *self.metadata.side_columns}
         return [name for name in self.columns if name not in others]
 
     def rows(self, start: int, stop: int) -> "Frame":
+        """The rows from `start` up to `stop`."""
         columns = {name: column[start:stop] for name, column in self.columns.items()}
         origins = tuple(origin._replace(row=origin.row - start) for origin in self.origins)
         return replace(self, columns=columns, start=self.start + start, origins=origins)
@@ -95,37 +102,42 @@ class Frame:
         origins = tuple(own._replace(row=int(before[max(0, own.row)])) for own in self.origins)
         return replace(self, columns=columns, origins=origins)
 
+    def with_role(self, role: Role, name: str, cells: Column) -> "Frame":
+        """The frame with one more column, which has this role."""
+        return replace(self, columns=self.columns | {name: cells}, roles=self.roles | {role: name})
+
     def origin(self, index: int) -> Origin:
-        """Of one row."""
+        """The file that the row at this index came from."""
         if not self.origins:
             return Origin(0, self.folder / "-", self.start)
         return self.origins[bisect_right(self.origins, index, key=lambda own: own.row) - 1]
 
     def place(self, name: str, index: int) -> str:
+        """Names one cell in a message, as in "column 'age', row 3 of people.csv"."""
         origin = self.origin(index)
         source = shortest(origin.path) if len(self.origins) > 1 else self.source
         return f"column {name!r}, row {origin.start + index - origin.row + 1} of {source}"
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What is known about a file before it is opened."""
+class ReadHints:
+    """What the options or the training data say about a file before it is opened."""
 
     kind: DataKind | None = None
     encoding: str | None = None
     header: bool | None = None
-    """The user's own word on it."""
+    """`--header` or `--no-header`, which overrides the detection."""
     names: tuple[str, ...] = ()
     """Columns that a header would name."""
     expect_header: bool | None = None
-    """What to assume where the file does not show it."""
+    """Whether to assume a header where the file does not show it."""
     keep_gaps: bool = False
     """Empty rows among the data are rows, so that results line up with their input."""
     missing: tuple[str, ...] = ()
     start_row: int | None = None
     sheet: str | None = None
     records: str | None = None
-    insist: bool = False
-    """Those three are the user's word on this file, and not only what held for another."""
+    strict: bool = False
+    """`start_row`, `sheet` and `records` were given for this file, not kept from training."""
     layout: Any = None
-    """That of the file before."""
+    """The `Frame.layout` of the previous file."""

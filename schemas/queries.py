@@ -14,24 +14,28 @@ _QUERY = re.compile(r"[?&]query=")
 _IN_USER = re.compile(r"(://[^:/]*):(?!\d+/[^@]*\?[^@]*=[^@]*@)(.*)(?=@)", re.DOTALL)
 _AS_PARAMETER = re.compile(r"(?<=[?&])(password|sslpassword)=([^&]*)&?", re.IGNORECASE)
 
+QUERY_KEY = b"diabolo.query"
+"""The key of the query in the Parquet metadata of its result."""
+
 _secrets: dict[str, dict[str, str]] = {}
 
 
 class Query(NamedTuple):
+    """A database's address and the SQL to run there."""
     url: str
-    """Without passwords."""
+    """The address, without passwords."""
     sql: str
     secrets: dict[str, str]
-    """By the name of their parameter."""
+    """The passwords, by the name of their parameter."""
 
 
 def is_query(data: str) -> bool:
-    """DATA is a database's URL, and not a file's."""
+    """Whether DATA is a database's URL, and not a file's."""
     return re.match(_URL, data) is not None
 
 
 def parsed(data: str) -> Query:
-    """With the passwords that it holds, or that it held before `concealed` took them out."""
+    """Splits DATA into its parts, with the passwords that it holds or that `concealed` took out."""
     url, sql, secrets = _parts(data)
     return Query(url, sql, secrets or _secrets.get(url, {}))
 
@@ -45,7 +49,7 @@ def concealed(data: str) -> str:
 
 
 def without_password(text: str) -> str:
-    """Of DATA, or of an argument that ends with it."""
+    """DATA, or an argument that ends with it, as it may be printed."""
     url, sql, secrets = _parts(text)
     if not secrets:
         return text

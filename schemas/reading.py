@@ -6,38 +6,43 @@ from typing import Literal
 from .base import Schema
 from .data_options import DataKind, DateOrder, DecimalMark
 
-Form = Literal["number", "date", "time"]
-Stamp = Literal["s", "ms", "us", "ns", "ymd", "ymdh", "ymdhm", "ymdhms"]
-"""A Unix time's unit, or the parts of a date that run together as in 20240131."""
+ValueType = Literal["number", "date", "time"]
+"""What the cells of a numeric column are written as."""
+NumericDateFormat = Literal["s", "ms", "us", "ns", "ymd", "ymdh", "ymdhm", "ymdhms"]
+"""The unit of a Unix time, or the parts of a date whose digits run together, as in 20240131."""
 
 
-class Spelling(Schema):
-    """How one column writes its values."""
+class ColumnFormat(Schema):
+    """How one column writes its values. The field names are stored in manifests."""
 
-    form: Form = "number"
+    form: ValueType = "number"
     """A date is read as seconds since 1970, and a time as seconds since midnight."""
     style: DecimalMark | DateOrder | None = "."
-    """What settles a cell that can be read in two ways. None if the training data did not say."""
+    """The decimal mark or the date order for ambiguous cells. None if the training data did not
+    show it.
+    """
     unit: str = ""
     """What follows each number, such as `kg`."""
     whole_days: bool = False
     """The dates have no time of day."""
     time_column: str | None = None
     """The column that holds these dates' times of day."""
-    stamp: Stamp | None = None
-    """How the dates were written as numbers, if they were."""
+    stamp: NumericDateFormat | None = None
+    """The format of dates that were written as numbers."""
     zone: str | None = None
     """The dates' time zone or offset. A date to score that has none is in it."""
     duration: bool = False
     """The numbers are lengths of time, in seconds."""
     codes: tuple[str, ...] = ()
-    """A category's values that are numbers or truths, which other files may spell otherwise."""
+    """A category's values that are numbers or booleans, which other files may write differently."""
 
 
-PLAIN = Spelling()
+DEFAULT_FORMAT = ColumnFormat()
 
 
 class Reading(Schema):
+    """The options and the findings that say how the training files were read."""
+
     kind: DataKind | None = None
     encoding: str | None = None
     columns: tuple[str, ...] = ()
@@ -46,9 +51,9 @@ class Reading(Schema):
     sheet: str | None = None
     records: str | None = None
     start_row: int | None = None
-    """These three are as the options gave them. A file to score need not follow them."""
-    spellings: tuple[tuple[str, Spelling], ...] = ()
-    """Of the columns that do not hold plain numbers."""
+    """`sheet`, `records` and this are as the options gave them. A file to score may differ."""
+    spellings: tuple[tuple[str, ColumnFormat], ...] = ()
+    """The format of each column that does not hold plain numbers."""
     packed: tuple[str, ...] = ()
     """The columns that together make one image, or the steps of one sequence."""
     array_shape: tuple[int, ...] | None = None
@@ -57,7 +62,7 @@ class Reading(Schema):
     """The value of a white pixel, if the images were numbers and not files."""
 
     not_missing: tuple[str, ...] = ()
-    """The usual spellings of a missing cell that are values of categories here, in lower case."""
+    """The default missing tokens, such as `na`, that are values of categories here."""
 
     last: str | None = None
     last_by: str | None = None
@@ -77,9 +82,10 @@ class Reading(Schema):
     cuts: tuple[float, float] = (0.8, 0.9)
     """Where training and validation end, among hashes from 0 to 1 or along a series."""
 
-    def spelling(self, column: str) -> Spelling:
-        return self._spellings.get(column, PLAIN)
+    def spelling(self, column: str) -> ColumnFormat:
+        """The format of this column, or the default for plain numbers."""
+        return self._spellings.get(column, DEFAULT_FORMAT)
 
     @cached_property
-    def _spellings(self) -> dict[str, Spelling]:
+    def _spellings(self) -> dict[str, ColumnFormat]:
         return dict(self.spellings)

@@ -1,1 +1,1 @@
-"""From a format's frames to the typed batches that a model takes."""
+"""Converts a format's frames to the typed batches that a model takes."""

@@ -7,14 +7,15 @@ import numpy as np
 
 from ...schemas.dataset import LENGTH, Dataset
 from ...schemas.errors import InputError
-from ..frame import Frame, Hints, Role
+from ..frame import ROLES, Frame, ReadHints, Role
 from ..names import listing, match
 
 
-def hints_for(dataset: Dataset) -> Hints:
+def hints_for(dataset: Dataset) -> ReadHints:
+    """What the training data says about how to read another file."""
     reading = dataset.reading
-    is_text = [feature.kind for feature in dataset.features] == ["text"]
-    return Hints(
+    is_text = [feature.is_text for feature in dataset.features] == [True]
+    return ReadHints(
         kind=reading.kind or ("text" if is_text and len(reading.columns) == 1 else None),
         encoding=reading.encoding,
         names=reading.columns,
@@ -28,46 +29,45 @@ def hints_for(dataset: Dataset) -> Hints:
 
 
 def roles_of(dataset: Dataset) -> dict[Role, str]:
-    reading = dataset.reading
-    roles: dict[Role, str | None] = {
-        "label": dataset.label,
-        "id": reading.id,
-        "split_column": reading.split_column,
-        "group": reading.group,
-        "sequence": reading.sequence,
-        "order_by": reading.order_by,
-    }
-    return {role: name for role, name in roles.items() if name}
+    """The name of the column that has each role in the training data."""
+    names = {role: getattr(dataset if role == "label" else dataset.reading, role) for role in ROLES}
+    return {role: name for role, name in names.items() if name}
 
 
 def aligned(frames: Iterable[Frame], dataset: Dataset, lenient: bool = False) -> Iterator[Frame]:
-    """Frames with the training data's names. Unless `lenient`, each input must appear somewhere,
-    even in a format that leaves out missing cells."""
+    """Yields the frames with the training data's column names.
+
+    A sparse format may leave an input out of some frames. Unless `lenient`, an input that is in
+    none of them is an error.
+    """
     never_seen, frame = None, None
     for frame in frames:
         result, absent = align(frame, dataset)
         never_seen = absent if never_seen is None else never_seen & absent
         yield result
     if frame is not None and never_seen and not lenient:
-        raise lacking(frame, sorted(never_seen))
+        raise missing_columns_error(frame, sorted(never_seen))
 
 
 def align(frame: Frame, dataset: Dataset) -> tuple[Frame, set[str]]:
-    """Also the inputs that a sparse frame lacks, which become missing cells."""
-    roles = roles_of(dataset)
+    """Renames one frame's columns as in the training data.
+
+    Returns:
+        The frame, and the inputs that it lacked and now has as missing cells.
+    """
+    roles, absent, ignored = roles_of(dataset), [], []
     if frame.kind:
-        found, absent = {_only_feature(frame, dataset): frame.own_columns[0]}, []
-        ignored = []
-        found |= match(roles.values(), frame.declared.asides)
+        found = {_only_feature(frame, dataset): frame.own_columns[0]}
+        found |= match(roles.values(), frame.metadata.side_columns)
     else:
         found = _by_name(frame, dataset) if frame.named else {}
         if not frame.named or not (dataset.reading.header or found):
-            found = _by_place(frame, dataset)
+            found = _by_position(frame, dataset)
         needed = [*dataset.input_columns, *filter(None, map(roles.get, ("sequence", "order_by")))]
         ignored = [f.name for f in dataset.features if f.ignored and f.name not in found]
         absent = [name for name in needed if name not in found and name not in ignored]
         if absent and not (frame.sparse and (found or frame.absent is None)):
-            raise lacking(frame, absent)
+            raise missing_columns_error(frame, absent)
     for role, name in frame.roles.items():
         if role in ("id", "length"):
             roles.setdefault(role, LENGTH if role == "length" else name)
@@ -80,7 +80,8 @@ def align(frame: Frame, dataset: Dataset) -> tuple[Frame, set[str]]:
     return replace(frame, columns=columns, roles=roles), set(absent if frame.absent is None else ())
 
 
-def lacking(frame: Frame, names: Collection[str]) -> InputError:
+def missing_columns_error(frame: Frame, names: Collection[str]) -> InputError:
+    """The error for a file that lacks these columns."""
     return InputError(
         f"There is no column {listing(names)} in {frame.source}, which has "
         f"{listing(frame.columns)}. Add what is lacking, even if its cells are empty."
@@ -104,7 +105,7 @@ def _by_name(frame: Frame, dataset: Dataset) -> dict[str, str]:
     return found
 
 
-def _by_place(frame: Frame, dataset: Dataset) -> dict[str, str]:
+def _by_position(frame: Frame, dataset: Dataset) -> dict[str, str]:
     """A table without names has all the training file's columns, or just some of them."""
     own, columns = frame.own_columns, dataset.reading.columns
     unlabelled = [name for name in columns if name != dataset.label]

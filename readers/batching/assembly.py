@@ -1,4 +1,4 @@
-"""From an aligned frame to the tensors that a model takes."""
+"""Converts the columns of an aligned frame to raw tensors, for each kind of feature."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -15,6 +15,7 @@ from ..splitting import splits
 
 
 def batches(frames: Iterable[Frame], dataset: Dataset, training: bool) -> Iterator[Batch]:
+    """Converts aligned frames, with one example in each row, to batches of bounded size."""
     cells = sum(int(np.prod(feature.shape)) for feature in dataset.features)
     for frame in frames:
         size = limits.batch_rows(cells)
@@ -28,43 +29,45 @@ def batches(frames: Iterable[Frame], dataset: Dataset, training: bool) -> Iterat
 
 
 def tensors(frame: Frame, dataset: Dataset) -> dict[str, np.ndarray]:
-    if sequences := dataset.of_kind("sequence"):
-        return _sequences(frame, sequences[0], dataset)
+    """The raw tensors of an aligned frame, as `dataset.tensors` describes them."""
+    if dataset.sequence:
+        return _sequences(frame, dataset.sequence, dataset)
     try:
         return {name: _tensor(frame, tensor, dataset) for name, tensor in dataset.tensors.items()}
     except InputError:
-        _name_all_strays(frame, dataset)
+        _check_all_numbers(frame, dataset)
         raise
 
 
-def _name_all_strays(frame: Frame, dataset: Dataset) -> None:
-    """If several columns have cells that are no numbers, one message has them all."""
-    faults = []
-    for feature in dataset.of_kind("number"):
+def _check_all_numbers(frame: Frame, dataset: Dataset) -> None:
+    """Raises one error for all the columns with invalid numbers, if there are several."""
+    errors = []
+    for name in (feature.name for feature in dataset.features if feature.is_number):
         try:
-            values.numbers(frame, feature.name, dataset)
+            values.numbers(frame, name, dataset)
         except InputError as error:
-            faults.append(str(error))
-    if len(faults) > 1:
-        raise InputError(itemized(f"{len(faults):,} columns cannot be read.", faults)) from None
+            errors.append(str(error))
+    if len(errors) > 1:
+        raise InputError(itemized(f"{len(errors):,} columns cannot be read.", errors)) from None
 
 
 def with_roles(
     tensors: dict[str, np.ndarray], frame: Frame, dataset: Dataset, training: bool
 ) -> Batch:
-    """Its splits are those that a column gives, and not yet the final ones."""
+    """A batch of these tensors, with the frame's ids, labels, groups and given splits."""
     columns = {role: frame.columns[name] for role, name in frame.roles.items()}
     kept = dataset.reading.not_missing
     return Batch(
         tensors,
         keys={frame.roles["id"]: values.identifiers(columns["id"])} if "id" in columns else {},
         labels=values.labels(columns["label"], kept) if "label" in columns else None,
-        splits=splits.given(frame) if training and "split_column" in columns else None,
+        splits=splits.given_splits(frame) if training and "split_column" in columns else None,
         groups=values.labels(columns["group"], kept) if training and "group" in columns else None,
     )
 
 
 def matrix(frame: Frame, names: Sequence[str], dataset: Dataset) -> np.ndarray:
+    """These numeric columns as float32 [rows, columns], with NaN for missing cells."""
     columns = np.empty((len(names), len(frame)), np.float32)
     with np.errstate(over="ignore"):
         for index, name in enumerate(names):
@@ -73,10 +76,11 @@ def matrix(frame: Frame, names: Sequence[str], dataset: Dataset) -> np.ndarray:
 
 
 def check_length(feature: Feature, length: int, which: str) -> None:
-    if length > (most := limits.most_steps(feature)):
+    """Refuses a sequence with more steps than the model takes. `which` names it."""
+    if length > (limit := limits.most_steps(feature)):
         other_ways = ", train on sequences that long, or use --model recursive"
         raise InputError(
-            f"{which} has {length:,} steps, and the model takes at most {most:,}. "
+            f"{which} has {length:,} steps, and the model takes at most {limit:,}. "
             f"Cut it yourself{'' if feature.any_length else other_ways}."
         )
 
@@ -85,31 +89,38 @@ def _tensor(frame: Frame, tensor: RawTensor, dataset: Dataset) -> np.ndarray:
     feature = tensor.features[0]
     if feature.position is not None:
         return matrix(frame, [feature.name for feature in tensor.features], dataset)
-    if feature.kind == "image":
-        return _images(frame, feature, dataset)
+    convert = {"number": _numbers, "vector": _vectors, "image": _images}.get(feature.kind, _strings)
+    return convert(frame, feature, dataset)
+
+
+def _numbers(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
+    return values.finite(values.numbers(frame, feature.name, dataset), feature.dtype)
+
+
+def _vectors(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
     column = frame.columns[feature.name]
-    if feature.kind == "number":
-        return values.finite(values.numbers(frame, feature.name, dataset), tensor.dtype)
-    if feature.kind == "vector":
-        if not (values.is_numeric(column) and column.shape[1:] == feature.shape):
-            from ..cells import vectors
+    if not (values.is_numeric(column) and column.shape[1:] == feature.shape):
+        from ..cells import parsing
 
-            column = vectors.parse(frame, feature.name, feature.shape[0])
-        return values.finite(column, tensor.dtype)
-    strings = categories.respelled(
-        frame, feature.name, dataset.reading.spelling(feature.name).codes
-    )
-    return values.labels(strings) if feature.kind == "id" else strings
+        column = parsing.parse_vectors(frame, feature.name, feature.shape[0])
+    return values.finite(column, feature.dtype)
 
 
-def whole_rows(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
+def _strings(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
+    codes = dataset.reading.spelling(feature.name).codes
+    strings = categories.canonical_values(frame, feature.name, codes)
+    return values.labels(strings) if feature.is_id else strings
+
+
+def array_cells(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
+    """The images or sequences of a frame, from one column or from a column for each value."""
     if frame.kind or not dataset.reading.packed:
         return frame.columns[feature.name]
     return matrix(frame, dataset.reading.packed, dataset).reshape(len(frame), *feature.shape)
 
 
 def _images(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
-    column = whole_rows(frame, feature, dataset)
+    column = array_cells(frame, feature, dataset)
     if not (values.is_numeric(column) and column.ndim > 1):
         from ..cells import images
 
@@ -124,8 +135,8 @@ def _images(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
     raise _shape_error(frame, feature, pixels)
 
 
-def white_of(pixels: np.ndarray) -> float:
-    """The value that these numbers seem to use for white."""
+def white_level(pixels: np.ndarray) -> float:
+    """The value that these pixels seem to use for white: 1, 255 or 65,535."""
     brightest = np.nanmax(pixels, initial=0)
     if brightest <= 1 and pixels.dtype.kind in "fb":
         return 1.0
@@ -133,13 +144,13 @@ def white_of(pixels: np.ndarray) -> float:
 
 
 def _as_bytes(pixels: np.ndarray, frame: Frame, white: float | None) -> np.ndarray:
-    # Pixels that were divided by 255 show it by their fractions. A black image shows nothing.
-    if white is None or (white_of(pixels) == 1 and (pixels % 1 > 0).any()):
-        white = white_of(pixels)
+    # Fractions up to 1 mean that the pixels were divided by 255, whatever the training data did.
+    if white is None or (white_level(pixels) == 1 and (pixels % 1 > 0).any()):
+        white = white_level(pixels)
     scaled = np.round(pixels.astype(np.float32) * (255 / white))
-    fits = (scaled >= 0) & (scaled <= 255)
-    if not fits.all():
-        where = tuple(np.argwhere(~fits)[0])
+    is_valid = (scaled >= 0) & (scaled <= 255)
+    if not is_valid.all():
+        where = tuple(np.argwhere(~is_valid)[0])
         raise InputError(
             f"Image {frame.start + where[0] + 1} of {frame.source} has the pixel "
             f"{quote(pixels[where])}. Scale pixels to lie from 0 to {white:g}."
@@ -148,25 +159,28 @@ def _as_bytes(pixels: np.ndarray, frame: Frame, white: float | None) -> np.ndarr
 
 
 def _sequences(frame: Frame, feature: Feature, dataset: Dataset) -> dict[str, np.ndarray]:
-    column = whole_rows(frame, feature, dataset)
+    column = array_cells(frame, feature, dataset)
     steps = values.finite(column[..., None] if column.ndim == 2 else column, np.float32)
     if steps.shape[2:] != feature.shape[1:]:
         raise _shape_error(frame, feature, column)
-    lengths = lengths_of(steps, frame)
+    lengths = sequence_lengths(steps, frame)
     longest = int(lengths.max(initial=0))
     if len(frame):
         row = frame.start + int(lengths.argmax()) + 1
         check_length(feature, longest, f"Sequence {row} of {frame.source}")
     # A file's batches must all have one shape, so the array's own steps decide it.
-    most = max(feature.shape[0], steps.shape[1] if feature.any_length else 0)
-    padded = np.full((len(steps), most, feature.shape[1]), np.nan, np.float32)
+    width = max(feature.shape[0], steps.shape[1] if feature.any_length else 0)
+    padded = np.full((len(steps), width, feature.shape[1]), np.nan, np.float32)
     padded[:, :longest] = steps[:, :longest]
-    padded[np.arange(most) >= lengths[:, None]] = np.nan
+    padded[np.arange(width) >= lengths[:, None]] = np.nan
     return {SHARED: padded, LENGTH: lengths}
 
 
-def lengths_of(steps: np.ndarray, frame: Frame) -> np.ndarray:
-    """As the frame gives them, or else up to the last step that has a value."""
+def sequence_lengths(steps: np.ndarray, frame: Frame) -> np.ndarray:
+    """The length of each sequence in `steps`, which is [sequences, steps, channels].
+
+    Unless the frame gives lengths, a sequence ends at its last step that has a value.
+    """
     if "length" not in frame.roles:
         has_value = np.isfinite(steps).any(axis=2)
         return (has_value * np.arange(1, steps.shape[1] + 1)).max(axis=1, initial=1)

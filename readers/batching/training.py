@@ -1,4 +1,4 @@
-"""Reading the data of a run, in pieces that workers can share out."""
+"""Reads the data of a run: in shards that workers can share, with a split for every row."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,92 +7,154 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.data_options import DataOptions
-from ...schemas.dataset import Dataset, Split
+from ...schemas.dataset import SPLITS, Dataset, Split
+from ...schemas.errors import InputError
 from ..batch import Batch
 from ..sources import sharding
-from ..sources.inputs import aligned_frames, hints, whole_inputs
+from ..sources.inputs import aligned_frames, training_hints, whole_inputs
 from ..sources.sharding import Shard
 from ..splitting import dependence, splits
 from . import series
 
 SAMPLED_SHARDS = 8
 SAMPLED_ROWS, SAMPLED_CELLS = 200_000, 16_000_000
-CELLS_OF_A_FILE = 1000
+CELLS_PER_FILE = 1000
 """What an image file or a text counts for in a sample."""
 TEST_BLOCKS = 5
 """Rows that follow one another are resampled in blocks, of which a test split has this many."""
-WINDOWS_IN_A_BLOCK = 4
-"""End to end."""
+WINDOWS_PER_BLOCK = 4
+"""The length of such a block, in windows laid end to end."""
+
+
+MIN_ROWS = 5
+ENOUGH_ROWS = 2000
+"""With this many different rows, a hash is sure to fill every split."""
 
 
 class TrainingShard(NamedTuple):
+    """A shard of a run's data."""
+
     files: Shard
     places: np.ndarray | None = None
-    """Where each of its rows lies among the splits, if its own hash does not decide that."""
+    """Each row's position from 0 to 1, which the splits are cut from, unless its hash decides."""
 
 
 def training_shards(options: DataOptions, dataset: Dataset) -> list[TrainingShard]:
-    """Where rows depend on each other, this reads all of them to place them."""
-    divided = _divided(options, dataset)
+    """Divides DATA and `--test` into shards, in order.
+
+    Where rows depend on each other, this reads all of them to give each its position.
+    """
+    shards = _shards(options, dataset)
     if dataset.split == Split():
-        return list(map(TrainingShard, divided))
-    counts = np.zeros(len(divided), int)
+        return list(map(TrainingShard, shards))
+    counts = np.zeros(len(shards), int)
 
     def batches() -> Iterator[Batch]:
-        for number, piece in enumerate(divided):
-            for batch in unsplit(piece, options, dataset):
+        for number, shard in enumerate(shards):
+            for batch in _examples(shard, options, dataset):
                 counts[number] += len(batch)
                 yield batch
 
     places = dependence.planned_places(batches(), dataset)
-    return list(map(TrainingShard, divided, np.split(places, counts.cumsum()[:-1])))
+    return list(map(TrainingShard, shards, np.split(places, counts.cumsum()[:-1])))
 
 
-def read_piece(piece: TrainingShard, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
-    """With `splits` and `clusters`, and with `labels` if the data set has any."""
+def read_piece(shard: TrainingShard, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
+    """Yields a shard's batches, with `splits` and `clusters`, and `labels` if the data has any."""
     reading, start = dataset.reading, 0
-    for batch in unsplit(piece.files, options, dataset):
+    for batch in _examples(shard.files, options, dataset):
         if dataset.label and batch.labels is None:
             batch = replace(batch, labels=np.full(len(batch), "", object))
         if reading.window and not reading.group:
-            chosen, clusters = batch.splits, _blocks_of_windows(batch, reading.window)
+            chosen = batch.splits
+            clusters = np.floor(batch.keys["first_row"] / (WINDOWS_PER_BLOCK * reading.window))
         else:
-            given = None if piece.places is None else piece.places[start : start + len(batch)]
+            given = None if shard.places is None else shard.places[start : start + len(batch)]
             places = splits.places(batch, dataset) if given is None else given
             chosen, clusters = splits.assign(batch, places, reading.cuts), places
             if dataset.split.in_time:
                 clusters = np.floor(places * TEST_BLOCKS / (1 - reading.cuts[1]))
-        if piece.files.test:
+        if shard.files.test:
             chosen = np.full(len(batch), splits.TEST, np.int8)
         yield replace(batch, splits=chosen, clusters=clusters)
         start += len(batch)
 
 
-def sample(options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
-    """All rows of small data. Of large data, the first rows of pieces from all over it."""
-    divided = _divided(options, dataset)
-    chosen = np.unique(np.linspace(0, len(divided) - 1, SAMPLED_SHARDS).round().astype(int))
+def _sample(options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
+    """All the rows of small data. From large data, the first rows of shards from all over it."""
+    shards = _shards(options, dataset)
+    chosen = np.unique(np.linspace(0, len(shards) - 1, SAMPLED_SHARDS).round().astype(int))
     cells = sum(
-        CELLS_OF_A_FILE if f.from_files or f.kind == "text" else int(np.prod(f.shape))
+        CELLS_PER_FILE if f.from_files or f.is_text else int(np.prod(f.shape))
         for f in dataset.features
     )
     for number in chosen:
         room = max(min(SAMPLED_ROWS, SAMPLED_CELLS // cells) // len(chosen), 1)
-        for batch in unsplit(divided[number], options, dataset):
+        for batch in _examples(shards[number], options, dataset):
             yield batch if len(batch) <= room else batch.take(np.arange(room))
             if (room := room - len(batch)) <= 0:
                 break
 
 
-def unsplit(piece: Shard, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
-    return series.examples(aligned_frames(piece, options, dataset), dataset, not piece.test)
+def _examples(shard: Shard, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
+    return series.examples(aligned_frames(shard, options, dataset), dataset, not shard.test)
 
 
-def _divided(options: DataOptions, dataset: Dataset) -> list[Shard]:
-    known = hints(options, dataset)
+def _shards(options: DataOptions, dataset: Dataset) -> list[Shard]:
+    known = training_hints(options, dataset)
     wholes = whole_inputs(options)
-    return [piece for whole in wholes for piece in sharding.divided(whole, known, dataset)]
+    return [shard for whole in wholes for shard in sharding.divided(whole, known, dataset)]
 
 
-def _blocks_of_windows(batch: Batch, window: int) -> np.ndarray:
-    return np.floor(batch.keys["first_row"] / (WINDOWS_IN_A_BLOCK * window))
+class TooFewRowsError(InputError):
+    """The data can be read, but not trained on."""
+
+
+def choose_splits(dataset: Dataset, options: DataOptions) -> Dataset:
+    """Chooses how to split the rows, so that none can leak and every split gets some.
+
+    Returns:
+        The data set with its `split` and `reading.cuts` set.
+
+    Raises:
+        TooFewRowsError: The rows cannot fill the splits.
+    """
+    reading = dataset.reading
+    is_by_hand = options.test or reading.split_column or reading.group or reading.window
+    split = Split() if is_by_hand else dependence.find_split(_sample(options, dataset), dataset)
+    dataset = dataset.replaced(split=split)
+    if dataset.split.in_time:
+        return dataset
+    if dataset.split.near_copies:
+        places = np.hstack([np.asarray(s.places) for s in training_shards(options, dataset)])
+        return dataset.updated(cuts=splits.filling_cuts(np.unique(places), reading.cuts))
+    return _split_by_hash(dataset, options)
+
+
+def _split_by_hash(dataset: Dataset, options: DataOptions) -> Dataset:
+    reading = dataset.reading
+    batches = _examples(whole_inputs(options)[0], options, dataset)
+    needed = [SPLITS[index] for index in np.flatnonzero(np.diff([0, *reading.cuts, 1]))]
+    if reading.window and not reading.group:
+        filled = {SPLITS[i] for batch in batches for i in np.unique(np.asarray(batch.splits))}
+        if not filled.issuperset(needed):
+            raise TooFewRowsError(
+                f"{options.data} is too short to give windows of {reading.window:,} rows to "
+                f"{', '.join(needed)}, with a gap between them. Use a shorter --window."
+            )
+        return dataset
+    places = np.empty(0)
+    for batch in batches:
+        counted = np.full(len(batch), True)
+        counted &= True if batch.splits is None else batch.splits == splits.TRAIN
+        counted &= batch.labels == reading.normal if reading.normal else True
+        places = np.union1d(places, splits.places(batch, dataset)[counted])
+        if len(places) >= ENOUGH_ROWS:
+            return dataset
+    minimum, things = (len(needed), "groups") if reading.group else (MIN_ROWS, "different rows")
+    if len(places) < minimum:
+        raise TooFewRowsError(
+            f"{options.data} has too few {things} to train on: {len(places)}, where filling "
+            f"{', '.join(needed)} takes {minimum}. Give more data."
+        )
+    return dataset.updated(cuts=splits.filling_cuts(places, reading.cuts))

@@ -3,15 +3,15 @@
 import numpy as np
 import pyarrow as pa
 
-from . import texts
-from .texts import compute
+from . import arrow
+from .arrow import compute
 
 NO_NUMBER = (
     *("-", "--", "---", "\u2013", "\u2014", ".", "..", "none", "nil", "missing", "n.a.", "n.d."),
     *("<na>", "nat", "\\n", "#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"),
     *("inf", "+inf", "-inf", "infinity", "-infinity"),
 )
-"""Missing among numbers and dates, though any of them may be a true category."""
+"""These mean "missing" among numbers and dates, but may be values of a category."""
 
 _CURRENCY = r"[\s\x{a0}]*(?:R\$|US\$|\p{Sc}|USD|EUR|GBP|CHF)[\s\x{a0}]*"
 _WITH_UNIT = r"^\s*-?[\d.,]*\d\s*(?P<unit>[\pL°][\pL°/²³]*)\s*$"
@@ -19,31 +19,33 @@ _GAPS = r" '\x{2019}\x{a0}\x{202f}\x{2009}"
 
 
 def floats(cells: pa.Array) -> np.ndarray:
+    """The cells as float64, with NaN for a null."""
     return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
-def of_part(part: pa.Array, absent: float = np.nan) -> np.ndarray:
-    """Of a pattern's group, which holds a plain number or else no digit."""
-    is_number = texts.matches(part, r"^-?\d")
+def from_group(part: pa.Array, absent: float = np.nan) -> np.ndarray:
+    """The numbers that a regular expression's group captured, or `absent` where it has none."""
+    is_number = arrow.matches(part, r"^-?\d")
     values = np.full(len(part), absent)
     values[is_number] = floats(part.filter(pa.array(is_number)))
     return values
 
 
 def is_typed(cells: pa.Array) -> bool:
+    """Whether the cells have a numeric Arrow type."""
     kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
     return any(is_kind(cells.type) for is_kind in kinds)
 
 
 def common_unit(text: pa.Array) -> str:
-    """What follows every one of these numbers. A few values, such as 4G and 5G, are names.
+    """The unit that follows every one of these numbers, or "".
 
-    Days are durations, and no unit.
+    A few values, such as 4G and 5G, are names. Days are durations, and so no unit.
     """
     if (text[0].as_py() or "")[-1:].isdigit():
         return ""
     values = text[:1000].unique()
-    values = values.filter(pa.array(texts.matches(values, r"\d")))
+    values = values.filter(pa.array(arrow.matches(values, r"\d")))
     if len(values) <= 10:
         return ""
     units = compute.extract_regex(values, _WITH_UNIT).flatten()[0].unique().to_pylist()
@@ -51,13 +53,14 @@ def common_unit(text: pa.Array) -> str:
 
 
 def without_unit(cells: pa.Array, unit: str) -> pa.Array:
-    if not (unit and texts.is_text(cells)):
+    """The cells without this unit after their numbers."""
+    if not (unit and arrow.is_text(cells)):
         return cells
     return compute.replace_substring_regex(cells, rf"(\d)\s*\Q{unit}\E\s*$", r"\1")
 
 
-def plain(text: pa.Array) -> tuple[np.ndarray, pa.Array] | None:
-    """The numbers and their bare text, if every cell is missing or written as programs write."""
+def parse_plain(text: pa.Array) -> tuple[np.ndarray, pa.Array] | None:
+    """The fast path: the numbers and their trimmed text, if Arrow can cast every cell."""
     for tidy in (lambda cells: cells), _without_blanks:
         try:
             # Each cell that fails is slow, so a few are tried first.
@@ -89,23 +92,23 @@ def plain_with_comma(values: np.ndarray, text: pa.Array) -> np.ndarray:
     return np.where(point < 0, values, np.round(np.where(is_grouped, values, np.nan) * 1000))
 
 
-def readings(text: pa.Array) -> dict[str, np.ndarray]:
-    """Trimmed text as numbers, by each decimal mark. NaN where it is no such number."""
+def parse_numbers(text: pa.Array) -> dict[str, np.ndarray]:
+    """Parses trimmed text with each decimal mark. NaN marks a cell that it cannot read."""
     text = compute.replace_substring_regex(text, _CURRENCY, "")
     text = compute.replace_substring_regex(text, r"^[\x{2212}\x{2013}]", "-")
     text = compute.replace_substring_regex(text, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
-    scale = np.where(texts.flags(compute.ends_with(text, "%")), 100, 1)
+    scale = np.where(arrow.to_mask(compute.ends_with(text, "%")), 100, 1)
     text = compute.replace_substring_regex(text, r"^\+|[\s\x{a0}\x{202f}]*%$", "")
-    return {".": _read(text, ".", ",") / scale, ",": _read(text, ",", ".") / scale}
+    return {".": _parse(text, ".", ",") / scale, ",": _parse(text, ",", ".") / scale}
 
 
-def _read(text: pa.Array, mark: str, other: str) -> np.ndarray:
+def _parse(text: pa.Array, mark: str, other: str) -> np.ndarray:
     gap = f"[{other}{_GAPS}]"
     # Groups of three digits, or of two before the last as in India.
     whole = rf"\d+|[1-9]\d{{0,2}}({gap}\d{{3}})+|[1-9]\d?([{other}]\d\d)+[{other}]\d{{3}}"
     pattern = rf"^-?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
-    fits = texts.matches(text, pattern)
-    bare = compute.replace_substring_regex(text.filter(pa.array(fits)), gap, "")
+    is_valid = arrow.matches(text, pattern)
+    bare = compute.replace_substring_regex(text.filter(pa.array(is_valid)), gap, "")
     values = np.full(len(text), np.nan)
-    values[fits] = floats(compute.replace_substring(bare, mark, "."))
+    values[is_valid] = floats(compute.replace_substring(bare, mark, "."))
     return values

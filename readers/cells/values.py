@@ -20,44 +20,46 @@ _strip = np.frompyfunc(str.strip, 1, 1)
 
 
 def is_numeric(column: Column) -> bool:
+    """Whether the column is a NumPy array of numbers or booleans."""
     return isinstance(column, np.ndarray) and column.dtype.kind in "biuf"
 
 
 def numbers(frame: Frame, name: str, dataset: Dataset) -> np.ndarray:
-    """Of any numeric dtype, and perhaps not finite."""
-    column, spelling = frame.columns[name], dataset.reading.spelling(name)
+    """A column of numbers or dates as [rows] of any numeric dtype, perhaps not finite."""
+    column, column_format = frame.columns[name], dataset.reading.spelling(name)
     if is_numeric(column):
-        return to_seconds(column, spelling.stamp) if spelling.form == "date" else column
-    from . import quantities
+        return to_seconds(column, column_format.stamp) if column_format.form == "date" else column
+    from . import arrow, parsing
 
-    values = quantities.parse(frame, name, spelling, dataset.missing)
-    if spelling.time_column in frame.columns:
-        return values + np.nan_to_num(numbers(frame, spelling.time_column, dataset))
-    if spelling.time_column and not (values % DAY > 0).any() and quantities.is_written(column):
+    values = parsing.parse_column(frame, name, column_format, dataset.missing)
+    if column_format.time_column in frame.columns:
+        return values + np.nan_to_num(numbers(frame, column_format.time_column, dataset))
+    lacks_times = column_format.time_column and not (values % DAY > 0).any()
+    if lacks_times and arrow.is_text(arrow.to_arrow(column)):
         raise InputError(
-            f"{frame.source} lacks the column {spelling.time_column!r}, which has the times of "
-            f"the dates in {name!r}. Add it."
+            f"{frame.source} lacks the column {column_format.time_column!r}, which has the "
+            f"times of the dates in {name!r}. Add it."
         )
     return values
 
 
 def strings(column: Column) -> np.ndarray:
-    """Trimmed, with "" for a null."""
+    """A column as an object array of trimmed `str`, with "" for a null."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "OU":
         with suppress(TypeError):
             return _strip(column)
-    from . import texts
+    from . import arrow
 
-    return texts.strings(column)
+    return arrow.strings(column)
 
 
 def folded(text: str) -> str:
-    """What a model sees as one value, in any letter case and Unicode form."""
+    """The text as a model sees it, whatever its letter case and Unicode form."""
     return unicodedata.normalize("NFC", text.lower())
 
 
 def without_sentinels(cells: np.ndarray, dataset: Dataset) -> np.ndarray:
-    """With NaN for the numbers that `--missing` names."""
+    """The numbers, with NaN for those that `--missing` names."""
     for token in dataset.missing:
         with suppress(ValueError):
             cells = np.where(cells == cells.dtype.type(token), np.nan, cells)
@@ -65,12 +67,12 @@ def without_sentinels(cells: np.ndarray, dataset: Dataset) -> np.ndarray:
 
 
 def identifiers(column: Column) -> np.ndarray:
-    """Whole numbers stay numbers, so that results can be joined to their input."""
+    """A column of ids. Integers stay integers, so that results can be joined to their input."""
     if isinstance(column, np.ndarray):
         return column if column.dtype.kind in "iu" else strings(column)
-    from . import texts
+    from . import arrow
 
-    return texts.identifiers(column)
+    return arrow.identifiers(column)
 
 
 def label(text: str, not_missing: Collection[str] = ()) -> str:
@@ -83,6 +85,7 @@ def label(text: str, not_missing: Collection[str] = ()) -> str:
 
 
 def labels(column: Column, not_missing: Collection[str] = ()) -> np.ndarray:
+    """A column as an object array of labels, with "" for a missing one."""
     return mapped(strings(column), lambda text: label(text, not_missing), object)
 
 
@@ -94,13 +97,13 @@ def mapped(values: np.ndarray, function: Callable[[Any], Any], dtype: Any) -> np
 
 
 def numbered(values: np.ndarray) -> np.ndarray:
-    """0 for the first different value, 1 for the second, and so on."""
+    """Numbers the different values from 0, in the order that they first appear."""
     counter = count()
     return mapped(values, lambda _: next(counter), np.int64)
 
 
 def finite(values: np.ndarray, dtype: Any) -> np.ndarray:
-    """With NaN for whatever is infinite or too large for the dtype. `values` is not changed."""
+    """The values in this dtype, with NaN for any that are infinite or too large for it."""
     if values.dtype == dtype and np.isfinite(values).all():
         return np.ascontiguousarray(values)
     with np.errstate(over="ignore"):

@@ -1,66 +1,32 @@
-"""One module for each format. Each turns a file into frames, and knows nothing of features."""
+"""One module for each file format. Each turns a file into frames, and knows nothing of features.
 
-import math
+A format's module has `frames(path, encoding, hints, span)`. If parts of a file can be read apart,
+it also has `spans(path, encoding, hints, count)`. `detection.detect` chooses the module.
+"""
+
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..frame import Frame, Hints
+from ..frame import Frame, ReadHints
 from ..sources.files import is_seekable, size_of
-from . import arff, parquet
-from .arrays import labelled, libsvm
-from .blocks import Span, even_spans
 from .detection import detect
-from .records import json_records, tfrecord
-from .tables import delimited, logs, workbook
+from .ranges import Span
 
 PIECE_BYTES = 32 << 20
+"""The size of a shard that a large file is cut into."""
 
 
-def frames(path: Path, hints: Hints, span: Span | None, peek: bool = False) -> Iterator[Frame]:
-    """Of the whole file, or of one of its `spans`."""
-    found, encoding = detect(path, hints)
-    match found:
-        case "parquet":
-            return parquet.frames(path, span)
-        case "feather":
-            return parquet.feather_frames(path)
-        case "array" | "npz" | "mat":
-            return labelled.frames(path, found, hints, span)
-        case "workbook":
-            return workbook.frames(path, hints)
-        case "tfrecord":
-            return tfrecord.frames(path, span)
-        case "json":
-            return json_records.frames(path, encoding, hints, span)
-        case "arff":
-            return arff.frames(path, encoding)
-        case "libsvm":
-            return libsvm.frames(path)
-        case "log":
-            return logs.frames(path, encoding, hints)
-        case _:
-            return delimited.frames(path, encoding, hints, span, peek)
+def frames(path: Path, hints: ReadHints, span: Span | None = None) -> Iterator[Frame]:
+    """Reads the whole file, or one of its `spans`."""
+    reader, encoding = detect(path, hints)
+    return reader.frames(path, encoding, hints, span)
 
 
-def spans(path: Path, hints: Hints) -> list[Span]:
-    """Parts that can be read apart. None if the file is small, or must be read from its start."""
-    total = size_of(path)
-    # An even count, which the usual counts of workers divide or nearly do.
-    count = 2 * round(total / PIECE_BYTES / 2)
+def spans(path: Path, hints: ReadHints) -> list[Span]:
+    """The parts that can be read apart. Empty if the file is small or must be read in order."""
+    # The count is even, so that the usual counts of workers get equal shares.
+    count = 2 * round(size_of(path) / PIECE_BYTES / 2)
     if not count or not is_seekable(path):
         return []
-    size = math.ceil(total / count)
-    found, encoding = detect(path, hints)
-    match found:
-        case "parquet" if groups := parquet.row_groups(path):
-            return even_spans(0, groups, math.ceil(groups / count))
-        case "array" if rows := labelled.reachable_rows(path):
-            return even_spans(0, rows, math.ceil(rows / count))
-        case "tfrecord":
-            return tfrecord.spans(path, size)
-        case "json":
-            return json_records.spans(path, encoding, size)
-        case "delimited":
-            return delimited.spans(path, encoding, hints, size)
-        case _:
-            return []
+    reader, encoding = detect(path, hints)
+    return reader.spans(path, encoding, hints, count) if hasattr(reader, "spans") else []

@@ -9,14 +9,16 @@ import pyarrow as pa
 
 from ...schemas.errors import InputError
 from .. import limits
-from ..frame import Declared, Frame
+from ..frame import FileMetadata, Frame, ReadHints
 from ..names import column_names
 from ..sources.files import lines, open_bytes
+from .ranges import Span
 
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
 
 
-def frames(path: Path, encoding: str) -> Iterator[Frame]:
+def frames(path: Path, encoding: str, hints: ReadHints, span: Span | None) -> Iterator[Frame]:
+    """Reads the file. A nominal attribute is a category."""
     import arff
 
     try:
@@ -26,14 +28,15 @@ def frames(path: Path, encoding: str) -> Iterator[Frame]:
         limits.check_columns(path, len(names))
         types = dict(zip(names, (kind for _, kind in file["attributes"]), strict=True))
         nominal = tuple(name for name, kind in types.items() if isinstance(kind, list))
+        metadata = FileMetadata(strings=True, categories=nominal)
         rows = iter(file["data"])
-        while held := list(islice(rows, limits.batch_rows(4 * len(names)))):
+        while batch := list(islice(rows, limits.batch_rows(4 * len(names)))):
             columns = {
                 name: pa.array(cells, pa.float64() if kind == "NUMERIC" else pa.string())
-                for (name, kind), cells in zip(types.items(), zip(*held, strict=True), strict=True)
+                for (name, kind), cells in zip(types.items(), zip(*batch, strict=True), strict=True)
             }
-            declared = Declared(strings=True, categories=nominal)
-            yield Frame(columns, declared=declared, read_as={"format": "ARFF"})
+
+            yield Frame(columns, metadata=metadata, read_as={"format": "ARFF"})
     except arff.ArffException as error:
         raise ValueError(f"it is ARFF, but: {str(error).replace(' at line -1', '')}") from None
 

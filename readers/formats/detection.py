@@ -1,19 +1,20 @@
-"""What a file is. Its content decides, since names mislead."""
+"""Detects a file's format. Its content decides, since names mislead."""
 
 import re
 import zipfile
 from pathlib import Path
+from types import ModuleType
 
 from ...schemas.errors import InputError
-from ..frame import Hints
+from ..frame import ReadHints
 from ..sources import archives
-from ..sources.files import blaming, encoding_of, head, open_seekable, suffix
-from .arrays import labelled
-from .records import tfrecord
-from .tables import logs
+from ..sources.files import detect_encoding, head, open_seekable, read_errors, suffix
+from . import arff, array_files, json_records, libsvm, logs, npy, parquet, tfrecord
+from .tables import delimited, workbook
 
 SNIFFED_BYTES = 64 << 10
 
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPRESSED = r"(\.(gz|bz2|xz))?$"
 _COMMON_NAME = re.compile(
     r"(\.(csv|tsv|tab|psv|data|dat|jsonl|ndjson|parquet|pq|xls[xm]?|ods|np[yz]|idx\d?)|[-.]ubyte"
@@ -25,7 +26,7 @@ _RARE_NAME = re.compile(rf"\.(arff|mat|(lib)?svm(light)?|feather|arrow){_COMPRES
 _AS_TABLE = "Save the table as CSV or Parquet."
 _AS_ARRAY = "Save the numbers as .npy, or as CSV."
 _UNPACK = "Unpack it, or make a zip of it."
-_UNREAD_BYTES = {
+_UNSUPPORTED_BINARY = {
     rb"RIFF....WAVE": ("a WAV sound file", _AS_ARRAY),
     rb"fLaC\0|OggS\0|ID3[\x02-\x04]": ("a FLAC, Ogg or MP3 sound file", _AS_ARRAY),
     rb"....ftyp(hei[cx]|mif1|avif)": ("a HEIC or AVIF image", "Save it as PNG or JPEG."),
@@ -45,16 +46,13 @@ _UNREAD_BYTES = {
     rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0": ("a Stata file", _AS_TABLE),
     rb"\$FL[23]@": ("an SPSS file", _AS_TABLE),
     rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": ("a SAS file", _AS_TABLE),
-    rb"([ -~]*\x01[ -~\x01]*\n){2}": (
-        "a Hive text table, with Ctrl-A between its cells",
-        _AS_TABLE,
-    ),
+    rb"([ -~]*\x01[ -~\x01]*\n){2}": ("a Hive text table, separated by Ctrl-A", _AS_TABLE),
     rb"%PDF-": ("a PDF document", _AS_TABLE),
     rb".{257}ustar[\0 ]": ("a tar archive", _UNPACK),
     rb"7z\xbc\xaf|Rar!\x1a": ("a 7z or RAR archive", _UNPACK),
     rb"\x28\xb5\x2f\xfd|\x04\x22\x4d\x18": ("compressed with Zstandard or LZ4", _UNPACK),
 }
-_UNREAD_TEXT = {
+_UNSUPPORTED_TEXT = {
     r"version https://git-lfs": ("a Git LFS pointer, not the data", "Run `git lfs pull`."),
     r"(?i:(<\?xml[^>]*>\s*)?<(!doctype html|html|table|head|meta)\b)": ("an HTML page", _AS_TABLE),
     r"<\?xml|<(\w[\w:.-]*)[^<>]*>\s*<\w": ("an XML document", _AS_TABLE),
@@ -76,106 +74,109 @@ _ARFF = re.compile(r"(%.*\n\s*)*@relation\s", re.IGNORECASE)
 
 
 def has_common_name(path: Path) -> bool:
-    """Its name is a table's or an array's."""
+    """Whether the name is that of a table or an array."""
     return _COMMON_NAME.search(path.name) is not None
 
 
 def has_rare_name(path: Path) -> bool:
-    """Such a file often repeats a CSV file beside it, so it counts only where it is alone."""
+    """Whether the suffix is of a format that often repeats a CSV file beside it, as ARFF does."""
     return _RARE_NAME.search(path.name) is not None
 
 
-def detect(path: Path, hints: Hints) -> tuple[str, str]:
-    """The format, and the encoding if it is text. A format that is not read is refused by name."""
+def detect(path: Path, hints: ReadHints) -> tuple[ModuleType, str]:
+    """The module that reads the file, and its encoding if it is text.
+
+    Raises:
+        InputError: The format is not one that diabolo reads. The message names it if it can.
+    """
     start = head(path, SNIFFED_BYTES)
     if binary := _binary_format(path, start):
         return binary, ""
-    for pattern, (name, advice) in _UNREAD_BYTES.items():
+    for pattern, (name, advice) in _UNSUPPORTED_BINARY.items():
         if re.match(pattern, start, re.DOTALL):
-            raise _refusal(path, name, advice)
-    encoding = encoding_of(path, hints.encoding)
+            raise _unsupported(path, name, advice)
+    encoding = detect_encoding(path, hints.encoding)
     text = start.decode(encoding, "ignore").lstrip()
-    found = _text_format(text, path)
-    if hints.kind == "text" and found != "json":
-        return "delimited", encoding
-    for pattern, (name, advice) in _UNREAD_TEXT.items() if found == "delimited" else ():
+    reader = _text_format(text, path)
+    if hints.kind == "text" and reader is not json_records:
+        return delimited, encoding
+    for pattern, (name, advice) in _UNSUPPORTED_TEXT.items() if reader is delimited else ():
         if re.match(pattern, text):
-            raise _refusal(path, name, f"{advice} If each line is a text, add --kind text.")
-    return found, encoding
+            raise _unsupported(path, name, f"{advice} If each line is a text, add --kind text.")
+    return reader, encoding
 
 
-def has_records(path: Path, hints: Hints) -> bool:
-    """A text file has the lines of a known format, and so is no document."""
-    text = head(path, SNIFFED_BYTES).decode(encoding_of(path, hints.encoding), "ignore")
-    return _text_format(text.lstrip(), path) != "delimited"
+def holds_rows(path: Path, hints: ReadHints) -> bool:
+    """Whether a text file holds records or a table, and so is not one document."""
+    encoding = detect_encoding(path, hints.encoding)
+    text = head(path, SNIFFED_BYTES).decode(encoding, "ignore").lstrip()
+    return _text_format(text, path) is not delimited or delimited.is_table(path, encoding, hints)
 
 
 def is_zip_of_files(path: Path) -> bool:
-    """Workbooks and NumPy archives are zips too."""
-    with blaming(path):
-        return not archives.member(path) and _zip_format(path) == "zip"
+    """Whether the file is a zip to read as a folder. Workbooks and `.npz` files are zips too."""
+    with read_errors(path):
+        is_zip = not archives.member(path) and head(path, 4) in _ZIP_MAGIC
+        return is_zip and _zip_format(path) is archives
 
 
-def _binary_format(path: Path, start: bytes) -> str | None:
-    if start.startswith(b"PAR1") and b"\0" in start:
-        return "parquet"
-    if start.startswith(b"ARROW1\0"):
-        return "feather"
-    if tfrecord.is_header(start[:12]):
-        return "tfrecord"
-    if labelled.is_header(start[:12]):
-        return "array"
-    if start.startswith(b"MATLAB 5.0") or (suffix(path) == ".mat" and start[2:4] == b"\0\0"):
-        return "mat"
+def _binary_format(path: Path, start: bytes) -> ModuleType | None:
+    if (start.startswith(b"PAR1") and b"\0" in start) or start.startswith(parquet.FEATHER_MAGIC):
+        return parquet
+    if tfrecord.is_tfrecord(start[:12]):
+        return tfrecord
+    is_matlab = start.startswith(b"MATLAB 5.0") or (
+        suffix(path) == ".mat" and start[2:4] == b"\0\0"
+    )
+    if npy.is_array_file(start) or is_matlab:
+        return array_files
     if start.startswith(b"\xd0\xcf\x11\xe0"):
-        return "workbook"
-    found = _zip_format(path) if start.startswith(b"PK") else None
-    if found == "zip":
-        raise _refusal(path, "a zip among other files or within a zip", "Unpack it.")
-    return found
+        return workbook
+    reader = _zip_format(path) if start.startswith(_ZIP_MAGIC) else None
+    if reader is archives:
+        raise _unsupported(path, "a zip among other files or within a zip", "Unpack it.")
+    return reader
 
 
-def _zip_format(path: Path) -> str | None:
-    if head(path, 4) not in (b"PK\x03\x04", b"PK\x05\x06"):
-        return None
+def _zip_format(path: Path) -> ModuleType:
     with open_seekable(path) as file, zipfile.ZipFile(file) as archive:
         names = archive.namelist()
     if "content.xml" in names or any(name.startswith("xl/workbook.") for name in names):
-        return "workbook"
+        return workbook
     if "[Content_Types].xml" in names:
-        raise _refusal(path, "a Word or PowerPoint document", _AS_TABLE)
+        raise _unsupported(path, "a Word or PowerPoint document", _AS_TABLE)
     if any(name.endswith("/data.pkl") for name in names):
-        raise _refusal(path, "a PyTorch file, whose pickles are never loaded", _AS_ARRAY)
+        raise _unsupported(path, "a PyTorch file, whose pickles are never loaded", _AS_ARRAY)
     are_arrays = bool(names) and all(name.endswith(".npy") for name in names)
-    return "npz" if are_arrays and suffix(path) != ".zip" else "zip"
+    return array_files if are_arrays and suffix(path) != ".zip" else archives
 
 
-def _text_format(text: str, path: Path) -> str:
+def _text_format(text: str, path: Path) -> ModuleType:
     if _JSON.match(text) and (text[0] == "{" or "\t" not in text.partition("\n")[0]):
-        return "json"
+        return json_records
     if re.match(r"[{\[](?!\{?')", text) and suffix(path) in (".json", ".jsonl", ".ndjson"):
-        return "json"  # Or else it is damaged, which reading it will name.
+        return json_records  # If it is damaged, reading it will say where.
     if _ARFF.match(text) or (text.startswith("%") and suffix(path) == ".arff"):
-        return "arff"
+        return arff
     if ":" not in text and "=" not in text:
-        return "delimited"
+        return delimited
     lines = text.splitlines()
     # The last line may be cut short.
     lines = [line for line in lines[:-1] or lines if line.strip() and line[0] != "#"][:50]
     if len(text) > SNIFFED_BYTES / 2 and "\n" not in text:
         lines = [text.rpartition(" ")[0]]
     if _are_libsvm(lines):
-        return "libsvm"
-    return "log" if logs.parser_of(lines) else "delimited"
+        return libsvm
+    return logs if logs.parser_of(lines) else delimited
 
 
 def _are_libsvm(lines: list[str]) -> bool:
-    """`3 12:30` might be one, but it is a number and a time."""
+    """A line such as `3 12:30` fits the pattern, but is a number and a time."""
     if not all(_LIBSVM_LINE.fullmatch(line.strip()) for line in lines):
         return False
     pairs = [word for line in lines for word in line.split() if ":" in word]
     return not all(re.fullmatch(r"[012]?\d:[0-5]\d", pair) for pair in pairs)
 
 
-def _refusal(path: Path, name: str, advice: str) -> InputError:
+def _unsupported(path: Path, name: str, advice: str) -> InputError:
     return InputError(f"{path} is {name}. diabolo does not read it. {advice.format(path=path)}")

@@ -1,7 +1,6 @@
-"""Parquet, a row group at a time, and Arrow's own files."""
+"""Parquet, a row group at a time, and Feather, which is Arrow's own file."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,56 +8,75 @@ import pyarrow.ipc
 import pyarrow.parquet
 import pyarrow_hotfix  # noqa: F401  Without it, pyarrow before 14 unpickles a type that a file names.
 
+from ...schemas.queries import QUERY_KEY
 from .. import limits
-from ..cells import texts
-from ..frame import Declared, Frame
+from ..cells import arrow
+from ..frame import FileMetadata, Frame, ReadHints
 from ..names import column_names
 from ..sources.files import open_seekable
-from .records.typed_fields import record_frame
+from .ranges import Span, equal_parts
 
 PROBED_ROWS = 16
-QUERY_KEY = b"diabolo.query"
-"""In the metadata of a query's result: the query."""
+FEATHER_MAGIC = b"ARROW1\0"
 
 
-def frames(path: Path, span: tuple[int, int] | None) -> Iterator[Frame]:
+def frames(path: Path, encoding: str, hints: ReadHints, span: Span | None) -> Iterator[Frame]:
+    """Reads a Parquet file's row groups in the span, or all of a Feather file."""
     with open_seekable(path) as stream:
-        file = pyarrow.parquet.ParquetFile(stream)
-        limits.check_columns(path, file.metadata.num_columns)
-        schema = file.schema_arrow
-        query = (schema.metadata or {}).get(QUERY_KEY)
-        first_rows, declared = _row_bytes(file), _declared(schema)
-        for index in range(*span) if span else range(file.num_row_groups):
-            group = file.metadata.row_group(index)
-            row_bytes = max(1, first_rows, group.total_byte_size // max(1, group.num_rows))
-            by_size = 2 * limits.BATCH_BYTES // row_bytes
-            rows = max(1, min(limits.batch_rows(group.num_columns), by_size))
-            for batch in file.iter_batches(rows, [index], use_threads=False):
-                frame = _frame(batch, declared, "Parquet", path)
-                yield replace(frame, read_as={"query": query.decode()}) if query else frame
+        if stream.read(len(FEATHER_MAGIC)) == FEATHER_MAGIC:
+            yield from _feather_frames(pyarrow.ipc.open_file(stream), path)
+        else:
+            yield from _parquet_frames(pyarrow.parquet.ParquetFile(stream), path, span)
 
 
-def feather_frames(path: Path) -> Iterator[Frame]:
+def spans(path: Path, encoding: str, hints: ReadHints, count: int) -> list[Span]:
+    """Ranges of a Parquet file's row groups."""
     with open_seekable(path) as stream:
-        file = pyarrow.ipc.open_file(stream)
-        for index in range(file.num_record_batches):
-            try:
-                batch = file.get_batch(index)
-            except pa.ArrowMemoryError:
-                raise ValueError(f"batch {index + 1} claims more memory than there is") from None
-            batch.validate(full=True)  # Arrow trusts the file's offsets.
-            yield _frame(batch, _declared(file.schema), "Feather", path)
+        if stream.read(len(FEATHER_MAGIC)) == FEATHER_MAGIC:
+            return []
+        return equal_parts(pyarrow.parquet.ParquetFile(stream).num_row_groups, count)
 
 
-def _frame(batch: pa.RecordBatch, declared: Declared, format_name: str, path: Path) -> Frame:
-    longest = max(map(texts.longest, batch.columns), default=0)
+def _parquet_frames(
+    file: pyarrow.parquet.ParquetFile, path: Path, span: Span | None
+) -> Iterator[Frame]:
+    limits.check_columns(path, file.metadata.num_columns)
+    query = (file.schema_arrow.metadata or {}).get(QUERY_KEY)
+    read_as = {"query": query.decode()} if query else {"format": "Parquet"}
+    first_rows, metadata = _row_bytes(file), _metadata(file.schema_arrow)
+    for index in range(*span) if span else range(file.num_row_groups):
+        group = file.metadata.row_group(index)
+        row_bytes = max(1, first_rows, group.total_byte_size // max(1, group.num_rows))
+        by_size = 2 * limits.BATCH_BYTES // row_bytes
+        rows = max(1, min(limits.batch_rows(group.num_columns), by_size))
+        for batch in file.iter_batches(rows, [index], use_threads=False):
+            yield Frame(_columns(batch, path), metadata=metadata, read_as=read_as)
+
+
+def _feather_frames(file: pyarrow.ipc.RecordBatchFileReader, path: Path) -> Iterator[Frame]:
+    metadata = _metadata(file.schema)
+    for index in range(file.num_record_batches):
+        try:
+            batch = file.get_batch(index)
+        except pa.ArrowMemoryError:
+            raise ValueError(f"batch {index + 1} claims more memory than there is") from None
+        batch.validate(full=True)  # Arrow trusts the file's offsets.
+        yield Frame(_columns(batch, path), metadata=metadata, read_as={"format": "Feather"})
+
+
+def _columns(batch: pa.RecordBatch, path: Path) -> dict[str, pa.Array]:
+    """The batch's columns, with a struct's fields as columns such as `user.age`."""
+    longest = max(map(arrow.max_cell_bytes, batch.columns), default=0)
     limits.check(f"The size of a cell in {path}", longest, limits.ROW_BYTES, "Cut it.")
-    fields = zip(batch.schema.names, batch.columns, strict=True)
-    return record_frame(fields, format_name, declared)
+    table = pa.Table.from_batches([batch])
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    cells = (column.chunk(0) for column in table.columns)
+    return dict(zip(column_names(table.column_names), cells, strict=True))
 
 
-def _declared(schema: pa.Schema) -> Declared:
-    """Only pandas' own note shows that a column of numbers was a category."""
+def _metadata(schema: pa.Schema) -> FileMetadata:
+    """Only pandas' metadata shows that a column of numbers was a category or the index."""
     try:
         note = schema.pandas_metadata or {"index_columns": [], "columns": []}
         index = [name for name in note["index_columns"] if isinstance(name, str)]
@@ -66,19 +84,14 @@ def _declared(schema: pa.Schema) -> Declared:
     except (KeyError, TypeError):
         index, categories = [], []
     categories += [field.name for field in schema if pa.types.is_dictionary(field.type)]
-    return Declared(True, tuple(column_names(sorted(set(categories)))), tuple(column_names(index)))
-
-
-def _row_bytes(file: pyarrow.parquet.ParquetFile) -> int:
-    """Of the first rows. The file's own sizes count a cell only once, however often it repeats."""
-    if file.metadata.num_rows <= PROBED_ROWS:
-        return 0
-    first = next(file.iter_batches(PROBED_ROWS, use_threads=False), None)
-    return (
-        sum(texts.to_arrow(cells).nbytes for cells in first.columns) // len(first) if first else 0
+    return FileMetadata(
+        True, tuple(column_names(sorted(set(categories)))), tuple(column_names(index))
     )
 
 
-def row_groups(path: Path) -> int:
-    with open_seekable(path) as stream:
-        return pyarrow.parquet.ParquetFile(stream).num_row_groups
+def _row_bytes(file: pyarrow.parquet.ParquetFile) -> int:
+    """The size of one of the first rows. The file's own sizes count a repeated cell only once."""
+    if file.metadata.num_rows <= PROBED_ROWS:
+        return 0
+    first = next(file.iter_batches(PROBED_ROWS, use_threads=False), None)
+    return sum(arrow.to_arrow(c).nbytes for c in first.columns) // len(first) if first else 0

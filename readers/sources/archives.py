@@ -12,12 +12,14 @@ from .. import limits
 
 
 class Member(NamedTuple):
+    """One file in an open zip."""
+
     archive: zipfile.ZipFile
     info: zipfile.ZipInfo
 
 
 class Contents(NamedTuple):
-    """By the parts of their paths."""
+    """The files and folders of a zip, by the parts of their paths."""
 
     members: dict[tuple[str, ...], Member]
     folders: set[tuple[str, ...]]
@@ -40,12 +42,12 @@ def member(path: Path) -> Member | None:
 
 
 def paths_in(archive: Path) -> list[Path]:
-    """Of every file in the archive."""
+    """The path of every file in the archive."""
     return [archive.joinpath(*parts) for parts in _contents(archive).members]
 
 
 def folders_in(folder: Path) -> list[Path] | None:
-    """None unless the folder is an archive, or lies in one."""
+    """The subfolders of a folder in a zip, or None if the folder is not in one."""
     archive = enclosing(folder / "-")
     if archive is None:
         return None

@@ -1,12 +1,12 @@
 """A query's result as a Parquet file. A run reads its data several times, and tables change."""
 
-import hashlib
 import shutil
 import tempfile
 import uuid
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -15,19 +15,18 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from ...schemas.errors import InputError
-from ...schemas.queries import Query, is_query, parsed, without_password
+from ...schemas.queries import QUERY_KEY, Query, is_query, parsed, without_password
 from ...storage.locations import location
 from .. import limits
-from ..cells.numeric_dates import DAY
-from ..formats.parquet import QUERY_KEY
 from ..names import column_names
+from .files import sha256
 
 TYPED_ROWS = (1 << 16, 1 << 20, 1 << 24)
 """SQLite's columns have no fixed types. Each try finds them from this many rows."""
 
 
 def as_file(data: str, owner: object) -> str:
-    """A path stays as it is. A query's result is in a temporary file while `owner` lives."""
+    """DATA as a path. A query's result is in a temporary file for as long as `owner` lives."""
     if not is_query(data):
         return data
     folder = tempfile.mkdtemp(prefix="diabolo-")
@@ -36,23 +35,23 @@ def as_file(data: str, owner: object) -> str:
 
 
 def snapshot(data: str, folder: Path) -> Path:
-    """Runs the query. The file is named by its content, so that a rerun finds the cache."""
+    """Runs the query, and returns the Parquet file in `folder` that has its result.
+
+    The file is named by its content, so that a rerun on the same rows finds the cache.
+    """
     query, shown = parsed(data), without_password(data)
     scheme = query.url.partition("://")[0].partition("+")[0]
-    if scheme not in _WRITERS:
+    if scheme not in _DRIVERS:
         raise InputError(
             f"Cannot read {shown}. Give a sqlite:// or postgresql:// address, or export the rows."
         )
     if not query.sql.strip():
         raise InputError(f"{shown} has no query. End it with ?query=SELECT ..., all in quotes.")
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as staging, _blaming(query):
-        staged, digest = Path(staging, "result"), hashlib.sha256()
-        _WRITERS[scheme](query, lambda batches: _write(batches, staged, shown))
-        with staged.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
-        path = folder / f"query-{digest.hexdigest()[:16]}.parquet"
+    with tempfile.TemporaryDirectory(dir=folder) as staging, _query_errors(query):
+        staged = Path(staging, "result")
+        _DRIVERS[scheme](query, lambda batches: _write(batches, staged, shown))
+        path = folder / f"query-{sha256(staged.open('rb')).hex()[:16]}.parquet"
         return path if path.exists() else staged.replace(path)
 
 
@@ -97,7 +96,7 @@ def _from_postgresql(query: Query, write: Callable[[pa.RecordBatchReader], None]
         write(cursor.fetch_record_batch())
 
 
-_WRITERS = {"sqlite": _from_sqlite, "postgresql": _from_postgresql, "postgres": _from_postgresql}
+_DRIVERS = {"sqlite": _from_sqlite, "postgresql": _from_postgresql, "postgres": _from_postgresql}
 
 
 def _write(batches: pa.RecordBatchReader, path: Path, shown: str) -> None:
@@ -120,19 +119,19 @@ def _storable(cells: Any, field: pa.Field) -> pa.Array:
     """Parquet has no intervals, and the driver gives a UUID as its bytes."""
     cells = cells.storage if isinstance(cells, pa.ExtensionArray) else cells
     if pa.types.is_interval(cells.type):
-        micros = [
-            span and (30 * span.months + span.days) * DAY * 10**6 + span.nanoseconds // 1000
+        spans = [
+            span and timedelta(30 * span.months + span.days, microseconds=span.nanoseconds // 1000)
             for span in cells.to_pylist()
         ]
-        return pa.array(micros, pa.duration("us"))
+        return pa.array(spans, pa.duration("us"))
     if (field.metadata or {}).get(b"ADBC:postgresql:typname") == b"uuid":
         return pa.array([c and str(uuid.UUID(bytes=c)) for c in cells.to_pylist()], pa.string())
     return cells
 
 
 @contextmanager
-def _blaming(query: Query) -> Iterator[None]:
-    """A driver's message may repeat the address that it was given."""
+def _query_errors(query: Query) -> Iterator[None]:
+    """Turns a driver's errors into an `InputError`, without the password that they may repeat."""
     from adbc_driver_manager import Error
 
     try:

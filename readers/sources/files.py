@@ -1,7 +1,8 @@
-"""Opening files, whatever their compression and encoding."""
+"""Opens files, whatever their compression and text encoding, on a disk, in a store or in a zip."""
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import os
@@ -28,9 +29,11 @@ CODE_PAGES = {
     **dict.fromkeys(("cp1250", "cp1254", "cp1257"), 0.6),
     **dict.fromkeys(("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp950"), 0.2),
 }
-"""Those of Windows, each with its weight: a lone Western accent is a letter in most of them."""
+"""The code pages of Windows, each with a prior. Without one, chardet takes a Spanish or Norwegian
+file with few accents for Central European or Baltic.
+"""
 ENCODING_SAMPLE = 4 << 20
-DAMAGE = (
+READ_ERRORS = (
     OSError,
     EOFError,
     ValueError,
@@ -39,6 +42,7 @@ DAMAGE = (
     lzma.LZMAError,
     zipfile.BadZipFile,
 )
+"""What libraries raise for a damaged or unreadable file."""
 DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b\x08": gzip.open,
     b"\xfd7zXZ\0": lzma.open,
@@ -47,35 +51,35 @@ DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 
 
 def open_stored(path: Path) -> IO[bytes]:
-    """The bytes as they lie there, compressed or not."""
+    """Opens the file's bytes as they are stored, without decompressing them."""
     member = archives.member(path)
     return member.archive.open(member.info) if member else opened(path)
 
 
 def is_file(path: Path) -> bool:
-    """On a disk, in a store or in a zip."""
+    """Whether the path names a file on a disk, in a store or in a zip."""
     return locations.is_file(path) or archives.member(path) is not None
 
 
 def size_of(path: Path) -> int:
-    """Of what `open_stored` gives."""
+    """The file's size in bytes as it is stored."""
     member = archives.member(path)
     return member.info.file_size if member else path.stat().st_size
 
 
 def is_seekable(path: Path) -> bool:
-    """Any part of its content can be reached without reading what comes before."""
+    """Whether any part of the content can be read without reading what comes before."""
     with open_stored(path) as file:
         return not (isinstance(file, zipfile.ZipExtFile) or _decompressor(file))
 
 
 def suffix(path: Path) -> str:
-    """In lower case, and before that of any compression."""
+    """The suffix in lower case, before that of any compression: `.csv` for `a.CSV.gz`."""
     return os.path.splitext(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower()))[1]
 
 
 def open_bytes(path: Path) -> IO[bytes]:
-    """The content, decompressed."""
+    """Opens the file's content, decompressed, to read from start to end."""
     file = open_stored(path)
     if (decompressor := _decompressor(file)) is None:
         return file
@@ -85,7 +89,7 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 
 def open_seekable(path: Path) -> IO[bytes]:
-    """For formats that are not read from start to end. A compressed file is held in memory."""
+    """Opens the file's content for random access. A compressed file is held in memory."""
     if is_seekable(path):
         return opened(path)
     content = io.BytesIO()
@@ -103,11 +107,13 @@ def _decompressor(file: IO[bytes]) -> Callable[[Any], Any] | None:
 
 
 def head(path: Path, size: int) -> bytes:
+    """The first `size` bytes of the content."""
     with open_bytes(path) as file:
         return file.read(size)
 
 
-def encoding_of(path: Path, code_page: str | None) -> str:
+def detect_encoding(path: Path, code_page: str | None) -> str:
+    """The text encoding: Unicode, or else `code_page` or the likeliest one of Windows."""
     guesses = chardet.detect_all(
         head(path, ENCODING_SAMPLE),
         ignore_threshold=True,
@@ -127,7 +133,7 @@ def encoding_of(path: Path, code_page: str | None) -> str:
 
 
 def lines(file: IO[bytes], encoding: str, source: object) -> Iterator[str]:
-    """With their own line ends. A line past the limit is refused before it is read whole."""
+    """Yields lines with their own line ends. One past the limit is refused as it is read."""
     with io.TextIOWrapper(file, encoding, newline="") as text:
         while line := text.readline(limits.ROW_BYTES + 1):
             if len(line) > limits.ROW_BYTES:
@@ -137,14 +143,15 @@ def lines(file: IO[bytes], encoding: str, source: object) -> Iterator[str]:
 
 
 def check_unpacked_size(path: Path, limit: int) -> None:
+    """Refuses a format that is a zip, such as xlsx, if its members exceed the limit."""
     with open_seekable(path) as file, zipfile.ZipFile(file) as archive:
         size = sum(member.file_size for member in archive.infolist())
     limits.check(f"The unpacked size of {path}", size, limit, "Save it as .npy, CSV or Parquet.")
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Turns what libraries raise about a damaged file into a message that names it."""
+def read_errors(path: Path) -> Iterator[None]:
+    """Turns what libraries raise about a damaged file into an `InputError` that names it."""
     try:
         yield
     except InputError:
@@ -155,8 +162,17 @@ def blaming(path: Path) -> Iterator[None]:
             f"{path} is not {error.encoding} throughout: see {near!r}. "
             "Save it as UTF-8, or name its code page with --encoding."
         ) from None
-    except DAMAGE as error:
+    except READ_ERRORS as error:
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")
         raise InputError(
             f"Cannot read {path}: {cause}. Check that the file is whole and readable."
         ) from None
+
+
+def sha256(file: IO[bytes]) -> bytes:
+    """The digest of an open file, which is then closed."""
+    digest = hashlib.sha256()
+    with file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.digest()

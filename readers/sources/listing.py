@@ -11,7 +11,7 @@ from ...schemas.places import in_store
 from ...schemas.queries import without_password
 from ...storage.locations import location, matching, reaching, store_of
 from . import archives
-from .files import blaming, head
+from .files import head, read_errors
 
 _NOT_DATA = re.compile(
     r"\.|~\$|__MACOSX|Thumbs\.db$|desktop\.ini$|.*\.crc$|.*_\$folder\$$"
@@ -20,7 +20,7 @@ _NOT_DATA = re.compile(
 
 
 def input_files(data: str) -> list[Path]:
-    """Every file that DATA names, in natural order."""
+    """Every file that DATA names, in natural order. Raises an `InputError` if there is none."""
     if "://" in data and not in_store(data):
         raise InputError(
             f"Cannot read {without_password(data)}. Download it, or give an s3:// or gs:// address."
@@ -36,15 +36,15 @@ def input_files(data: str) -> list[Path]:
 
 
 def files_in(archive: Path) -> list[Path]:
-    """Of a zip, in natural order."""
-    with blaming(archive):
+    """The files of a zip that are not hidden, in natural order."""
+    with read_errors(archive):
         paths = archives.paths_in(archive)
     shown = [path for path in paths if not any(map(_is_hidden, path.parts[len(archive.parts) :]))]
     return sorted(shown, key=_natural_order)
 
 
 def check_no_old_versions(root: Path) -> None:
-    """A lakehouse table keeps the files of deleted and rewritten rows beside the current ones."""
+    """Refuses a lakehouse table, which keeps files of deleted rows beside the current ones."""
     log = root / "_delta_log"
     commits = log.iterdir() if log.is_dir() else ()
     if any("checkpoint" in f.name or (f.suffix == ".json" and _removes(f)) for f in commits):
@@ -65,7 +65,7 @@ def _removes(commit: Path) -> bool:
 
 
 def _members(data: str) -> list[Path]:
-    """Those that a path or a glob names inside a zip."""
+    """The files that a path or a glob names inside a zip."""
     archive, pattern = archives.enclosing(location(data)), str(location(data))
     if archive is None:
         return []

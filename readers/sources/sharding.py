@@ -1,9 +1,12 @@
-"""From DATA, which is a file, a folder or a glob, to pieces of work and their frames."""
+"""Divides DATA, which is a file, a folder or a glob, into shards, and reads their frames."""
 
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -11,25 +14,30 @@ from ...schemas.dataset import Dataset
 from ...schemas.errors import InputError
 from ...storage.locations import location, shortest
 from .. import formats, limits
-from ..formats import detection, folders, label_tables, partitions, small_files
-from ..formats.arrays import labelled
-from ..formats.blocks import even_spans
-from ..formats.tables import sniffing
-from ..frame import Frame, Hints, Origin
+from ..cells.images import IMAGE_SUFFIXES
+from ..formats import array_files, detection, folders, small_files
+from ..formats.ranges import even_spans
+from ..formats.small_files import join_small_frames
+from ..formats.tables.delimited import pa
+from ..frame import Frame, Origin, ReadHints
 from . import listing
-from .files import blaming, size_of, suffix
-from .joining import joined
+from .files import read_errors, size_of, suffix
 
 FILES_PER_SHARD = 2048
 SMALL_FILE_BYTES = 256 << 10
-"""Files under this size share a piece, since each piece costs a shard for each split."""
+"""Files under this size share a shard, since each shard costs an output file for each split."""
 FEW_FILES = 16
-"""Up to this many each have their own piece all the same."""
+"""Up to this many each have their own shard all the same."""
+
+Item = TypeVar("Item")
 
 _PART = re.compile(r"part-\d|\d{4,}_\d+|.*\.parquet$")
 _NOTE = re.compile(
     r"_|readme|licen[cs]e|.*(manifest(\.json)?|-manifest\.csv|\.(md|names|metadata))$", re.I
 )
+
+
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
@@ -38,89 +46,93 @@ class Shard:
 
     paths: tuple[Path, ...]
     root: Path
-    collection: folders.Collection | None = None
-    """Set where each file is one row."""
+    collection: folders.FileKind | None = None
+    """What each file holds, where each file is one row."""
     span: tuple[int, int] | None = None
     """The part of the only file, in its format's own units."""
     test: bool = False
     has_splits: bool = False
     """The collection's top folders are `train`, `test` and the like."""
-    peek: bool = False
-    """The first rows will probably do, so little is read at a time."""
-    labels: label_tables.Labels | None = None
+    labels: folders.LabelTable | None = None
     """What a table beside a collection says of each of its files."""
 
 
-def whole(data: str, hints: Hints, test: bool = False) -> Shard:
-    """The files of DATA that hold rows: not a README or the like beside them."""
+def whole(data: str, hints: ReadHints, test: bool = False) -> Shard:
+    """One shard of all the files of DATA that hold rows, without a README or the like."""
     named = listing.input_files(data)
     files = _unpacked(named)
     is_folder = files is named and location(data).is_dir()
     root = location(data) if is_folder else _common_folder(files)
-    images = [file for file in files if suffix(file) in folders.IMAGE_SUFFIXES]
+    images = [file for file in files if suffix(file) in IMAGE_SUFFIXES]
     documents = [file for file in files if suffix(file) in folders.DOCUMENT_SUFFIXES]
     tables = [file for file in files if detection.has_common_name(file)]
+
+    def collection(files: list[Path], kind: folders.FileKind) -> Shard:
+        has_splits = folders.has_split_folders(files, root)
+        labels = folders.find_labels(files, tables, hints)
+        return Shard(tuple(files), root, kind, test=test, has_splits=has_splits, labels=labels)
+
     if images and (len(images) >= len(tables) or hints.kind == "image"):
-        return _collection(images, tables, root, "image", hints, test)
+        return collection(images, "image")
     tables = tables or [file for file in files if detection.has_rare_name(file)]
     if len(documents) > max(1, len(tables)) and _are_documents(documents, hints):
-        return _collection(documents, tables, root, "text", hints, test)
+        return collection(documents, "text")
     if is_folder:
         listing.check_no_old_versions(root)
     tables = _without_notes(tables or files, root, has_data_names=bool(tables))
-    return Shard(tuple(labelled.without_label_files(tables)), root, test=test)
+    return Shard(tuple(array_files.without_label_files(tables)), root, test=test)
 
 
-def divided(piece: Shard, hints: Hints, dataset: Dataset) -> list[Shard]:
-    """In order, and each worth a worker's while."""
+def divided(shard: Shard, hints: ReadHints, dataset: Dataset) -> list[Shard]:
+    """Divides a shard into smaller ones, in order. Large files are cut and small ones grouped."""
     if dataset.features[0].channels:
-        return [piece]  # A sequence's steps may lie in any part of any file.
-    if piece.collection:
-        return [_part(piece, *span) for span in even_spans(0, len(piece.paths), FILES_PER_SHARD)]
-    pieces, start, held = [], 0, 0
-    for index, path in enumerate(piece.paths):
-        with blaming(path):
+        return [shard]  # A sequence's steps may lie in any part of any file.
+    if shard.collection:
+        return [_slice(shard, *span) for span in even_spans(0, len(shard.paths), FILES_PER_SHARD)]
+    shards, start, held = [], 0, 0
+    for index, path in enumerate(shard.paths):
+        with read_errors(path):
             size = size_of(path)
             spans = formats.spans(path, hints)
-        is_large = size >= SMALL_FILE_BYTES or bool(spans) or len(piece.paths) <= FEW_FILES
+        is_large = size >= SMALL_FILE_BYTES or bool(spans) or len(shard.paths) <= FEW_FILES
         if start < index and (is_large or held >= formats.PIECE_BYTES):
-            pieces.append(_part(piece, start, index))
+            shards.append(_slice(shard, start, index))
             start, held = index, 0
         held += size
         if is_large:
-            pieces += [replace(piece, paths=(path,), span=span) for span in spans or [None]]
+            shards += [replace(shard, paths=(path,), span=span) for span in spans or [None]]
             start, held = index + 1, 0
-    return [*pieces, _part(piece, start, len(piece.paths))] if start < len(piece.paths) else pieces
+    return [*shards, _slice(shard, start, len(shard.paths))] if start < len(shard.paths) else shards
 
 
-def frames(piece: Shard, hints: Hints) -> Iterator[Frame]:
-    """Of bounded size, none of them empty, in the files' order."""
-    if not piece.collection:
-        own = joined(_of_each_file(piece, hints))
-        return (partitions.added_to(frame, piece.root, hints) for frame in own)
-    rows = folders.frames(piece.paths, piece.root, piece.collection, piece.has_splits, hints)
-    return _bounded(piece.labels.added_to(rows) if piece.labels else rows)
+def frames(shard: Shard, hints: ReadHints) -> Iterator[Frame]:
+    """Yields the shard's frames in the files' order. Each is bounded in size, and none is empty."""
+    if not shard.collection:
+        own = join_small_frames(_file_frames(shard, hints))
+        return (with_partitions(frame, shard.root, hints) for frame in own)
+    rows = folders.frames(shard.paths, shard.root, shard.collection, shard.has_splits, hints)
+    return _bounded(shard.labels.added_to(rows) if shard.labels else rows)
 
 
-def _of_each_file(piece: Shard, hints: Hints) -> Iterator[Frame]:
+def _file_frames(shard: Shard, hints: ReadHints) -> Iterator[Frame]:
     done = 0
-    while done < len(piece.paths):
-        paths = piece.paths[done : done + small_files.MOST_FILES]
+    while done < len(shard.paths):
+        paths = shard.paths[done : done + small_files.MAX_FILES]
         count, together = small_files.read_together(paths, hints)
         done += max(1, count)
         if together is not None:
             yield from _bounded([replace(together, source=shortest(paths[0]))])
             continue
         for path in paths[: max(1, count)]:
-            with blaming(path):
-                for frame in _bounded(formats.frames(path, hints, piece.span, piece.peek)):
+            with read_errors(path):
+                for frame in _bounded(formats.frames(path, hints, shard.span)):
                     hints = replace(hints, layout=frame.layout)
                     source = "the query's result" if "query" in frame.read_as else shortest(path)
                     yield replace(frame, source=source, origins=(Origin(0, path, frame.start),))
 
 
 def _unpacked(files: list[Path]) -> list[Path]:
-    """Zips give way to their members, unless data lies beside them, as it does once unpacked."""
+    """Replaces zips by their members, unless data lies beside them, as it does once unpacked."""
     if len(files) == 1:
         zips = [file for file in files if detection.is_zip_of_files(file)]
     else:
@@ -134,7 +146,7 @@ def _unpacked(files: list[Path]) -> list[Path]:
 
 
 def _without_notes(files: list[Path], root: Path, has_data_names: bool) -> list[Path]:
-    """Among the parts that Spark and its kin write, a name like a note's is one even in a CSV."""
+    """Leaves out a README and the like. Among Spark's parts, even one that ends in `.csv`."""
     if has_data_names and not any(_PART.match(file.name) for file in files):
         return files
     kept = [
@@ -151,22 +163,9 @@ def _common_folder(files: list[Path]) -> Path:
     return next(top for top in files[0].parents if all(f.is_relative_to(top) for f in folders))
 
 
-def _collection(
-    files: list[Path],
-    tables: list[Path],
-    root: Path,
-    kind: folders.Collection,
-    hints: Hints,
-    test: bool,
-) -> Shard:
-    has_splits = folders.has_split_folders(files, root)
-    labels = label_tables.labels_of(files, tables, hints)
-    return Shard(tuple(files), root, kind, test=test, has_splits=has_splits, labels=labels)
-
-
-def _part(piece: Shard, start: int, stop: int) -> Shard:
-    labels = piece.labels.rows(start, stop) if piece.labels else None
-    return replace(piece, paths=piece.paths[start:stop], labels=labels)
+def _slice(shard: Shard, start: int, stop: int) -> Shard:
+    labels = shard.labels.rows(start, stop) if shard.labels else None
+    return replace(shard, paths=shard.paths[start:stop], labels=labels)
 
 
 def _bounded(frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -182,12 +181,47 @@ def _bounded(frames: Iterable[Frame]) -> Iterator[Frame]:
         start += len(frame)
 
 
-def _are_documents(files: list[Path], hints: Hints) -> bool:
+def _are_documents(files: list[Path], hints: ReadHints) -> bool:
     if hints.kind in ("text", "table"):
         return hints.kind == "text"
-    with blaming(files[0]):
-        return not all(_holds_rows(file, hints) for file in files[:3])
+    with read_errors(files[0]):
+        return not all(detection.holds_rows(file, hints) for file in files[:3])
 
 
-def _holds_rows(path: Path, hints: Hints) -> bool:
-    return detection.has_records(path, hints) or sniffing.is_table(path, hints)
+def with_partitions(frame: Frame, root: Path, hints: ReadHints) -> Frame:
+    """Adds the columns that lie in the names of folders, as in `year=2024/part-0.parquet`.
+
+    The folders below `root` count, and so do those above it that the training data had.
+    """
+    if frame.array_shape is not None:
+        return frame
+    by_file = [_partitions(origin.path, root, hints) for origin in frame.origins]
+    names = dict.fromkeys(name for own in by_file for name in own if name not in frame.columns)
+    if not names:
+        return frame
+    files = np.searchsorted([own.row for own in frame.origins], np.arange(len(frame)), "right") - 1
+    added = {
+        name: pa.array([own.get(name) for own in by_file], pa.string()).take(files)
+        for name in names
+    }
+    return replace(frame, columns=frame.columns | added)
+
+
+def _partitions(path: Path, root: Path, hints: ReadHints) -> dict[str, str | None]:
+    found = {}
+    for depth, folder in enumerate(path.parts[:-1]):
+        if "=" in folder[1:]:
+            name, value = map(unquote, folder.split("=", 1))
+            if depth >= len(root.parts) or name in hints.names:
+                found[name] = None if value == HIVE_NULL else value
+    return found
+
+
+def prefetch(items: Iterator[Item]) -> Iterator[Item]:
+    """Makes the next item on another thread while one is in use. Errors keep their order."""
+    item = next(items, None)
+    with ThreadPoolExecutor(1) as reader:
+        while item is not None:
+            pending = reader.submit(next, items, None)
+            yield item
+            item = pending.result()

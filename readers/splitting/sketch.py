@@ -1,34 +1,37 @@
-"""Rows of any kind as a few numbers each, with about the distances that the rows have."""
+"""Random projections of rows of any kind: a few numbers each, at about the rows' own distances."""
 
 import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from ...schemas.dataset import Dataset, Feature
 from ..batch import Batch
 from ..cells import values
+from ..cells.arrow import compute, to_arrow
 from . import splits
 
 DIMENSIONS = 32
-"""Of the random projection (Johnson and Lindenstrauss 1984)."""
+"""The size of the random projection (Johnson and Lindenstrauss 1984)."""
 THUMBNAIL = (12, 12)
-MOST_CHARACTERS = 2000
-"""That are read of a text."""
+MAX_CHARACTERS = 2000
+"""How much of a text is read."""
 SCALING_ROWS = 2000
 DIRECTIONS = 4093
 """Nearly orthogonal unit vectors, among which a word or a category's value picks by its hash."""
 
-Table = TypeVar("Table", "Cells", "Sketch")
 Scaling = tuple[np.ndarray, np.ndarray]
-"""Each column's centre and spread."""
+"""Each column's mean and standard deviation."""
 
 
-class Cells(NamedTuple):
-    """Rows as matrices. Hashes stand for strings."""
+@dataclass(frozen=True)
+class RowMatrices:
+    """Rows of any features as matrices. Hashes stand for strings."""
 
     numbers: np.ndarray
     """[rows, number columns], with NaN for missing. Dates are not among them."""
@@ -43,37 +46,29 @@ class Cells(NamedTuple):
     places: np.ndarray
     """[rows]: the hash of all of a row's inputs."""
 
+    def take(self, rows: np.ndarray) -> "RowMatrices":
+        """The rows at these indices."""
+        return RowMatrices(*(matrix[rows] for matrix in vars(self).values()))
 
-class Sketch(NamedTuple):
-    """What is kept of each row of the whole data."""
-
-    points: np.ndarray
-    """float32 [rows, DIMENSIONS], or no columns if the split has no need of them."""
-    places: np.ndarray
-    labels: np.ndarray
-    dates: np.ndarray
-    """[rows]: those that order the rows, or zeros."""
-    strata: np.ndarray
-    """uint64 [rows]: the class that the rows are sorted by, or zeros."""
-
-
-def taken(table: Table, rows: np.ndarray) -> Table:
-    return table._make(column[rows] for column in table)
-
-
-def joined(parts: Sequence[Table]) -> Table:
-    return parts[0]._make(map(np.concatenate, zip(*parts, strict=True)))
+    @staticmethod
+    def joined(parts: Iterable["RowMatrices"]) -> "RowMatrices":
+        """The parts end to end."""
+        by_field = zip(*(vars(part).values() for part in parts), strict=True)
+        return RowMatrices(*map(np.concatenate, by_field))
 
 
 def date_names(dataset: Dataset) -> list[str]:
+    """The names of the columns of `RowMatrices.dates`."""
     return [feature.name for feature in dataset.features if feature.date and not feature.ignored]
 
 
 def category_names(dataset: Dataset) -> list[str]:
-    return [feature.name for feature in dataset.of_kind("category", "id") if not feature.ignored]
+    """The names of the columns of `RowMatrices.categories`."""
+    return [f.name for f in dataset.features if f.is_categorical and not f.ignored]
 
 
-def cells_of(batch: Batch, dataset: Dataset) -> Cells:
+def to_matrices(batch: Batch, dataset: Dataset) -> RowMatrices:
+    """The features of a batch that the model looks at, as matrices."""
     numbers, arrays, categories, dates = [], [], [], []
     for name, tensor in dataset.tensors.items():
         looked_at = [not feature.ignored for feature in tensor.features]
@@ -82,11 +77,10 @@ def cells_of(batch: Batch, dataset: Dataset) -> Cells:
         feature, cells = tensor.features[0], batch.tensors[name]
         if feature.date:
             dates.append(cells)
-        elif feature.kind == "number":
-            numbers.append(
-                values.without_sentinels(cells.reshape(len(cells), -1), dataset)[:, looked_at]
-            )
-        elif feature.kind in ("category", "id"):
+        elif feature.is_number:
+            columns = cells.reshape(len(cells), -1)[:, looked_at]
+            numbers.append(values.without_sentinels(columns, dataset))
+        elif feature.is_categorical:
             categories.append(splits.text_hashes(cells))
         else:
             arrays.append(_array(cells, feature))
@@ -95,7 +89,7 @@ def cells_of(batch: Batch, dataset: Dataset) -> Cells:
         return np.column_stack([np.empty((len(batch), 0), dtype), *columns])
 
     labels = np.full(len(batch), "", object) if batch.labels is None else batch.labels
-    return Cells(
+    return RowMatrices(
         matrix(numbers, np.float32),
         matrix(arrays, np.float32),
         matrix(categories, np.uint64),
@@ -105,22 +99,21 @@ def cells_of(batch: Batch, dataset: Dataset) -> Cells:
     )
 
 
-def scaling_of(cells: Cells) -> Scaling:
-    """A number has a spread of its own. An array's values share one, as they share a unit."""
+def fit_scaling(cells: RowMatrices) -> Scaling:
+    """Each number gets its own deviation. An array's values share one, as they share a unit."""
     step = math.ceil(len(cells.places) / SCALING_ROWS)
-    some = np.ma.masked_invalid(
-        np.hstack([cells.numbers[::step], cells.arrays[::step]], dtype=float)
-    )
+    sample = np.hstack([cells.numbers[::step], cells.arrays[::step]], dtype=float)
+    some = np.ma.masked_invalid(sample)
     center, variances = some.mean(axis=0).filled(0), some.var(axis=0).filled(0)
     if cells.arrays.size:
         variances[cells.numbers.shape[1] :] = variances[cells.numbers.shape[1] :].mean()
     return center, np.sqrt(np.where(variances > 0, variances, 1))
 
 
-def points_of(cells: Cells, scaling: Scaling) -> np.ndarray:
-    """float32 [rows, DIMENSIONS]. Far values are drawn in, as a model's units draw them in."""
-    center, spread = scaling
-    scaled = np.nan_to_num(np.arcsinh((np.hstack([cells.numbers, cells.arrays]) - center) / spread))
+def project(cells: RowMatrices, scaling: Scaling) -> np.ndarray:
+    """float32 [rows, DIMENSIONS]. Outliers are first drawn in by arcsinh, as in a model's units."""
+    center, std = scaling
+    scaled = np.nan_to_num(np.arcsinh((np.hstack([cells.numbers, cells.arrays]) - center) / std))
     points = scaled.astype(np.float32) @ _directions(len(center), seed=1)
     directions = _directions(DIRECTIONS)
     for column, hashes in enumerate(cells.categories.T):
@@ -128,25 +121,30 @@ def points_of(cells: Cells, scaling: Scaling) -> np.ndarray:
     return points
 
 
-def sketches(batches: Iterable[Batch], dataset: Dataset) -> Iterator[Sketch]:
-    """In the units of the first rows, so that no more than those are held whole."""
-    rest, first = (cells_of(batch, dataset) for batch in batches), []
+def sketches(batches: Iterable[Batch], dataset: Dataset) -> Iterator[Batch]:
+    """Yields the little that splitting needs of each row, so that all rows fit in memory.
+
+    The tensors are `points` [rows, DIMENSIONS], scaled as the first rows are, and `places`,
+    `labels`, `dates` and `strata`, each [rows]. One that the split does not use is empty or zero.
+    """
+    rest, first = (to_matrices(batch, dataset) for batch in batches), []
     while sum(len(cells.places) for cells in first) < SCALING_ROWS and (cells := next(rest, None)):
         first.append(cells)
-    scaling, split = scaling_of(joined(first)), dataset.split
+    scaling, split = fit_scaling(RowMatrices.joined(first)), dataset.split
     needs_points = split.near_copies or split.in_runs
     for cells in chain(first, rest):
         rows = len(cells.places)
         dates = dict(zip(date_names(dataset), cells.dates.T, strict=True))
         classes = dict(zip(category_names(dataset), cells.categories.T, strict=True))
         classes |= {dataset.label: cells.labels} if dataset.label else {}
-        yield Sketch(
-            points_of(cells, scaling) if needs_points else np.empty((rows, 0), np.float32),
-            cells.places,
-            cells.labels,
-            dates.get(split.date or "", np.zeros(rows)).copy(),
-            classes.get(split.within or "", np.zeros(rows, np.uint64)).copy(),
-        )
+        tensors = {
+            "points": project(cells, scaling) if needs_points else np.empty((rows, 0), np.float32),
+            "places": cells.places,
+            "labels": cells.labels,
+            "dates": dates.get(split.date or "", np.zeros(rows)).copy(),
+            "strata": classes.get(split.within or "", np.zeros(rows, np.uint64)).copy(),
+        }
+        yield Batch(tensors)
 
 
 def _directions(count: int, seed: int = 0) -> np.ndarray:
@@ -155,7 +153,7 @@ def _directions(count: int, seed: int = 0) -> np.ndarray:
 
 
 def _array(cells: np.ndarray, feature: Feature) -> np.ndarray:
-    if feature.kind == "text":
+    if feature.is_text:
         return _words(cells)
     if feature.from_files:
         cells = np.stack([_thumbnail(file) for file in cells])
@@ -163,7 +161,6 @@ def _array(cells: np.ndarray, feature: Feature) -> np.ndarray:
 
 
 def _thumbnail(file: bytes) -> np.ndarray:
-    from PIL import Image
 
     if not file:
         return np.full((*THUMBNAIL, 3), np.nan)
@@ -176,9 +173,7 @@ def _words(texts: np.ndarray) -> np.ndarray:
     """The sum of the directions of a text's different words, at unit length."""
     from scipy.sparse import csr_array
 
-    from ..cells.texts import compute, to_arrow
-
-    starts = compute.utf8_slice_codeunits(to_arrow(texts), 0, MOST_CHARACTERS)
+    starts = compute.utf8_slice_codeunits(to_arrow(texts), 0, MAX_CHARACTERS)
     spaced = compute.replace_substring_regex(starts, f"([{values.UNSPACED}])", r" \1 ")
     lists = compute.utf8_split_whitespace(spaced)
     words = lists.flatten().dictionary_encode()

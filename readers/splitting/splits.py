@@ -1,4 +1,4 @@
-"""Which split each row is in. A hash of its inputs decides, so duplicates cannot leak."""
+"""Assigns rows to splits by a hash of their inputs, so that duplicates cannot leak."""
 
 import zlib
 from collections.abc import Collection
@@ -15,8 +15,9 @@ from ..names import fold, quote
 UNUSED, TRAIN, VALIDATION, TEST = range(-1, 3)
 
 Cuts = tuple[float, float]
+"""Where training and validation end, on the scale from 0 to 1 that rows are placed on."""
 
-_NAMES = {
+_SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("validation", "valid", "val", "dev", "eval"), VALIDATION),
     **dict.fromkeys(("test", "testing"), TEST),
@@ -24,13 +25,15 @@ _NAMES = {
 
 
 def split_index(name: str) -> int | None:
-    return _NAMES.get(name.lower())
+    """The split that a word such as `val` names, or None."""
+    return _SPLIT_NAMES.get(name.lower())
 
 
-def given(frame: Frame) -> np.ndarray:
+def given_splits(frame: Frame) -> np.ndarray:
+    """int8 [rows]: the splits that the frame's split column names."""
     name = frame.roles["split_column"]
     cells = values.strings(frame.columns[name])
-    indices = values.mapped(cells, lambda cell: _NAMES.get(cell.lower(), -1), np.int8)
+    indices = values.mapped(cells, lambda cell: _SPLIT_NAMES.get(cell.lower(), -1), np.int8)
     if (indices < 0).any():
         row = int(indices.argmin())
         raise InputError(
@@ -40,14 +43,14 @@ def given(frame: Frame) -> np.ndarray:
     return indices
 
 
-def usual_cuts(by_hand: Collection[int]) -> Cuts:
-    """A tenth of the training rows goes to each split that was not given by hand."""
+def default_cuts(by_hand: Collection[int]) -> Cuts:
+    """The cuts that give a tenth of the training rows to each split not in `by_hand`."""
     validation_end = 1.0 if TEST in by_hand else 0.9
     return round(validation_end - (0 if VALIDATION in by_hand else 0.1), 1), validation_end
 
 
 def filling_cuts(places: np.ndarray, cuts: Cuts) -> Cuts:
-    """For few rows: cuts that give no split under half its share. `places` are sorted."""
+    """For few rows, moves the cuts so that no split gets under half its share of `places`."""
     shares = np.diff([0, *cuts, 1])
     counts = np.bincount(np.searchsorted(cuts, places, "right"), minlength=3)
     if (counts >= shares * len(places) / 2).all():
@@ -58,7 +61,7 @@ def filling_cuts(places: np.ndarray, cuts: Cuts) -> Cuts:
 
 
 def assign(batch: Batch, places: np.ndarray, cuts: Cuts) -> np.ndarray:
-    """A row whose place is NaN is unused. A split that a column gives wins over the place."""
+    """int8 [rows]: each row's split. A split column wins over its place, and NaN means unused."""
     by_place = np.where(np.isnan(places), UNUSED, np.searchsorted(cuts, places, "right"))
     if batch.splits is not None:
         by_place = np.where(batch.splits == TRAIN, by_place, batch.splits)
@@ -66,7 +69,7 @@ def assign(batch: Batch, places: np.ndarray, cuts: Cuts) -> np.ndarray:
 
 
 def places(batch: Batch, dataset: Dataset) -> np.ndarray:
-    """From 0 to 1, and the same for the same inputs in any file and any order of columns."""
+    """float64 [rows], from 0 to 1: a hash of the inputs, whatever the file or its column order."""
     total = np.zeros(len(batch), np.uint64)
     for name, tensor in dataset.tensors.items():
         if tensor.features:
@@ -80,7 +83,7 @@ def places(batch: Batch, dataset: Dataset) -> np.ndarray:
 
 
 def text_hashes(cells: np.ndarray) -> np.ndarray:
-    """uint64, below 2**32. They are the same in any letter case, and 0 for a missing cell."""
+    """uint64 [rows], below 2**32: the same in any letter case, and 0 for a missing cell."""
     return values.mapped(cells, _text_hash, np.uint64)
 
 

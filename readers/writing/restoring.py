@@ -9,7 +9,6 @@ import numpy as np
 from ...schemas.dataset import LENGTH, SHARED, Dataset, Feature
 from ...schemas.errors import InputError
 from ..cells.numeric_dates import DAY, from_seconds
-from ..cells.time_zones import in_zone
 from ..names import distinct, listing, positional
 
 Tensors = Mapping[str, np.ndarray]
@@ -17,12 +16,15 @@ Columns = dict[str, np.ndarray]
 
 
 def restore(tensors: Tensors, dataset: Dataset) -> Any:
-    """An array if the training data was an array or images, and otherwise a DataFrame."""
-    kinds = [feature.kind for feature in dataset.features]
+    """Turns a model's raw tensors back into the form and the units of the training data.
+
+    Returns:
+        An array [rows, ...] if the training data was an array or images, and otherwise a DataFrame.
+    """
+
     is_array = dataset.reading.array_shape is not None and SHARED in dataset.tensors
-    if (is_array and "category" not in kinds) or (
-        kinds == ["image"] and not dataset.reading.packed
-    ):
+    is_image = len(dataset.features) == len(dataset.images) == 1 and not dataset.reading.packed
+    if is_image or (is_array and not any(feature.is_category for feature in dataset.features)):
         return as_array(tensors, dataset)
     import pandas as pd
 
@@ -31,18 +33,16 @@ def restore(tensors: Tensors, dataset: Dataset) -> Any:
 
 
 def as_array(tensors: Tensors, dataset: Dataset) -> np.ndarray:
-    if words := dataset.of_kind("category", "id", "text"):
-        raise InputError(
-            f"A .npy file cannot hold the text in {listing(feature.name for feature in words)}. "
-            "Write .csv or .parquet."
-        )
+    """The tensors as one array, with rows of the training data's shape."""
+    if names := listing(feature.name for feature in dataset.features if feature.is_string):
+        raise InputError(f"A .npy file cannot hold the text in {names}. Write .csv or .parquet.")
     first, shape = dataset.features[0], dataset.reading.array_shape
     if len(dataset.features) == 1 and first.shape:
         array = _cells(tensors, first, dataset)
     else:
         parts = [_cells(tensors, feature, dataset) for feature in dataset.features]
         array = np.hstack([part.reshape(len(part), math.prod(part.shape[1:])) for part in parts])
-    if shape and first.kind == "sequence" and shape[0] > array.shape[1]:
+    if shape and first.is_sequence and shape[0] > array.shape[1]:
         padding = ((0, 0), (0, shape[0] - array.shape[1]), (0, 0))
         array = np.pad(array, padding, constant_values=np.nan)
     shape = (len(dataset.reading.packed),) if dataset.reading.packed else shape
@@ -52,23 +52,22 @@ def as_array(tensors: Tensors, dataset: Dataset) -> np.ndarray:
 
 
 def as_columns(tensors: Tensors, keys: Tensors, dataset: Dataset, start: int = 0) -> Columns:
-    """The keys come first. `start` is how many rows came before these."""
+    """The tensors as a table's columns, after the keys. `start` rows came before these."""
     first = dataset.features[0]
-    if first.kind == "sequence" and not dataset.reading.packed:
+    if first.is_sequence and not dataset.reading.packed:
         return _long_form(tensors, keys, dataset, start)
-    if len(dataset.features) == 1 and first.kind in ("image", "sequence"):
+    if len(dataset.features) == 1 and first.is_array:
         cells = _cells(tensors, first, dataset).reshape(-1, math.prod(first.shape))
         names = dataset.reading.packed or map(positional, range(cells.shape[1]))
         return keyed(keys, dict(zip(names, cells.T, strict=True)))
     columns = {}
     for feature in dataset.features:
-        cells = _cells(tensors, feature, dataset)
-        columns |= _spelled(feature.name, cells, dataset)
+        columns |= _in_column_format(feature.name, _cells(tensors, feature, dataset), dataset)
     return keyed(keys, columns)
 
 
 def keyed(keys: Tensors, columns: Tensors) -> Columns:
-    """A key gives way if it has the name of a column, as an id called `score` would."""
+    """The keys and then the columns. A key with a column's name, such as `score`, is renamed."""
     return {**dict(zip(distinct(list(keys), columns), keys.values(), strict=True)), **columns}
 
 
@@ -76,11 +75,11 @@ def _cells(tensors: Tensors, feature: Feature, dataset: Dataset) -> np.ndarray:
     cells = np.asarray(tensors[feature.tensor])
     if feature.position is not None:
         return cells[:, feature.position]
-    if feature.dtype == "string":
+    if feature.is_string:
         return np.array([_text(cell) for cell in cells.tolist()], object)
-    if feature.kind == "sequence":
+    if feature.is_sequence:
         return np.where(_is_step(tensors)[..., None], cells, np.nan)
-    if feature.kind == "image" and dataset.reading.white not in (None, 255):
+    if feature.is_image and dataset.reading.white not in (None, 255):
         return cells.astype(np.float32) * np.float32(dataset.reading.white or 0) / 255
     return cells
 
@@ -103,23 +102,26 @@ def _long_form(tensors: Tensors, keys: Tensors, dataset: Dataset, start: int) ->
     return keyed(keyed(keys, {"step": steps}), dict(zip(names, cells.T, strict=True)))
 
 
-def _spelled(name: str, cells: np.ndarray, dataset: Dataset) -> Columns:
-    spelling = dataset.reading.spelling(name)
-    if spelling.form == "number":
+def _in_column_format(name: str, cells: np.ndarray, dataset: Dataset) -> Columns:
+    column_format = dataset.reading.spelling(name)
+    if column_format.form == "number":
         return {name: cells}
-    if spelling.stamp and not spelling.time_column:
-        return {name: from_seconds(cells, spelling.stamp)}
+    if column_format.stamp and not column_format.time_column:
+        return {name: from_seconds(cells, column_format.stamp)}
     # pandas holds dates from 1678 to 2262.
-    seconds = np.round(cells / DAY) * DAY if spelling.whole_days else np.round(cells)
+    seconds = np.round(cells / DAY) * DAY if column_format.whole_days else np.round(cells)
     moments = np.nan_to_num(seconds).clip(-9.2e9, 9.2e9).astype(np.int64).astype("datetime64[s]")
     moments[np.isnan(cells)] = np.datetime64("NaT")
-    if spelling.form == "time":
+    if column_format.form == "time":
         return {name: _times(moments)}
-    if spelling.zone and not spelling.time_column:
-        return {name: in_zone(moments, spelling.zone)}
-    if spelling.time_column:
-        return {name: moments.astype("datetime64[D]"), spelling.time_column: _times(moments)}
-    return {name: moments.astype("datetime64[D]") if spelling.whole_days else moments}
+    if column_format.time_column:
+        return {name: moments.astype("datetime64[D]"), column_format.time_column: _times(moments)}
+    if column_format.zone:
+        import pandas as pd  # NumPy's dates have no zone.
+
+        in_utc: Any = pd.DatetimeIndex(moments.astype("datetime64[ns]"), tz="UTC")
+        return {name: in_utc.tz_convert(column_format.zone).array}
+    return {name: moments.astype("datetime64[D]") if column_format.whole_days else moments}
 
 
 def _times(moments: np.ndarray) -> np.ndarray:

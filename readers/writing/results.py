@@ -1,21 +1,20 @@
-"""Results to files, which appear whole or not at all."""
+"""Writes results to files, which appear whole or not at all."""
 
 import os
-import secrets
-import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from ...schemas.dataset import Dataset
 from ...schemas.errors import DiaboloError, InputError
 from ..batch import Batch
-from .restoring import Columns, as_array, as_columns, keyed
+from .restoring import as_array, as_columns, keyed
 
 SUFFIXES = (".npy", ".csv", ".parquet")
 
@@ -35,25 +34,37 @@ class Result:
 
 
 def write_results(path: Path, results: Iterable[Result], metadata: Metadata | None = None) -> int:
-    """The suffix picks the format. Returns the count of the arrays' rows."""
-    counts = []
+    """Writes codes, hashes or scores, a batch at a time.
 
-    def counted() -> Iterator[Result]:
-        for result in results:
-            counts.append(len(result.array))
-            yield result
+    Args:
+        path: The file, whose suffix picks the format: `.npy`, `.csv` or `.parquet`.
+        results: The answers to each batch.
+        metadata: What to record in the file, where its format has room.
 
-    arrays = (result.array for result in counted())
-    _write(
-        path, arrays, (keyed(result.keys, result.columns) for result in counted()), metadata or {}
-    )
-    return sum(counts)
+    Returns:
+        The count of the arrays' rows.
+    """
+    sizes = []
+
+    def content(result: Result) -> Any:
+        sizes.append(len(result.array))
+        return result.array if _is_npy(path) else keyed(result.keys, result.columns)
+
+    _write(path, map(content, results), metadata or {})
+    return sum(sizes)
+
+
+def _is_npy(path: Path) -> bool:
+    return path.suffix.lower() == ".npy"
 
 
 def write_rows(
     path: Path, batches: Iterable[Batch], dataset: Dataset, metadata: Metadata | None = None
 ) -> int:
-    """Reconstructions or samples, in the input's own form. A folder gets their images."""
+    """Writes reconstructions or samples in the input's own form, and returns their count.
+
+    `path` is a file as for `write_results`, or a new folder, which gets images as PNG files.
+    """
     total = 0
 
     def counted() -> Iterator[tuple[int, Batch]]:
@@ -62,29 +73,27 @@ def write_rows(
             yield total, batch
             total += len(batch)
 
-    if dataset.of_kind("image") and (path.is_dir() or not path.suffix):
+    if dataset.images and (path.is_dir() or not path.suffix):
         _write_images(path, counted(), dataset, metadata or {})
+    elif _is_npy(path):
+        _write(path, (as_array(batch.tensors, dataset) for _, batch in counted()), {})
     else:
-        arrays = (as_array(batch.tensors, dataset) for _, batch in counted())
         tables = (as_columns(b.tensors, b.keys, dataset, start) for start, b in counted())
-        _write(path, arrays, tables, metadata or {})
+        _write(path, tables, metadata or {})
     return total
 
 
-def _write(
-    path: Path, arrays: Iterator[np.ndarray], tables: Iterator[Columns], metadata: Metadata
-) -> None:
-    """Only one of the two is ever started."""
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES or path.is_dir():
+def _write(path: Path, parts: Iterator[Any], metadata: Metadata) -> None:
+    """The parts are arrays for a `.npy` file, and otherwise columns by name."""
+    if path.suffix.lower() not in SUFFIXES or path.is_dir():
         raise InputError(f"Cannot write {path}. Name a file that ends in {', '.join(SUFFIXES)}.")
     with _draft(path) as draft, draft.open("wb") as file:
-        if suffix == ".npy":
-            _write_npy(file, arrays)
+        if _is_npy(path):
+            _write_npy(file, parts)
         else:
             from .tables import write_table
 
-            write_table(file, tables, suffix, metadata)
+            write_table(file, parts, path.suffix.lower(), metadata)
 
 
 def _write_npy(file: IO[bytes], arrays: Iterator[np.ndarray]) -> None:
@@ -105,7 +114,7 @@ def _write_images(
 
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise InputError(f"{folder} is not empty. Name a new folder, so that nothing is replaced.")
-    features = dataset.of_kind("image")
+    features = dataset.images
     with _draft(folder) as draft:
         draft.mkdir()
         for start, batch in batches:
@@ -130,16 +139,13 @@ def _image_path(folder: Path, key: str, row: int) -> Path:
 
 @contextmanager
 def _draft(path: Path) -> Iterator[Path]:
-    """A hidden neighbour of `path`, which takes its name only if all goes well."""
+    """A path in a hidden folder beside `path`, which is moved there only if all goes well."""
     path = path.resolve()
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: its folder does not exist or is read-only.")
-    draft = path.with_name(f".diabolo-{secrets.token_hex(8)}.part")
     try:
-        yield draft
-        draft.replace(path)
+        with tempfile.TemporaryDirectory(".part", ".diabolo-", path.parent) as folder:
+            yield Path(folder, "draft")
+            Path(folder, "draft").replace(path)
     except OSError as error:
         raise DiaboloError(f"Cannot write {path}: {error.strerror or error}.") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.unlink(missing_ok=True)

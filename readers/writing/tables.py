@@ -1,4 +1,4 @@
-"""Columns to CSV or Parquet."""
+"""Writes columns to CSV or Parquet."""
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from ..cells import texts
-from ..cells.texts import compute
+from ..cells import arrow
+from ..cells.arrow import compute
 from .restoring import Columns
 
 # Spreadsheets in East Asia take the full-width signs too.
@@ -21,6 +21,7 @@ _NUMBER = r"^[-+]?\d+(\.\d+)?$"
 def write_table(
     file: IO[bytes], parts: Iterator[Columns], suffix: str, metadata: Mapping[str, str]
 ) -> None:
+    """Writes each part's columns as further rows, in the format of `suffix`."""
     tables = (_table(columns, suffix == ".csv") for columns in parts)
     first = next(tables, pa.table({}))
     writer_type = pyarrow.csv.CSVWriter if suffix == ".csv" else pyarrow.parquet.ParquetWriter
@@ -35,7 +36,7 @@ def _table(columns: Columns, for_csv: bool) -> pa.Table:
     arrays = {name: _array(cells) for name, cells in columns.items() if cells.ndim < 3}
     if not for_csv:
         return pa.table(arrays)
-    names = _defused(pa.array(list(arrays), pa.string())).to_pylist()
+    names = _escape_formulas(pa.array(list(arrays), pa.string())).to_pylist()
     return pa.table([_csv_cells(array) for array in arrays.values()], names)
 
 
@@ -43,7 +44,7 @@ def _array(cells: np.ndarray) -> pa.Array:
     if cells.ndim == 2:
         offsets = np.arange(len(cells) + 1, dtype=np.int32) * cells.shape[1]
         return pa.ListArray.from_arrays(offsets, cells.reshape(-1))
-    return texts.to_arrow(cells) if cells.dtype.kind in "OSU" else pa.array(cells, from_pandas=True)
+    return arrow.to_arrow(cells) if cells.dtype.kind in "OSU" else pa.array(cells, from_pandas=True)
 
 
 def _csv_cells(cells: pa.Array) -> pa.Array:
@@ -52,17 +53,14 @@ def _csv_cells(cells: pa.Array) -> pa.Array:
     if isinstance(cells, pa.ListArray):
         numbers = compute.binary_join(cells.cast(pa.list_(pa.string())), ", ")
         return compute.binary_join_element_wise("[", numbers, "]", "")
-    return (
-        _defused(cells.cast(pa.string()))
-        if texts.is_text(cells) or texts.is_bytes(cells)
-        else cells
-    )
+    is_string = arrow.is_text(cells) or arrow.is_bytes(cells)
+    return _escape_formulas(cells.cast(pa.string())) if is_string else cells
 
 
-def _defused(text: pa.Array) -> pa.Array:
+def _escape_formulas(text: pa.Array) -> pa.Array:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    is_formula = texts.matches(text, _FORMULA)
+    is_formula = arrow.matches(text, _FORMULA)
     if not is_formula.any():
         return text
     marked = compute.binary_join_element_wise("'", text, "")
-    return compute.if_else(is_formula & ~texts.matches(text, _NUMBER), marked, text)
+    return compute.if_else(is_formula & ~arrow.matches(text, _NUMBER), marked, text)

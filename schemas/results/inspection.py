@@ -5,13 +5,15 @@ from ..dataset import Kind, Skipped
 
 
 class FeatureSummary(Schema):
+    """The statistics of one feature, over all the rows of DATA."""
+
     name: str
     kind: Kind
     missing: int
     """The count of missing cells."""
     tensor: str
     mean: float | None = None
-    """Of a number's cells that are not missing. A date's is in seconds since 1970."""
+    """The mean of a number's present cells. A date's is in seconds since 1970."""
     date: bool = False
     values: int | None = None
     """A category's count of different values."""
@@ -21,6 +23,8 @@ class FeatureSummary(Schema):
 
 
 class Inspection(Schema):
+    """The result of `diabolo inspect`."""
+
     rows: int
     """The count of rows, images, documents, sequences or windows, without those of `--test`."""
     features: tuple[FeatureSummary, ...]

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diabolo.readers.cells import dates, numbers, quantities
+from diabolo.readers.cells import dates, numbers, parsing
 from diabolo.readers.frame import Frame
 from diabolo.schemas.errors import InputError
-from diabolo.schemas.reading import Spelling
+from diabolo.schemas.reading import ColumnFormat
 
 NAN = float("nan")
 
@@ -35,7 +35,7 @@ NAN = float("nan")
     ],
 )
 def test_numbers(text, with_point, with_comma):
-    found = numbers.readings(pa.array([text]))
+    found = numbers.parse_numbers(pa.array([text]))
     np.testing.assert_array_equal([found["."][0], found[","][0]], [with_point, with_comma])
 
 
@@ -55,21 +55,25 @@ def test_numbers(text, with_point, with_comma):
 def test_dates_agree_with_the_standard_library(moment, spelling):
     moment = moment.replace(microsecond=0, tzinfo=timezone.utc)
     text = pa.array([moment.strftime(spelling[0])])
-    assert dates.readings(text)[spelling[1]][0] == moment.timestamp()
+    assert dates.parse_dates(text)[spelling[1]][0] == moment.timestamp()
 
 
 def test_offsets_months_and_days_that_do_not_exist():
     text = pa.array(["1970-01-01T02:00:00.5+01:30", "1970-02", "2023-02-29", "31/04/2024"])
-    np.testing.assert_array_equal(dates.readings(text)["day-first"], [1800.5, 31 * 86400, NAN, NAN])
+    np.testing.assert_array_equal(
+        dates.parse_dates(text)["day-first"], [1800.5, 31 * 86400, NAN, NAN]
+    )
 
 
 @pytest.mark.parametrize("kind", [pa.time32("s"), pa.time32("ms"), pa.time64("ns")])
 def test_arrows_own_times(kind):
-    assert dates.typed(pa.array([time(1, 0, 5)], kind)).tolist() == [3605]
+    assert dates.temporal_seconds(pa.array([time(1, 0, 5)], kind)).tolist() == [3605]
 
 
 def parse(cells, **spelling):
-    return quantities.parse(Frame({"a": pa.array(cells)}), "a", Spelling(**spelling), ()).tolist()
+    return parsing.parse_column(
+        Frame({"a": pa.array(cells)}), "a", ColumnFormat(**spelling), ()
+    ).tolist()
 
 
 def test_a_files_own_cells_settle_its_style_and_otherwise_the_training_data_does():
@@ -82,7 +86,7 @@ def test_a_files_own_cells_settle_its_style_and_otherwise_the_training_data_does
 
 @given(st.lists(st.text("0123456789.,-+eE %$/:()TZ\u00a0jan", max_size=12) | st.none(), min_size=1))
 def test_any_cells_are_read_or_refused_by_name(cells):
-    for form in quantities.STYLES:
+    for form in parsing.STYLES:
         try:
             assert len(parse(cells, form=form)) == len(cells)
         except InputError as error:

@@ -6,7 +6,7 @@ import pytest
 
 from diabolo import readers
 from diabolo.readers import formats
-from diabolo.readers.frame import Hints
+from diabolo.readers.frame import ReadHints
 from diabolo.readers.sources import sharding
 from diabolo.schemas.errors import InputError
 from support.tables import assert_same_tensors, csv_text, describe, options, training_rows
@@ -14,9 +14,9 @@ from support.tables import assert_same_tensors, csv_text, describe, options, tra
 
 def cells(tmp_path, text, name="t.csv", encoding="utf-8", **hints):
     (tmp_path / name).write_bytes(text.encode(encoding))
-    piece = sharding.whole(str(tmp_path / name), Hints(**hints))
+    piece = sharding.whole(str(tmp_path / name), ReadHints(**hints))
     columns = {}
-    for frame in sharding.frames(piece, Hints(**hints)):
+    for frame in sharding.frames(piece, ReadHints(**hints)):
         for column, values in frame.columns.items():
             columns.setdefault(column, []).extend(values.fill_null("").to_pylist())
     return columns
@@ -60,7 +60,7 @@ def test_cells_are_read_exactly(tmp_path, text, expected):
 )
 def test_encodings(tmp_path, word, encoding, option):
     (tmp_path / "t.csv").write_bytes(f"a,b\n1,{word}\n2,x\n".encode(encoding))
-    frame = next(formats.frames(tmp_path / "t.csv", Hints(encoding=option), None))
+    frame = next(formats.frames(tmp_path / "t.csv", ReadHints(encoding=option), None))
     assert frame.columns["b"][0].as_py() == word
 
 

@@ -86,8 +86,8 @@ def test_a_table_sorted_by_its_columns_is_not_in_time_order(keys, tmp_path):
 
 
 def test_a_grid_of_all_combinations_is_not_in_time_order(tmp_path):
-    grid = pd.DataFrame(itertools.product("abcd", repeat=5)).add_prefix("factor")
-    assert describe(saved(grid, tmp_path)).split == Split()
+    table = pd.DataFrame(itertools.product("abcd", repeat=5)).add_prefix("factor")
+    assert describe(saved(table, tmp_path)).split == Split()
 
 
 @settings(max_examples=15)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from diabolo import readers
-from diabolo.readers.frame import Hints
+from diabolo.readers.frame import ReadHints
 from diabolo.readers.sources import sharding
 from diabolo.schemas.errors import InputError
 from support.tables import (
@@ -83,7 +83,7 @@ def tagged(rows):
 
 def test_rare_keys_are_skipped_together(tmp_path):
     (path := tmp_path / "t.jsonl").write_text(tagged(range(4000)))
-    [frame] = sharding.frames(sharding.whole(str(path), Hints()), Hints())
+    [frame] = sharding.frames(sharding.whole(str(path), ReadHints()), ReadHints())
     assert list(frame.columns) == ["x"]
     [note] = inspect(path).skipped
     assert "2,000 keys" in note.why

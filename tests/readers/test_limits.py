@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from diabolo.readers import formats, limits, read
-from diabolo.readers.frame import Hints
+from diabolo.readers.frame import ReadHints
 from diabolo.schemas.errors import InputError
 from support import capped
 from support.tables import describe, inspect, orders, png_claiming, tfrecord
@@ -132,7 +132,7 @@ def test_cells_that_are_small_only_on_disk_come_in_small_batches(tmp_path, monke
     (tmp_path / "t.parquet").write_bytes(parquet(pa.table({"a": ["a" * 2**14] * 100})))
     (tmp_path / "t.jsonl").write_text("\n".join(json.dumps({"a": {n: 1}}) for n in range(30)))
     for name in ("t.parquet", "t.jsonl"):
-        assert max(map(len, formats.frames(tmp_path / name, Hints(), None))) <= 10
+        assert max(map(len, formats.frames(tmp_path / name, ReadHints(), None))) <= 10
 
 
 def test_large_image_files_come_in_small_batches(tmp_path, monkeypatch):

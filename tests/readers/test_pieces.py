@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from diabolo import readers
 from diabolo.readers import formats, limits
-from diabolo.readers.formats.blocks import even_spans
+from diabolo.readers.formats.ranges import even_spans
 from diabolo.readers.formats.tables import delimited
-from diabolo.readers.frame import Hints
+from diabolo.readers.frame import ReadHints
 from diabolo.schemas.errors import InputError
 from support.tables import describe, options, tfrecord, training_rows
 
@@ -60,7 +60,7 @@ def test_blocks_may_end_among_quotes(tmp_path, monkeypatch, block, written):
     (tmp_path / "t.csv").write_text(text)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", block)
     monkeypatch.setattr(delimited, "BLOCK_BYTES_PER_COLUMN", 0)
-    frames = formats.frames(tmp_path / "t.csv", Hints(), None)
+    frames = formats.frames(tmp_path / "t.csv", ReadHints(), None)
     notes = [note for frame in frames for note in frame.columns["note"].to_pylist()]
     assert notes == pd.read_csv(io.StringIO(text))["note"].tolist()
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from diabolo.readers.frame import Hints
+from diabolo.readers.frame import ReadHints
 from diabolo.readers.sources import sharding
 from support.tables import inspect
 
@@ -49,7 +49,7 @@ def test_csv_spectrum(shared_data):
     assert len(valid) == 11
     for path in valid:
         expected = json.loads((path.parents[1] / f"json/{path.stem}.json").read_text("utf-8"))
-        [frame] = sharding.frames(sharding.whole(str(path), Hints()), Hints())
+        [frame] = sharding.frames(sharding.whole(str(path), ReadHints()), ReadHints())
         found = {name: cells.fill_null("").to_pylist() for name, cells in frame.columns.items()}
         assert found == {name: [row[name] for row in expected] for name in expected[0]}
         assert inspect(path).rows == len(expected)

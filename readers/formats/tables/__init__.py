@@ -1,1 +1,1 @@
-"""Tables in rows of text: CSV and its kin, spreadsheets and logs."""
+"""Tables that are rows of text, in CSV files or on sheets, and the detection of their layout."""

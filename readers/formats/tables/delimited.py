@@ -1,14 +1,14 @@
-"""CSV and its kin.
+"""CSV and other delimited text.
 
 Arrow reads regular UTF-8 quickly. The `csv` module reads everything else, takes over at the first
 block that Arrow refuses, and names the line that is at fault.
 """
 
-import io
 import math
+import re
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice, pairwise, takewhile
 from pathlib import Path
 from typing import IO
 
@@ -16,13 +16,13 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ... import limits
-from ...frame import Frame, Hints
+from ...frame import Frame, ReadHints
 from ...sources.files import lines, open_bytes, open_stored, size_of
-from ..blocks import Span, even_size, quoted_blocks, read_span
-from .dialects import Dialect, sample_rows
-from .grid import Grid, find_grid, from_start_row
-from .sniffing import first_lines, sampled
-from .trimming import trimmed
+from ..ranges import Span, even_spans, open_span, quoted_blocks
+from .footers import without_footer
+from .header_detection import ColumnSample, NumberedRow, filled, is_header, looks_numeric
+from .layout import SAMPLE_ROWS, TableLayout, find_layout, from_start_row
+from .separator_detection import Dialect, consistency, detect_dialect, sample_rows
 
 BLOCK_BYTES = 8 << 20
 BLOCK_BYTES_PER_COLUMN = 32 << 10
@@ -33,93 +33,94 @@ SCANNED_BYTES = 1 << 20
 vars(pa.lib)["have_signal_refcycle"] = False
 
 
+MAX_COMMENT_LINES = 10_000
+
+_COMMENT = re.compile(r"(#+|%+|//+|!) ?")
+
+
 @dataclass(frozen=True)
-class Layout:
+class CsvLayout:
+    """All that was detected about a delimited file."""
+
     encoding: str
     dialect: Dialect
-    grid: Grid
+    table: TableLayout
     top: list[str]
     """The lines before the data."""
     suits_arrow: bool
+    """Arrow's reader can parse the file, and so it can also be cut into spans."""
 
     @property
     def read_as(self) -> dict[str, str]:
+        """What `inspect` shows of it."""
         separator = self.dialect.name
         return {"format": "delimited text", "separator": separator, "encoding": self.encoding}
 
 
-def frames(
-    path: Path, encoding: str, hints: Hints, span: Span | None, peek: bool
-) -> Iterator[Frame]:
+def frames(path: Path, encoding: str, hints: ReadHints, span: Span | None) -> Iterator[Frame]:
+    """Reads the rows in a range of bytes, or all of them, as columns of strings."""
     layout = _layout(path, encoding, hints)
     ends_file = span is None or span[1] == size_of(path)
-    for frame in trimmed(_frames(path, layout, span, peek), hints.keep_gaps, ends_file):
+    for frame in without_footer(_frames(path, layout, span), hints.keep_gaps, ends_file):
         yield replace(frame, layout=layout)
 
 
-def _frames(path: Path, layout: Layout, span: Span | None, peek: bool) -> Iterator[Frame]:
-    skipped = 0 if span and span[0] else layout.grid.skipped
-    last_line = ""
+def _block_bytes(columns: int, span: Span | None) -> int:
+    size = min(max(BLOCK_BYTES, columns * BLOCK_BYTES_PER_COLUMN), 4 * BLOCK_BYTES)
+    return max(stop - start for start, stop in even_spans(*span, size)) if span else size
 
-    def opened() -> IO[bytes]:
-        return io.BytesIO(read_span(path, span)) if span else open_bytes(path)
 
-    def data_lines() -> Iterator[str]:
-        nonlocal last_line
-        for line in islice(lines(opened(), layout.encoding, path), skipped, None):
-            last_line = line
-            yield line
-
-    wanted = max(BLOCK_BYTES, len(layout.grid.names) * BLOCK_BYTES_PER_COLUMN)
-    size = BLOCK_BYTES // 4 if peek else min(wanted, 4 * BLOCK_BYTES)
-    size = even_size(span[1] - span[0], size) if span else size
-    rows_read = 0
+def _frames(path: Path, layout: CsvLayout, span: Span | None) -> Iterator[Frame]:
+    skipped = 0 if span and span[0] else layout.table.skipped
+    rows_read, last_line = 0, ""
     if layout.suits_arrow:
-        rows_read = yield from _arrow_frames(opened(), size, layout, skipped)
-    if rows_read is not None:
-        rows = layout.dialect.rows(data_lines(), path, skipped)
-        if len(layout.grid.names) == 1:
-            rows = ((line, row or [""]) for line, row in rows)
-        data = islice(((line, row) for line, row in rows if row), rows_read, None)
-        yield from layout.grid.frames(
-            data,
-            path,
-            layout.read_as,
-            lambda: not last_line.endswith(("\n", "\r")),
-            layout.dialect.separator != " ",
-        )
+        size = _block_bytes(len(layout.table.names), span)
+        rows_read = yield from _arrow_frames(open_span(path, span), size, layout, skipped)
+        if rows_read is None:
+            return
+    text = islice(lines(open_span(path, span), layout.encoding, path), skipped, None)
+    rows = layout.dialect.rows(((last_line := line) for line in text), path, skipped)
+    if len(layout.table.names) == 1:
+        rows = ((line, row or [""]) for line, row in rows)
+    yield from layout.table.frames(
+        islice(((line, row) for line, row in rows if row), rows_read, None),
+        path,
+        layout.read_as,
+        ends_within_line=lambda: not last_line.endswith(("\n", "\r")),
+        has_separators=layout.dialect.separator != " ",
+    )
 
 
-def spans(path: Path, encoding: str, hints: Hints, size: int) -> list[Span]:
+def spans(path: Path, encoding: str, hints: ReadHints, count: int) -> list[Span]:
     """Ranges of bytes that each end at a line end outside quotes."""
     if not _layout(path, encoding, hints).suits_arrow:
         return []
     # In small blocks, which stay in the processor's cache.
-    count = math.ceil(size / SCANNED_BYTES)
+    size = math.ceil(size_of(path) / count)
+    per_span = math.ceil(size / SCANNED_BYTES)
     with open_stored(path) as file:
-        scanned = quoted_blocks(file, math.ceil(size / count))
+        scanned = quoted_blocks(file, math.ceil(size / per_span))
         blocks = [(len(block), paired and block.endswith(b"\n")) for block, paired in scanned]
     if not all(is_clean for _, is_clean in blocks[:-1]):
         return []
     ends = list(accumulate((length for length, _ in blocks), initial=0))
-    return list(pairwise(sorted({*ends[::count], ends[-1]})))
+    return list(pairwise(sorted({*ends[::per_span], ends[-1]})))
 
 
-def _layout(path: Path, encoding: str, hints: Hints) -> Layout:
-    start = first_lines(path, encoding, hints.start_row or 1)
-    if isinstance(hints.layout, Layout) and _starts_alike(start, encoding, hints.layout):
+def _layout(path: Path, encoding: str, hints: ReadHints) -> CsvLayout:
+    start = _first_lines(path, encoding, hints.start_row or 1)
+    if isinstance(hints.layout, CsvLayout) and _starts_alike(start, encoding, hints.layout):
         return hints.layout
 
-    def lay_out(start_row: int | None) -> tuple[Grid, Dialect]:
-        dialect, numbered = sampled(start, path, hints, start_row)
+    def lay_out(start_row: int | None) -> tuple[TableLayout, Dialect]:
+        dialect, numbered = _sample(start, path, hints, start_row)
         is_prose = not dialect.quoted and hints.expect_header is None and hints.kind == "text"
         known = replace(hints, expect_header=False) if is_prose else hints
-        return find_grid(numbered, known, path, is_pinned=bool(start_row)), dialect
+        return find_layout(numbered, known, path, is_pinned=bool(start_row)), dialect
 
-    grid, dialect = from_start_row(lay_out, hints)
-    return Layout(
-        encoding, dialect, grid, start[: grid.skipped], _suits_arrow(start, encoding, dialect)
-    )
+    table, dialect = from_start_row(lay_out, hints)
+    suits_arrow = _suits_arrow(start, encoding, dialect)
+    return CsvLayout(encoding, dialect, table, start[: table.skipped], suits_arrow)
 
 
 def _suits_arrow(start: list[str], encoding: str, dialect: Dialect) -> bool:
@@ -127,18 +128,18 @@ def _suits_arrow(start: list[str], encoding: str, dialect: Dialect) -> bool:
     return encoding.startswith("utf-8") and dialect.is_plain and not has_spaced_quotes
 
 
-def _starts_alike(start: list[str], encoding: str, known: Layout) -> bool:
-    """The file has the same lines above its data as the one before it, and then such a row."""
+def _starts_alike(start: list[str], encoding: str, known: CsvLayout) -> bool:
+    """Whether the file has the previous file's lines above its data, and then a like row."""
     if encoding != known.encoding or start[: len(known.top)] != known.top:
         return False
     if known.dialect.cuts or known.suits_arrow != _suits_arrow(start, encoding, known.dialect):
         return False
     _, row = next(sample_rows(start[len(known.top) :], known.dialect), (0, []))
-    return known.grid.starts_with(row)
+    return known.table.starts_with(row)
 
 
 def _arrow_frames(
-    file: IO[bytes], size: int, layout: Layout, skipped: int
+    file: IO[bytes], size: int, layout: CsvLayout, skipped: int
 ) -> Generator[Frame, None, int | None]:
     """Returns None if it read everything, and otherwise how many rows it read."""
     rows_read = 0
@@ -147,20 +148,20 @@ def _arrow_frames(
             if len(block) >= size + limits.ROW_BYTES:  # It may end within a line.
                 return rows_read
             try:
-                table = parsed(block, layout, 0 if number else skipped)
+                rows = parse_block(block, layout, 0 if number else skipped)
             except pa.ArrowInvalid:
                 return rows_read
-            for batch in table.combine_chunks().to_batches() if len(table) else ():
+            for batch in rows.combine_chunks().to_batches() if len(rows) else ():
                 if _is_unclosed(batch.columns[-1][-1].as_py() or "", block):
                     return rows_read
-                yield layout.grid.frame(batch.columns, layout.read_as)
+                yield layout.table.frame(batch.columns, layout.read_as)
                 rows_read += len(batch)
     return None
 
 
-def parsed(block: bytes, layout: Layout, skipped_lines: int) -> pa.Table:
-    """From memory. Arrow's threads can deadlock on a Python file, as one in a store is."""
-    names = layout.grid.names
+def parse_block(block: bytes, layout: CsvLayout, skipped_lines: int) -> pa.Table:
+    """Parses whole lines with Arrow, from memory: its threads can deadlock on a Python file."""
+    names = layout.table.names
     return pyarrow.csv.read_csv(
         pa.BufferReader(block),
         pyarrow.csv.ReadOptions(
@@ -188,3 +189,74 @@ def parsed(block: bytes, layout: Layout, skipped_lines: int) -> pa.Table:
 def _is_unclosed(last_cell: str, block: bytes) -> bool:
     """Arrow lets an unclosed quote swallow the rest of the block."""
     return last_cell.endswith("\n") or ("\n" in last_cell and not block.rstrip().endswith(b'"'))
+
+
+def is_table(path: Path, encoding: str, hints: ReadHints) -> bool:
+    """Whether a text file is a table and not a document."""
+    _, numbered = _sample(_first_lines(path, encoding), path, hints)
+    rows = [row for _, row in numbered]
+    share, _, width = consistency(rows)
+    return len(rows) > 2 and width > 1 and share > 0.9 and any(map(looks_numeric, rows[-1]))
+
+
+def _first_lines(path: Path, encoding: str, start_row: int = 1) -> list[str]:
+    """Enough lines to reach well into the table."""
+    sample, above, size = [], 0, 0
+    for line in lines(open_bytes(path), encoding, path):
+        is_comment = above == len(sample) < MAX_COMMENT_LINES and _is_comment(line)
+        above += is_comment or len(sample) < start_row - 1
+        sample.append(line)
+        size += len(line) * (len(sample) >= start_row)
+        if len(sample) >= above + SAMPLE_ROWS or (size > 1 << 20 and len(sample) > start_row + 4):
+            break
+    return sample
+
+
+def _sample(
+    start: list[str], path: Path, hints: ReadHints, start_row: int | None = None
+) -> tuple[Dialect, list[NumberedRow]]:
+    """The dialect, and the first rows that are no comments."""
+    skipped = (start_row or 1) - 1
+    comments = 0 if start_row else len(list(takewhile(_is_comment, start)))
+    if 0 < comments < len(start) and hints.kind != "text":
+        dialect = detect_dialect(start[comments:], path, hints)
+        numbered = list(sample_rows(start[comments:], dialect, comments))
+        body = ColumnSample.of([row for _, row in numbered], hints.missing)
+        if (body.width > 1 or body.numeric) and not body.has_hashes:
+            return dialect, _with_header(start[:comments], numbered, dialect, body, hints)
+    sample = start[skipped : skipped + SAMPLE_ROWS]
+    dialect = detect_dialect(sample, path, hints)
+    return dialect, list(sample_rows(sample, dialect, skipped))
+
+
+def _is_comment(line: str) -> bool:
+    return not line.strip() or _COMMENT.match(line) is not None
+
+
+def _with_header(
+    comments: list[str],
+    numbered: list[NumberedRow],
+    dialect: Dialect,
+    body: ColumnSample,
+    hints: ReadHints,
+) -> list[NumberedRow]:
+    """The last comment may be the header, as NumPy writes it, or a row that starts with `#`."""
+    index = max((index for index, line in enumerate(comments) if line.strip()), default=0)
+    line, rows = comments[index], [row for _, row in numbered]
+    # `# a,b` has a comment's mark. `#,a`, `# of a,b` and `% a,b` have a heading's own.
+    first_cell = line.split(dialect.separator)[0]
+    has_mark = dialect.separator == " " or re.match(r"#+ (?!of )", first_cell) is not None
+    found = list(sample_rows([_COMMENT.sub("", line, 1) if has_mark else line], dialect, index))
+    row = found[0][1] if found else []
+    if len(row) < body.width or not filled(row):
+        return numbered
+    if not has_mark and body.is_data(row):
+        return [*found, *numbered]
+    is_sentence = dialect.separator == " " and re.search(r"[.:,](\s|$)", line) is not None
+    if has_mark and (is_sentence or len(filled(row)) > body.width or body.coverage(row) < 1):
+        return numbered
+    # Where all cells are words, the row below may only seem to be a header.
+    has_header_below = (has_mark or bool(body.numeric)) and is_header(
+        rows[0], rows[1:], ReadHints()
+    )
+    return [*found, *numbered] if is_header(row, rows, hints) and not has_header_below else numbered

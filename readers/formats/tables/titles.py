@@ -1,15 +1,14 @@
-"""Where a table starts: below any titles, at its header, and past any row of units."""
+"""Finds where a table starts: below any titles, at its header, and past any rows of units."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from ...frame import Hints
+from ...frame import ReadHints
 from ...names import fold
-from .column_types import Body, filled
-from .header import VOTING_COLUMNS, Row, is_header, is_numeric
+from .header_detection import VOTING_COLUMNS, ColumnSample, Row, filled, is_header, looks_numeric
 
-MOST_TITLE_ROWS = 100
-MOST_UNIT_ROWS = 3
+MAX_TITLE_ROWS = 100
+MAX_UNIT_ROWS = 3
 
 _UNIT = re.compile(
     r"[\[({].*[\])}]|.*[%°/²³µ^$€£].*|-{3,}|in .*"
@@ -19,34 +18,33 @@ _UNIT = re.compile(
 )
 
 
-def header_index(rows: Sequence[Row], body: Body, hints: Hints) -> tuple[int, bool]:
-    """The table's first row, and whether that is a header."""
-    top = [index for index, row in enumerate(rows) if filled(row)][:MOST_TITLE_ROWS]
+def header_index(rows: Sequence[Row], body: ColumnSample, hints: ReadHints) -> tuple[int, bool]:
+    """The index of the table's first row, and whether that row is a header."""
+    top = [index for index, row in enumerate(rows) if filled(row)][:MAX_TITLE_ROWS]
     if hints.header is not False:
-        index = _named(rows, top, body, hints)
-        index = _worded(rows, top, body, hints) if index is None else index
+        index = _header_by_names(rows, top, body, hints)
+        index = _header_by_words(rows, top, body, hints) if index is None else index
         if index is not None:
             return index, True
-    fewest = min(1, len(body.used) - 1)
-    first = next((index for index in top if len(filled(rows[index])) > fewest), top[0])
+    min_cells = min(1, len(body.used) - 1)
+    first = next((index for index in top if len(filled(rows[index])) > min_cells), top[0])
     full = next((index for index in top if body.coverage(rows[index]) == 1), first)
     above = [rows[index] for index in top if index < full]
     is_set_apart = full > 0 and not filled(rows[full - 1])
     are_narrow = all(len(filled(row)) <= max(2, len(body.used) / 2) for row in above)
     are_worded = all(_is_title(row, body) for row in above)
-    for index in dict.fromkeys(
-        [full, first] if is_set_apart or are_narrow or are_worded else [first]
-    ):
+    has_titles = is_set_apart or are_narrow or are_worded
+    for index in dict.fromkeys([full, first] if has_titles else [first]):
         if is_header(rows[index], rows[index + 1 :], hints):
             return index, True
     is_data_above = sum(map(body.is_data, above)) > len(above) / 2
     return (full if are_worded or (is_set_apart and not is_data_above) else first), False
 
 
-def unit_rows(header: Row, below: Sequence[Row], body: Body) -> int:
+def unit_rows(header: Row, below: Sequence[Row], body: ColumnSample) -> int:
     """How many rows under the header describe the columns further."""
     last = 0
-    for index, row in enumerate(below[: min(2 * MOST_UNIT_ROWS, len(below) - 1)]):
+    for index, row in enumerate(below[: min(2 * MAX_UNIT_ROWS, len(below) - 1)]):
         if _are_units(row, below[index + 1 :], body) or names_the_index(header, row, body):
             last = index + 1
         elif filled(row):
@@ -54,29 +52,33 @@ def unit_rows(header: Row, below: Sequence[Row], body: Body) -> int:
     return last
 
 
-def names_the_index(header: Row, row: Row, body: Body) -> bool:
-    """Under headings of several levels, pandas gives the index's name a row of its own."""
+def names_the_index(header: Row, row: Row, body: ColumnSample) -> bool:
+    """Whether the row only names the index, as pandas writes under headings of several levels."""
     is_lone_word = filled(row) == [0] and body.width > 2 and row[0].lower() not in body.blanks
-    return is_lone_word and not is_numeric(row[0]) and 0 in body.numeric and len(header) > 2
+    return is_lone_word and not looks_numeric(row[0]) and 0 in body.numeric and len(header) > 2
 
 
-def _named(rows: Sequence[Row], top: list[int], body: Body, hints: Hints) -> int | None:
+def _header_by_names(
+    rows: Sequence[Row], top: list[int], body: ColumnSample, hints: ReadHints
+) -> int | None:
     """The row with the most of the training data's names."""
     if not hints.expect_header:
         return None
     names = set(map(fold, hints.names))
-    worded = {fold(name) for name in hints.names if not is_numeric(name)}
-    best, most = None, min(1, len(worded) - 1) if worded else 1
+    worded = {fold(name) for name in hints.names if not looks_numeric(name)}
+    best, best_count = None, min(1, len(worded) - 1) if worded else 1
     for index, _ in _above_the_data(rows, top, body):
         cells = {fold(cell) for cell in rows[index] if cell.strip()}
         if cells == names and (worded or len(names) > 2):
             return index
-        if len(cells & worded) > most:
-            best, most = index, len(cells & worded)
+        if len(cells & worded) > best_count:
+            best, best_count = index, len(cells & worded)
     return best
 
 
-def _worded(rows: Sequence[Row], top: list[int], body: Body, hints: Hints) -> int | None:
+def _header_by_words(
+    rows: Sequence[Row], top: list[int], body: ColumnSample, hints: ReadHints
+) -> int | None:
     """The best of the rows that have words where the table has numbers."""
     best = None
     for index, data_rows in _above_the_data(rows, top[:-1], body):
@@ -86,12 +88,8 @@ def _worded(rows: Sequence[Row], top: list[int], body: Body, hints: Hints) -> in
             continue
         may_be_data = bool(numbers) or _recurs(row, rows[index + 1 :], body)
         if best is not None:
-            is_after_data = bool(data_rows)
-            best = (
-                index
-                if not may_be_data and _outdoes(rows, index, best, body, is_after_data)
-                else best
-            )
+            if not may_be_data and _is_better_header(rows, index, best, body, bool(data_rows)):
+                best = index
         elif not data_rows:
             best = index
         elif not may_be_data and hints.expect_header is not False:
@@ -103,10 +101,12 @@ def _worded(rows: Sequence[Row], top: list[int], body: Body, hints: Hints) -> in
     full = next((i for i in top if i > best and body.coverage(rows[i]) == 1), None)
     if full is None or body.over_numbers(rows[full])[0]:
         return best
-    return None if is_header(rows[full], rows[full + 1 :], Hints()) else best
+    return None if is_header(rows[full], rows[full + 1 :], ReadHints()) else best
 
 
-def _above_the_data(rows: Sequence[Row], top: list[int], body: Body) -> Iterator[tuple[int, int]]:
+def _above_the_data(
+    rows: Sequence[Row], top: list[int], body: ColumnSample
+) -> Iterator[tuple[int, int]]:
     """Each row that may still be a header, with the count of those so far that look like data."""
     data_rows = 0
     for index in top:
@@ -117,42 +117,42 @@ def _above_the_data(rows: Sequence[Row], top: list[int], body: Body) -> Iterator
             return
 
 
-def _outdoes(
-    rows: Sequence[Row], later: int, earlier: int, body: Body, is_after_data: bool
+def _is_better_header(
+    rows: Sequence[Row], later: int, earlier: int, body: ColumnSample, is_after_data: bool
 ) -> bool:
-    """The later row makes a better header, or as good a one after an empty row."""
+    """Whether the later row is a better header, or as good a one after an empty row."""
     if rows[later] == rows[earlier] or _has_units(rows[later]):
         return False
-    merit, to_beat = _as_names(rows[later], body), _as_names(rows[earlier], body)
+    score, to_beat = _header_score(rows[later], body), _header_score(rows[earlier], body)
     # Where every row has an empty one after it, they set nothing apart.
     is_double_spaced = later == earlier + 2 and not filled(rows[later + 1])
     if not (filled(rows[later - 1]) or is_double_spaced):
-        return merit >= to_beat
-    return merit > to_beat and not is_after_data
+        return score >= to_beat
+    return score > to_beat and not is_after_data
 
 
-def _as_names(row: Row, body: Body) -> tuple[float, ...]:
+def _header_score(row: Row, body: ColumnSample) -> tuple[float, ...]:
     """How well the row would do as a header."""
     cells = [cell.strip() for cell in row if cell.strip()]
     is_varied = len(set(cells)) > len(cells) * 0.7
-    is_plain = not any(is_numeric(cell) or cell.endswith(":") for cell in cells)
+    is_plain = not any(looks_numeric(cell) or cell.endswith(":") for cell in cells)
     return len(row) >= body.width - 1, is_varied, body.coverage(row), is_plain
 
 
-def _recurs(row: Row, below: Sequence[Row], body: Body) -> bool:
-    """A word of the row is also a value of its column."""
+def _recurs(row: Row, below: Sequence[Row], body: ColumnSample) -> bool:
+    """Whether a word of the row is also a value of its column."""
     words = {
         index: cell
         for index, cell in enumerate(row[:VOTING_COLUMNS])
-        if cell.strip().lower() not in body.blanks and not is_numeric(cell)
+        if cell.strip().lower() not in body.blanks and not looks_numeric(cell)
     }
     others = (other for other in below if other != row and len(other) == len(row))
     return any(other[index] == cell for other in others for index, cell in words.items())
 
 
-def _is_title(row: Row, body: Body) -> bool:
+def _is_title(row: Row, body: ColumnSample) -> bool:
     words, numbers = body.over_numbers(row)
-    is_narrow = len(row) != body.width and not is_numeric(row[0])
+    is_narrow = len(row) != body.width and not looks_numeric(row[0])
     return is_narrow or len(words) > numbers
 
 
@@ -161,7 +161,7 @@ def _has_units(row: Row) -> bool:
     return 2 * sum(_UNIT.fullmatch(cell) is not None for cell in cells) > len(cells)
 
 
-def _are_units(row: Row, below: Sequence[Row], body: Body) -> bool:
+def _are_units(row: Row, below: Sequence[Row], body: ColumnSample) -> bool:
     """A single stray word in the first row of data must not pass for one."""
     words, numbers = body.over_numbers(row)
     cells = [row[index].strip() for index in filled(row)]
@@ -169,7 +169,7 @@ def _are_units(row: Row, below: Sequence[Row], body: Body) -> bool:
         return bool(cells)
     if set(cells) == {"-"}:  # Numbers without a unit, where other columns have not even a dash.
         return set(filled(row)) <= set(body.numeric) and len(cells) < len(body.used)
-    if len(words) <= 2 * numbers or _recurs(row, below[MOST_UNIT_ROWS:] or below, body):
+    if len(words) <= 2 * numbers or _recurs(row, below[MAX_UNIT_ROWS:] or below, body):
         return False
     if _has_units(words):
         return True

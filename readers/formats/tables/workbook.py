@@ -10,15 +10,17 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ....schemas.errors import InputError
 from ... import limits
-from ...frame import Frame, Hints
+from ...frame import Frame, ReadHints
 from ...names import match, suggest
 from ...sources.files import check_unpacked_size, head, open_seekable
-from .grid import cell_text, table_frames
+from ..ranges import Span
+from .layout import cell_text, table_frames
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]{0,150}>')
 
 
-def frames(path: Path, hints: Hints) -> Iterator[Frame]:
+def frames(path: Path, encoding: str, hints: ReadHints, span: Span | None) -> Iterator[Frame]:
+    """Reads one sheet as the rows of a CSV file are read."""
     if head(path, 2) == b"PK":
         check_unpacked_size(path, limits.DOCUMENT_BYTES)
         _check_extents(path)
@@ -35,7 +37,7 @@ def frames(path: Path, hints: Hints) -> Iterator[Frame]:
     return table_frames(rows, hints, path, {"format": "workbook", "sheet": sheet.name})
 
 
-def _wanted(names: list[str], hints: Hints, path: Path) -> list[str]:
+def _wanted(names: list[str], hints: ReadHints, path: Path) -> list[str]:
     """The sheet that was asked for, or else all of them."""
     if hints.sheet is None:
         return names
@@ -43,7 +45,7 @@ def _wanted(names: list[str], hints: Hints, path: Path) -> list[str]:
         return [found[hints.sheet]]
     if hints.sheet.isdecimal() and 0 < int(hints.sheet) <= len(names):
         return [names[int(hints.sheet) - 1]]
-    if hints.insist or len(names) > 1:
+    if hints.strict or len(names) > 1:
         raise InputError(f"{path} has no sheet {hints.sheet!r}. {suggest(hints.sheet, names)}")
     return names
 
@@ -63,7 +65,7 @@ def _check_extents(path: Path) -> None:
 
 
 def _far_corner(sheet: IO[bytes]) -> tuple[str, int]:
-    """Of the cells that hold something. What a sheet says of its own extent may be wrong."""
+    """The last column and row that hold something. A sheet's own record of them may be wrong."""
     columns, row, block = {b"A"}, 0, b""
     while more := sheet.read(1 << 20):
         block = block[-200:] + more

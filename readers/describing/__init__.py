@@ -1,1 +1,0 @@
-"""The steps of `describe`: survey the columns, judge them, and check what results."""

@@ -1,1 +1,0 @@
-"""Arrays and matrices: NumPy's, SciPy's, MATLAB's and libsvm's."""

@@ -1,0 +1,290 @@
+"""Infers each column's type from its statistics, or the reason why it is not an input."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...schemas.data_options import DataOptions
+from ...schemas.dataset import Kind
+from ...schemas.errors import DoubtError
+from ...schemas.reading import DEFAULT_FORMAT, ColumnFormat, ValueType
+from ..cells.categories import canonical_codes
+from ..cells.dates import written_zone
+from ..cells.parsing import STYLES, invalid_value_error
+from ..frame import Frame
+from ..names import fold, itemized, name_words, quote
+from .column_statistics import FEW_VALUES, MAX_INVALID_VALUES, ColumnStatistics
+from .personal_data import personal_values
+from .time_columns import TIME_WORDS, is_running_clock, numeric_date_format
+
+ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}
+COUNTER_WORDS = {"number", "no", "nr", "index", "idx", "row", "step", "unnamed"}
+
+EMPTY = "it is empty"
+LIKE_AN_ID = "nearly every row has its own value, like an id"
+NAMED_AS_AN_ID = "its name and values are those of an id"
+
+_UNNAMED = re.compile(r"column_0|Unnamed: 0(\.\d+)?|__index_level_\d+__")
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """The kind of feature that a column becomes, and how its cells are written."""
+
+    kind: Kind
+    spelling: ColumnFormat = DEFAULT_FORMAT
+    precise: bool = False
+    shape: tuple[int, ...] = ()
+
+
+class TypeInference:
+    """Infers the columns' types together, since one's 1,5 shows how to read another's 1.234."""
+
+    def __init__(
+        self, columns: Iterable[ColumnStatistics], options: DataOptions, first: Frame
+    ) -> None:
+        self._options = options
+        self._separator = first.read_as.get("separator", "")
+        self._declared, self._has_header = first.metadata, first.named
+        self.errors: list[DoubtError] = []
+        """One for each ambiguous or invalid column so far. Such a column still gets a type."""
+        self._is_series = bool(options.sequence or options.window)
+        self._certain_styles = {
+            style
+            for column in columns
+            for styles in STYLES.values()
+            if len(fitting := [s for s in styles if column.style_counts[s] == column.present]) == 1
+            for style in fitting
+        }
+
+    def infer(self, column: ColumnStatistics, forced: Kind | None) -> ColumnType | str:
+        """The column's type, or the reason to skip it. `forced` is a kind from the options."""
+        if column.unreadable:
+            return "its cells are neither single values, lists of numbers nor images"
+        if sizes := column.vector_sizes - {0}:
+            is_even = len(sizes) == 1 and not column.present
+            return (
+                ColumnType("vector", shape=(*sizes,)) if is_even else "its lists differ in length"
+            )
+        if column.holds_images and not forced:
+            return ColumnType("image")
+        if not column.present:
+            return EMPTY
+        if forced == "number":
+            return self.numeric_type(column, is_forced=True)
+        if forced:
+            return _category(column) if forced == "category" else ColumnType(forced)
+        if self._is_saved_index(column):
+            return "it is a saved index"
+        is_declared = column.name in self._declared.categories
+        if not is_declared and (dates := numeric_date_format(column, self._options.missing)):
+            return ColumnType("number", dates)
+        if why := self._why_identifier(column, is_declared):
+            return why
+        if _is_numeric(column) and not (is_declared or _is_code(column)):
+            return self.numeric_type(column)
+        is_told_text = self._options.kind == "text" and len(column.words)
+        if is_told_text or (_is_text(column) and not is_declared):
+            return ColumnType("text")
+        if column.distinct > FEW_VALUES and column.distinct_share > 0.9:
+            return LIKE_AN_ID
+        return _category(column)
+
+    def has_dates(self, column: ColumnStatistics) -> bool:
+        """Whether the column holds dates, even if it is not an input."""
+        if not column.present:
+            return False
+        is_written = _likeliest_type(column) == "date" and _is_numeric(column)
+        return is_written or numeric_date_format(column, self._options.missing) is not None
+
+    def date_type(self, column: ColumnStatistics) -> ColumnType:
+        """The type of a column that `has_dates`."""
+        spelling = numeric_date_format(column, self._options.missing)
+        return (
+            ColumnType("number", spelling)
+            if spelling
+            else self.numeric_type(column, is_forced=True)
+        )
+
+    def numeric_type(self, column: ColumnStatistics, is_forced: bool = False) -> ColumnType:
+        """The type of a column of numbers, dates or times."""
+        value_type = _likeliest_type(column)
+        best_count = max(column.style_counts[style] for style in STYLES[value_type])
+        styles = [style for style in STYLES[value_type] if column.style_counts[style] == best_count]
+        if best_count < column.present:
+            self.errors.append(_invalid_cells_error(column, value_type, styles[0], is_forced))
+            if "missing" not in self.errors[-1].settings:
+                return ColumnType("number")
+        style: Any = styles[0] if len(styles) == 1 else self._break_tie(value_type, column)
+        is_date = value_type == "date"
+        spelling = ColumnFormat(
+            form=value_type,
+            style=None if value_type == "time" else style,
+            unit=column.unit,
+            whole_days=is_date and column.whole_days,
+            zone=(column.zone or written_zone(column.examples)) if is_date else None,
+            duration=value_type == "number" and column.has_durations,
+        )
+        return ColumnType(
+            "number", spelling, precise=value_type == "number" and _needs_float64(column)
+        )
+
+    def _break_tie(self, value_type: ValueType, column: ColumnStatistics) -> str | None:
+        """Chooses between two styles that can each read the whole column."""
+        if chosen := self._options.decimal if value_type == "number" else self._options.date_order:
+            return chosen
+        certain = [style for style in STYLES[value_type] if style in self._certain_styles]
+        if value_type == "number" and self._separator == "comma" and certain != [","]:
+            return "."
+        if len(certain) == 1:
+            return certain[0]
+        if value_type not in column.ambiguous:
+            return "." if value_type == "number" else None
+        place, value = column.ambiguous[value_type]
+        if value_type == "date":
+            message = (
+                f"{quote(value)} in {place} could have its day or its month first. "
+                "Add --date-order day-first or --date-order month-first."
+            )
+            self.errors.append(DoubtError(message, {"date_order": "day-first"}))
+        elif "." not in str(value) or self._separator == "semicolon":
+            message = (
+                f"{quote(value)} in {place} could have a decimal mark or a thousands separator. "
+                "Name the decimal mark with --decimal . or --decimal ,"
+            )
+            mark = "," if self._separator == "semicolon" else "."
+            self.errors.append(DoubtError(message, {"decimal": mark}))
+        return "." if value_type == "number" else None
+
+    def _is_saved_index(self, column: ColumnStatistics) -> bool:
+        """In a CSV file, pandas and R leave the index without a heading."""
+        if column.name in self._declared.index:
+            return True
+        if not (self._has_header and _UNNAMED.fullmatch(column.name)):
+            return False
+        is_whole = column.type_counts["number"] == column.present and column.whole
+        has_row_names = not (len(column.numbers) or _is_text(column)) and column.distinct_share == 1
+        return has_row_names or (is_whole and column.distinct_share > 0.05)
+
+    def _why_identifier(self, column: ColumnStatistics, is_category: bool) -> str | None:
+        words = name_words(column.name)
+        if what := _personal_values(column):
+            return f"it holds {what}, which are ids"
+        if _is_named_id(column) and (column.distinct > 100 or column.distinct_share > 0.5):
+            return NAMED_AS_AN_ID
+        steps = np.diff(column.numbers)
+        if is_category or len(column.words) or len(steps) < 2:
+            return None
+        if self._is_series and TIME_WORDS & set(words) and (steps >= 0).mean() > 0.6:
+            return "it tells the time of each step"
+        is_named = bool(COUNTER_WORDS & set(words)) or column.name in ("column_0", "#")
+        counts_from_start = (steps == 1).all() and column.low in (0, 1) and len(steps) >= FEW_VALUES
+        if counts_from_start or (is_named and (steps == 1).mean() > 0.8):
+            return "it counts the rows"
+        return "it is a running clock" if is_running_clock(column) else None
+
+
+def _personal_values(column: ColumnStatistics) -> str | None:
+    is_number = column.type_counts["number"] == column.present
+    if is_number and max(column.high, -column.low) < 1e6:
+        return None  # Too short to name anyone, which spares a wide table the search.
+    is_measured = (is_number and not column.whole) or column.type_counts["date"] == column.present
+    return personal_values(column.name, column.examples, is_measured)
+
+
+def has_id_name(name: str) -> bool:
+    """Whether the name is like `store_id` or `zip`."""
+    words = name_words(name)
+    return bool(words) and (words[-1] in ID_WORDS or words[0] == "id" or "zip" in words)
+
+
+def _is_named_id(column: ColumnStatistics) -> bool:
+    return has_id_name(column.name) and column.whole
+
+
+def _category(column: ColumnStatistics) -> ColumnType:
+    return ColumnType("category", ColumnFormat(codes=canonical_codes(column.counts or Counter())))
+
+
+def _is_code(column: ColumnStatistics) -> bool:
+    """Whether the column's digits name things, as in 007."""
+    is_number = _likeliest_type(column) == "number"
+    return is_number and ((column.zero_padded and column.whole) or _is_named_id(column))
+
+
+def _likeliest_type(column: ColumnStatistics) -> ValueType:
+    return max(STYLES, key=lambda value_type: column.type_counts[value_type])
+
+
+def _is_numeric(column: ColumnStatistics) -> bool:
+    """A few invalid cells do not make a category, but sizes such as 1, 2, 3 and 4+ do."""
+    fitting = max(column.type_counts.values(), default=0)
+    invalid = column.present - fitting
+    if invalid <= column.present / 20 or (invalid == 1 and fitting > 2):
+        return True
+    are_few_words = len(column.word_counts) <= 3 and column.distinct > FEW_VALUES + 3
+    return are_few_words and fitting > invalid
+
+
+def _is_text(column: ColumnStatistics) -> bool:
+    """Whether cells have several words, and many of them occur only once."""
+    if len(column.words) <= len(column.numbers):
+        return False
+    once = (column.word_counts == 1).sum() / len(column.words)
+    words = column.words_per_cell
+    return (words >= 3 and once >= 0.05) or (words >= 8 and column.distinct > FEW_VALUES)
+
+
+def _needs_float64(column: ColumnStatistics) -> bool:
+    size = max(abs(column.low), abs(column.high))
+    half_range = column.high / 2 - column.low / 2
+    return bool(size > 1e38 or 0 < half_range < size * 2.0**-14)
+
+
+def _invalid_cells_error(
+    column: ColumnStatistics, value_type: ValueType, style: str, is_forced: bool
+) -> DoubtError:
+    """The error for cells that are not of the column's type, with settings that would go on."""
+    place, value = column.first_invalid[style]
+    # Options part their names with commas, but match them without punctuation.
+    name = fold(column.name) if "," in column.name else column.name
+    leave_out = {} if is_forced else {"ignore": [name]}
+    if column.type_counts[value_type] == column.present:
+        return DoubtError(
+            f"{quote(value)} in {place} is not written as the column's other {value_type}s are. "
+            "Write them all one way, or leave the column out.",
+            leave_out,
+        )
+    words = sorted(column.invalid_values[value_type])
+    can_be_listed = len(words) <= MAX_INVALID_VALUES and "," not in "".join(words)
+    has_digits = any(letter.isdigit() for letter in "".join(words))
+    are_codes = (
+        value_type == "number" and column.whole and (column.distinct <= FEW_VALUES or has_digits)
+    )
+    settings = {"missing": words} if can_be_listed else leave_out
+    advice = (
+        f", name it with --missing {quote(value)}, "
+        f"or read the column with --categories {quote(name)}"
+    )
+    return DoubtError(
+        str(invalid_value_error(place, value, value_type, advice)),
+        {"categories": [name]} if are_codes and not is_forced else settings,
+    )
+
+
+def combine_errors(errors: Sequence[DoubtError]) -> DoubtError:
+    """One error that lists them all, with the settings that resolve them all."""
+    errors = list({str(error): error for error in errors}.values())
+    settings: dict[str, Any] = {}
+    for error in errors:
+        for key, value in error.settings.items():
+            is_list = isinstance(value, list)
+            settings[key] = [*dict.fromkeys(settings.get(key, []) + value)] if is_list else value
+    if len(errors) == 1:
+        return errors[0]
+    heading = f"{len(errors):,} things about the columns are in doubt."
+    return DoubtError(itemized(heading, [str(error) for error in errors]), settings)
