@@ -29,10 +29,11 @@ def main(data, workspace):
         from diabolo.components.evaluator import component as evaluator
         from diabolo.components.trainer import component as trainer
 
-        importlib.import_module("diabolo.components.evaluator.component")  # A run needs it anyway.
         with timed("the Reporter's imports"):
             importlib.import_module("diabolo.components.reporter.component")
-        evaluator.write_report_samples = timed("the Evaluator's exhibit")(evaluator.write_exhibit)
+        evaluator.write_report_samples = timed("the report's samples")(
+            evaluator.write_report_samples
+        )
         trainer.write_notes = timed("the Trainer's notes")(trainer.write_notes)
         result = pipeline.run(data, workspace=workspace, epochs=10)
     whole = seconds.pop("whole run")

@@ -11,9 +11,8 @@ from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from .calibration import Calibration
 from .fitted import FittedLayer, in_batches
-from .neighbours import NearestNeighbours
 from .outliers import without_anomalies
-from .reference import fit_neighbours, with_more_points
+from .reference import NearestNeighbours, fit_neighbours, with_more_points
 from .signals import Reconstructed, Signals
 
 ENOUGH_HELD_OUT = 1500

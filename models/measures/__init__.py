@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from . import detection, generation, geometry, reconstruction, retrieval
+from . import detection, geometry, reconstruction, retrieval
 from .base import Measure, Sample, Subject
 from .reconstruction import squared_errors
 
@@ -57,7 +57,7 @@ MEASURES = {
     ),
     "sample_distance": Measure(
         "distance between samples and real rows",
-        generation.sample_distance,
+        geometry.sample_distance,
         PAIRED_ROWS,
         baseline="probabilistic PCA",
     ),

@@ -11,9 +11,7 @@ from ...schemas.errors import InputError
 from ..backends import Tensor, backend
 from ..core.replica import as_replica
 from .data.feed import Batches
-from .loop import Loop, max_steps
-from .objective import Objective, terms_and_gradients
-from .optimizers import optimizer_for
+from .loop import Loop, Objective, max_steps, optimizer_for, terms_and_gradients
 from .plan import SCIPY_METHODS, Plan
 
 SCIPY_ITERATIONS = 20

@@ -13,7 +13,7 @@ from ..core.data_stats import DataStats
 from ..core.step import Batch
 from ..core.teacher import Predecessor, can_be_aligned
 from ..core.tensors import EPSILON, squared_norm
-from .objective import Objective
+from .loop import Objective
 
 FREE_DISPLACEMENT = 0.1
 """The share of their spread that real codes may move at no cost, so that they can improve."""

@@ -1,12 +1,15 @@
-"""The one loop: many steps in a single compiled call, on one device or under a strategy."""
+"""The parts of a training step, and the loop that takes many steps in one compiled call."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
+import keras
 import numpy as np
 from keras import ops
 
+from ...schemas.errors import InputError
 from ..backends import Tensor, backend
+from ..core.step import Batch, Graph
 from .data.feed import Batches
 from .plan import Plan
 
@@ -14,6 +17,50 @@ MAX_ROWS = 2**20
 
 Step = Callable[[Batches, Tensor, Tensor], Tensor]
 """Takes the step of that number at that learning rate, and gives the terms."""
+
+
+class Objective(Protocol):
+    """A sum of named terms: an autoencoder, one of its layers, or a wrapper of either."""
+
+    steps: Any
+
+    @property
+    def term_names(self) -> list[str]: ...
+    @property
+    def graphs(self) -> Sequence[Graph]: ...
+    @property
+    def variables(self) -> list[Any]: ...
+    @property
+    def trainable_variables(self) -> list[Any]: ...
+    def terms(self, batch: Batch) -> Tensor: ...
+
+
+def terms_and_gradients(objective: Objective, batch: Batch) -> tuple[Tensor, list[Tensor]]:
+    """The terms, and the gradient of their sum by each trainable variable."""
+    return backend.gradients(
+        lambda: objective.terms(batch), objective.trainable_variables, objective.variables
+    )
+
+
+def optimizer_for(plan: Plan, trainable: Sequence[Any]) -> Any:
+    """A built optimizer for these variables. Weight decay applies to kernels alone."""
+    optimizer = _named(plan)
+    optimizer.exclude_from_weight_decay([v for v in trainable if not v.name.endswith("kernel")])
+    optimizer.build(trainable)
+    return optimizer
+
+
+def _named(plan: Plan) -> Any:
+    if plan.optimizer == "adamw":
+        return backend.AdamW(plan.learning_rate, plan.weight_decay, beta_2=0.99, epsilon=1e-10)
+    config = {"learning_rate": plan.learning_rate}
+    try:
+        return keras.optimizers.get({"class_name": plan.optimizer, "config": config})
+    except (ValueError, TypeError):
+        raise InputError(
+            f"There is no optimizer {plan.optimizer!r}. Use lbfgs, cg, or one that Keras names, "
+            "such as adamw, adam, rmsprop, adagrad or sgd."
+        ) from None
 
 
 def max_steps(plan: Plan) -> int:

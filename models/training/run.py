@@ -8,7 +8,7 @@ import numpy as np
 from ...schemas.errors import DivergedError
 from .data.feed import Feed
 from .descent import descent_for
-from .objective import Objective
+from .loop import Objective
 from .plan import Plan
 
 DIVERGENCE_FACTOR = 1e4

@@ -13,7 +13,7 @@ from ....schemas.errors import InputError
 from ...backends import Devices, Tensor
 from ...core.replica import as_replica
 from ..data.feed import Batches, batch_of
-from ..objective import Objective, terms_and_gradients
+from ..loop import Objective, terms_and_gradients
 from ..plan import Plan
 
 GIVEN = "given_"

@@ -9,8 +9,7 @@ import tensorflow as tf
 
 from ...backends import Tensor
 from ..data.feed import Batches
-from ..loop import Loop, max_steps
-from ..optimizers import optimizer_for
+from ..loop import Loop, max_steps, optimizer_for
 from .job import Job
 
 

@@ -14,9 +14,7 @@ from ....schemas.devices import Device
 from ...backends import backend
 from ...backends.broadcast import explaining_lost_worker
 from ..data.feed import Batches
-from ..loop import max_steps
-from ..objective import Objective
-from ..optimizers import optimizer_for
+from ..loop import Objective, max_steps, optimizer_for
 from ..plan import Plan
 from .job import Job
 from .replicas import Replicas

@@ -6,9 +6,9 @@ from scipy.spatial.distance import cdist
 from scipy.stats import expon, norm
 
 from diabolo.models.heads.calibration import Calibration
-from diabolo.models.heads.neighbours import NearestNeighbours
 from diabolo.models.heads.outliers import without_anomalies
 from diabolo.models.heads.quantile_scaler import QuantileScaler
+from diabolo.models.heads.reference import NearestNeighbours
 from diabolo.models.heads.signals import Reconstructed
 from diabolo.schemas.blocks import Block
 from support.heads import heads_for, numbers, scored
