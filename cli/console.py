@@ -1,4 +1,4 @@
-"""Where the command writes. Users' text is never read as markup."""
+"""Standard output for results, and standard error for messages. Neither reads text as markup."""
 
 import json
 from collections.abc import Iterable
@@ -12,14 +12,24 @@ messages = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, s
 
 
 def print_json(value: dict[str, Any]) -> None:
-    print(json.dumps(value, allow_nan=False))
+    """Prints a command's result on one line, for `--json`."""
+    print(json.dumps(value, allow_nan=False), flush=True)
+
+
+def print_result(as_json: bool, value: dict[str, Any], text: str) -> None:
+    """Prints `value` under `--json`, and else `text`."""
+    if as_json:
+        print_json(value)
+    else:
+        results.print(text)
 
 
 def plain(text: str) -> Text:
-    """Users' text must not steer the terminal."""
+    """Blanks control characters, so that text from a user's data cannot steer the terminal."""
     return Text("".join(letter if letter.isprintable() else " " for letter in text))
 
 
 def print_titled(lines: Iterable[tuple[str, object]]) -> None:
+    """Prints (title, text) pairs in two columns."""
     for title, text in lines:
         results.print(plain(f"{title:<8} {text}"))

@@ -1,32 +1,22 @@
-"""What the commands that use a model share."""
+"""What the commands that run a model share: a quiet TensorFlow, a row count and drift warnings."""
 
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from ..components.start_up import lean_imports
 from .console import messages
 
 UNUSED_MODULES = ("keras.src.optimizers", "googleapiclient")
-"""TensorFlow tries to import these, which doubles its time to start. A SavedModel needs neither."""
-
-Output = Annotated[
-    Path,
-    typer.Option("--output", "-o", help="A .csv, .parquet or .npy file.", show_default=False),
-]
-VersionNumber = Annotated[
-    int | None, typer.Option("--version", help="The model's version, if not the newest.")
-]
+"""TensorFlow tries to import these, which slows its start by half. A SavedModel needs neither."""
 
 
 @contextmanager
 def lean_tensorflow() -> Iterator[None]:
-    """TensorFlow, without its chatter and without the libraries that it would import unasked."""
+    """Within it, TensorFlow logs nothing and does not import the libraries that it can spare."""
     from ..pipeline.local.log_capture import logged_to
 
     # Using a model writes nothing to its workspace, so there is no log to keep.
@@ -35,8 +25,8 @@ def lean_tensorflow() -> Iterator[None]:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
-    """Shows a count of the rows in the batches that pass through the function it gives."""
+def row_counter() -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
+    """Yields a function that passes batches through, and shows how many rows it has seen."""
     with messages.status("Starting") as status:
 
         def counted(batches: Iterable[Any]) -> Iterator[Any]:
@@ -50,16 +40,16 @@ def progress() -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
 
 
 @contextmanager
-def noting_drift() -> Iterator[dict[str, str]]:
-    """Says which columns have moved since training. What it gives is filled in at the end."""
+def reporting_drift() -> Iterator[dict[str, str]]:
+    """On exit, warns once of all the drifted columns, and adds them to the dict that it yields."""
     from ..readers.drift import DriftWarning
 
-    moved: dict[str, str] = {}
+    drifted: dict[str, str] = {}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DriftWarning)
-        yield moved
+        yield drifted
     for warning in caught:
         if isinstance(warning.message, DriftWarning):
-            moved |= warning.message.moved
-    if moved:
-        messages.print(f"Warning: {DriftWarning(moved)}", style="yellow")
+            drifted |= warning.message.moved
+    if drifted:
+        messages.print(f"Warning: {DriftWarning(drifted)}", style="yellow")

@@ -1,72 +1,63 @@
-"""Turns a function of a `RunConfig` into a command with an option for each common setting."""
+"""Turns a function of a `RunConfig` into a command that takes DATA, `--config` and `--set`."""
 
 import functools
-import inspect
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import shlex
+import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ..schemas.config import RunConfig, load_config
-from ..schemas.errors import InputError
-from ..schemas.places import in_store
-from .doubts import offering_a_command
-from .outputs import refuse_if_among
-from .settings_options import option
+from ..schemas.errors import DoubtError, InputError
+from ..schemas.queries import without_password
+from .options import Assignments
+from .settings_options import Command, Option, with_options
 
-Command = Callable[..., None]
-
-
+_DATA = typer.Argument(metavar="[DATA]", help="A file, a folder or a glob.")
+_FILE = typer.Option("--config", metavar="FILE", help="Settings in YAML. Options win over them.")
 _SOURCES = {
-    "data": Annotated[str | None, typer.Argument(help="A file, a folder or a glob.")],
-    "config_file": option(Path, "--config", "FILE", "Settings in YAML. Options win over them."),
-    "assignments": option(list[str], "--set", "KEY=VALUE", "Any setting. May be repeated."),
+    "data": Option(Annotated[str | None, _DATA]),
+    "config_file": Option(Annotated[Path | None, _FILE]),
+    "assignments": Option(Assignments),
 }
 
 
-def with_settings(options: dict[str, Any], context: Any = None) -> Callable[[Command], Command]:
-    """The function's first parameter receives the config. Its others stay options of its own."""
+def with_settings(options: dict[str, Option], context: Any = None) -> Callable[[Command], Command]:
+    """Replaces a command's parameter `config` by the given options and the sources of settings.
+
+    `context` is passed on to the settings' validators.
+    """
 
     def decorate(function: Command) -> Command:
         @functools.wraps(function)
-        def command(config_file: Path | None, assignments: list[str] | None, **given: Any) -> None:
-            settings = {name: given.pop(name) for name in ("data", *options)}
-            config = load_config(config_file, assignments or [], settings, context)
-            if output := given.get("output"):
-                refuse_if_among(output, _inputs(config, config_file))
-            with offering_a_command(config, settings):
-                function(config, **given)
+        def command(config: dict[str, Any], **arguments: Any) -> None:
+            given, config_file = config, config.pop("config_file", None)
+            loaded = load_config(config_file, given.pop("assignments", []), given, context)
+            if output := arguments.get("output"):
+                from ..readers.writing.overwriting import check_run_output
 
-        own = list(inspect.signature(function).parameters.values())[1:]
-        declare(command, [*as_parameters(_SOURCES | options), *own])
-        return command
+                check_run_output(output, loaded, config_file)
+            try:
+                function(config=loaded, **arguments)
+            except DoubtError as error:
+                if not error.settings:
+                    raise
+                line = _command_with(error.settings, loaded, given)
+                raise InputError(f"{error}\nIf that suits, this goes on:\n  {line}") from None
+
+        return with_options("config", dict, _SOURCES | options)(command)
 
     return decorate
 
 
-def as_parameters(options: dict[str, Any]) -> list[inspect.Parameter]:
-    return [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in options.items()
-    ]
-
-
-def declare(command: Command, parameters: list[inspect.Parameter]) -> None:
-    """Typer finds a command's options in its signature."""
-    command.__annotations__ = {p.name: p.annotation for p in parameters}
-    vars(command)["__signature__"] = inspect.Signature(
-        [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
-    )
-
-
-def _inputs(config: RunConfig, config_file: Path | None) -> Iterator[Path]:
-    """The files with rows, not an earlier output beside them. They may be on a cluster alone."""
-    from ..readers.sources.inputs import first_hints
-    from ..readers.sources.sharding import whole
-
-    yield from filter(None, [config_file])
-    for data in filter(None, [config.data, config.test]):
-        with suppress(InputError):
-            yield from () if in_store(data) else whole(data, first_hints(config)).paths
+def _command_with(settings: Mapping[str, Any], config: RunConfig, given: Mapping[str, Any]) -> str:
+    """This command line with `settings` added. `given` holds the options that it already has."""
+    words = ["diabolo", *map(without_password, sys.argv[1:])]
+    for name, value in settings.items():
+        if isinstance(value, list):
+            # An option replaces the config file's list, but adds to its own earlier use.
+            value = ",".join([*(() if given.get(name) else getattr(config, name)), *value])
+        words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return shlex.join(words)

@@ -1,97 +1,153 @@
-"""The settings that have an option of their own. `--set` reaches the others."""
+"""Makes command-line options from the fields of a settings class.
 
-from pathlib import Path
-from typing import Annotated, Any
+A field gives its option's name, type and default, and its docstring is the help. A `Flag` in its
+annotation adds what only the command line needs.
+"""
+
+import ast
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise
+from types import UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 import typer
 
+from ..schemas.base import Flag
+from ..schemas.config import RunConfig
+from ..schemas.data_options import DataOptions
+from ..schemas.goals import GOALS
 
-def option(
-    kind: type, name: str, metavar: str, text: str, panel: str | None = None, **more: Any
-) -> Any:
-    """One that is None unless it is given. `name` may be several, with spaces between."""
-    declared = typer.Option(
-        *name.split(), metavar=metavar, help=text, rich_help_panel=panel, **more
-    )
-    return Annotated[kind | None, declared]
+Command = Callable[..., None]
+
+METAVARS = {int: "N", float: "NUMBER", tuple: "A,B", bool: ""}
+"""By a field's type. Any other shows its own name in capitals."""
 
 
-def _panel(title: str | None, *options: tuple[type, str, str, str]) -> dict[str, Any]:
-    """By setting. A list's option may be repeated, or given once with commas in its value."""
-    return {
-        name.split()[0].split("/")[0][2:].replace("-", "_"): option(
-            kind, name, metavar, text, title, callback=_split if kind == list[str] else None
+class Option(NamedTuple):
+    """An option, whose value is None unless it is given."""
+
+    annotation: Any
+    """As Typer reads it."""
+    collect: Callable[[list[str]], Any] | None = None
+    """Makes one value of those of a repeated option."""
+
+
+def options_of(
+    settings: Any,
+    names: Iterable[str] | None = None,
+    *,
+    panel: str | None = None,
+    choices: Mapping[str, Iterable[str]] | None = None,
+    gflags: bool = False,
+) -> dict[str, Option]:
+    """The options of a settings class, by field.
+
+    Args:
+        settings: A Pydantic model or a dataclass.
+        names: The fields to make options of. By default, all that have a default.
+        panel: The heading under which `--help` lists them.
+        choices: By field, the values to list in its help, where its type does not give them.
+        gflags: Spell them as TF Serving does: `--enable_batching` and `--noenable_batching`.
+    """
+    fields, options = _fields(settings), {}
+    for name in names or fields:
+        annotation, default, text = fields[name]
+        kind, flag, values = _unwrap(annotation)
+        if values := (choices or {}).get(name, values):
+            text += f" One of {', '.join(map(repr, values))}."
+        declared = typer.Option(
+            *(flag.names or _spelling(name, kind, default, gflags)).split(),
+            metavar=flag.metavar or METAVARS.get(kind, name.upper()),
+            help=" ".join(text.split()),
+            show_default=str(default) if default else False,
+            rich_help_panel=flag.panel or panel,
+            min=flag.min,
+            max=flag.max,
+            envvar=flag.envvar,
         )
-        for kind, name, metavar, text in options
+        typed = list[str] if flag.collect else str if kind is tuple else kind
+        options[name] = Option(Annotated[typed | None, declared], flag.collect)
+    return options
+
+
+def with_options(
+    parameter: str, build: Callable[..., Any], options: Mapping[str, Option]
+) -> Callable[[Command], Command]:
+    """Replaces a command's `parameter` by options. It receives `build(**those that are given)`."""
+
+    def decorate(function: Command) -> Command:
+        @functools.wraps(function)
+        def command(**arguments: Any) -> None:
+            given = {}
+            for name, option in options.items():
+                if (value := arguments.pop(f"{parameter}_{name}")) not in (None, []):
+                    given[name] = option.collect(value) if option.collect else value
+            function(**arguments, **{parameter: build(**given)})
+
+        # Typer finds a command's options in its signature.
+        own = inspect.signature(function, eval_str=True).parameters.values()
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own if p.name != parameter]
+        parameters += [
+            inspect.Parameter(
+                f"{parameter}_{name}", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
+            )
+            for name, (kind, _) in options.items()
+        ]
+        command.__annotations__ = {p.name: p.annotation for p in parameters}
+        vars(command)["__signature__"] = inspect.Signature(parameters)
+        return command
+
+    return decorate
+
+
+def _fields(settings: Any) -> dict[str, tuple[Any, Any, str]]:
+    """The annotation, default and docstring of each field that has a default."""
+    if hasattr(settings, "model_fields"):
+        return {
+            name: (field.rebuild_annotation(), field.default, field.description)
+            for name, field in settings.model_fields.items()
+            if not field.is_required()
+        }
+    # A field's docstring exists only in the source, where Pydantic reads it too.
+    source: Any = ast.parse(inspect.getsource(settings)).body[0]
+    docstrings = {
+        field.target.id: text.value.value
+        for field, text in pairwise(source.body)
+        if type(text) is ast.Expr
+    }
+    return {
+        name: (settings.__annotations__[name], default, docstrings[name])
+        for name, default in vars(settings()).items()
     }
 
 
-def _split(values: list[str] | None) -> list[str] | None:
-    return [part.strip() for value in values or () for part in value.split(",") if part] or None
+def _unwrap(annotation: Any) -> tuple[Any, Flag, tuple[str, ...]]:
+    """An annotation's plain type, its `Flag`, and its values if it is a `Literal`."""
+    flag = Flag()
+    while (origin := get_origin(annotation)) in (Annotated, Union, UnionType):
+        annotation, *extras = get_args(annotation)
+        flag = next((extra for extra in extras if isinstance(extra, Flag)), flag)
+    if origin is Literal:
+        return str, flag, get_args(annotation)
+    return origin or annotation, flag, ()
 
 
-WORKSPACE = _panel(None, (Path, "--workspace -w", "DIR", "The workspace (diabolo-workspace)."))
-PUSH = _panel(
-    None,
-    (str, "--name", "NAME", "The served model's name (model)."),
-    (bool, "--force", "", "Push a model that the gate refused."),
-    (bool, "--fresh", "", "Keep nothing of the served version: inputs, sizes or codes."),
-    (str, "--push-to", "PLACE", "A folder, s3:// or gs:// address for the versions."),
-    (str, "--pipeline-root", "PLACE", "A folder, s3:// or gs:// address for the artifacts."),
-)
-PUSH["beam"] = option(
-    list[str], "--beam", "OPTION", "For the data steps, such as --beam=--direct_num_workers=2."
-)
-MODEL = _panel(
-    "Model",
-    (str, "--goal", "GOAL", "encode (default), hash, detect, denoise, generate or visualize."),
-    (str, "--model", "A,B", "Presets, such as sparse,denoising."),
-    (int, "--code-size", "K", "Numbers in a code."),
-    (int, "--bits", "B", "Bits in a hash."),
-    (bool, "--clean", "", "The training data holds no anomalies."),
-    (float, "--false-alarm-rate", "SHARE", "The share of normal rows to flag (0.01)."),
-    (int, "--epochs", "N", "Passes over the rows. Else it stops by itself."),
-    (float, "--time-budget", "SECONDS", "The longest to train for."),
-    (int, "--tune", "N", "Try N configurations, and train the best."),
-    (str, "--device", "DEVICE", "auto (default), cpu, gpu or tpu."),
-    (int, "--seed", "N", "Fixes the weights and noise, never the split."),
-)
-DATA = {
-    **_panel(
-        "Data",
-        (str, "--test", "DATA", "Files that hold the test split."),
-        (str, "--label", "COLUMN", "Each row's class. It is never an input."),
-        (str, "--id", "COLUMN", "Names each row in results."),
-        (list[str], "--ignore", "COLUMNS", "Columns to leave out, with commas between."),
-        (list[str], "--missing", "VALUES", "Values that mean missing, such as -200."),
-        (list[str], "--not-missing", "VALUES", "Categories that look missing, such as NA."),
-        (str, "--last", "SPAN", "Only the rows of the last 28d, 12h or the like."),
-        (str, "--last-by", "COLUMN", "The dates that --last counts by."),
-        (bool, "--skip-broken", "", "Leave out images that cannot be read."),
-        (str, "--split-column", "COLUMN", "Says train, validation or test."),
-        (str, "--group", "COLUMN", "Rows that share its value stay in one split."),
-        (str, "--normal", "VALUE", "The label of the normal rows. Only they train."),
-        (list[str], "--ratings", "ROW,COLUMN,VALUE", "The columns of a ratings table, for dual."),
-    ),
-    **_panel(
-        "Sequences",
-        (str, "--sequence", "COLUMN", "Rows that share its value are one sequence."),
-        (str, "--order-by", "COLUMN", "Orders the steps."),
-        (int, "--window", "N", "Cut a long series into windows of N rows."),
-        (int, "--stride", "N", "Start a window every N rows, not every row."),
-    ),
-    **_panel(
-        "Where the file misleads",
-        (str, "--kind", "KIND", "One of table, image, sequence and text."),
-        (list[str], "--numbers", "COLUMNS", "Read as numbers."),
-        (list[str], "--categories", "COLUMNS", "Read as categories."),
-        (list[str], "--text", "COLUMNS", "Read as free text."),
-        (str, "--sheet", "NAME", "A workbook's sheet, by its name or number."),
-        (str, "--records", "KEY", "The key of a JSON object that holds the rows."),
-        (int, "--start-row", "N", "The line or row on which the table starts."),
-        (bool, "--header/--no-header", "", "The first row names the columns."),
-        (str, "--decimal", "MARK", "The decimal mark: a point or a comma."),
-        (str, "--date-order", "ORDER", "Either day-first or month-first."),
-        (str, "--encoding", "NAME", "A code page, such as cp1250."),
-    ),
-}
+def _spelling(name: str, kind: type, default: Any, gflags: bool) -> str:
+    if gflags:
+        return f"--{name}/--no{name}" if kind is bool else f"--{name}"
+    name = name.replace("_", "-")
+    return f"--{name}/--no-{name}" if kind is bool and default is None else f"--{name}"
+
+
+# The settings of a run. `--set` reaches the model's other settings.
+WORKSPACE = options_of(RunConfig, ["workspace"])
+PUSH = options_of(RunConfig, ["name", "force", "fresh", "push_to", "pipeline_root", "beam"])
+MODEL = options_of(
+    RunConfig,
+    ["goal", "model", "code_size", "bits", "clean", "false_alarm_rate"],
+    panel="Model",
+    choices={"goal": GOALS},
+) | options_of(RunConfig, ["epochs", "time_budget", "tune", "device", "seed"], panel="Training")
+DATA = options_of(DataOptions, panel="Data")

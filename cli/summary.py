@@ -1,4 +1,4 @@
-"""The words that end a run."""
+"""The summary and the warnings that `diabolo run` prints when it ends."""
 
 import shlex
 from pathlib import Path
@@ -6,18 +6,18 @@ from pathlib import Path
 from ..pipeline import RunResult
 from ..schemas.config import RunConfig
 from ..schemas.dataset import Dataset
+from ..schemas.goals import GOALS
 from ..schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ..storage.versions import read_manifest
 from ..storage.workspace import model_base
 from .console import messages, print_titled, results
 
-NEXT_COMMANDS = {"hash": "hash", "detect": "score", "denoise": "reconstruct"}
-
 
 def print_summary(result: RunResult, config: RunConfig) -> None:
+    """Prints the data, the model, the verdict and the command to try next."""
     model, verdict, error = result.model, result.verdict, result.squared_error
     rows = ", ".join(f"{count:,} {split}" for split, count in result.rows.items())
-    is_merit = any(comparison.higher_is_better for comparison in verdict.comparisons)
+    higher_is_better = any(comparison.higher_is_better for comparison in verdict.comparisons)
     lines = [
         ("Rows", rows),
         ("Split", str(result.split)),
@@ -29,17 +29,17 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
             f"a hash of {model.bits} bits; {model.epochs} epoch{'s' * (model.epochs != 1)}",
         ),
         ("", verdict.baseline_note(model)),
-        ("Tuning", model.tuning and model.tuning.outcome(is_merit)),
+        ("Tuning", model.tuning and model.tuning.outcome(higher_is_better)),
         (
             "Error",
-            f"{_figure(error.model)} per test row; "
-            f"PCA of size {model.pca_components} has {_figure(error.pca)}",
+            f"{_format_error(error.model)} per test row; "
+            f"PCA of size {model.pca_components} has {_format_error(error.pca)}",
         ),
         *(("", f"{name.replace('_', ' ')}: {value:.4g}") for name, value in model.findings.items()),
         *verdict.lines(),
         ("Verdict", _verdict(result)),
+        ("Report", str(result.report)),
     ]
-    lines.append(("Report", str(result.report)))
     if result.version is not None:
         folder = model_base(config) / str(result.version)
         state = "pushed to" if result.pushed else "already in"
@@ -51,7 +51,7 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
 
 
 def print_warnings(result: RunResult) -> None:
-    """What must not be missed, even under `--json`."""
+    """Prints to standard error what must not be missed, even under `--json`."""
     movement = result.verdict.movement
     if result.pushed and movement and movement.is_large:
         messages.print(f"Warning: {movement}", style="bold yellow")
@@ -61,7 +61,7 @@ def print_warnings(result: RunResult) -> None:
         messages.print("Nothing was pushed. --force would push it all the same.")
 
 
-def _figure(value: float | None) -> str:
+def _format_error(value: float | None) -> str:
     return "no finite error" if value is None else f"{value:.4g}"
 
 
@@ -73,14 +73,11 @@ def _verdict(result: RunResult) -> str:
 
 
 def _next_command(config: RunConfig, dataset: Dataset) -> str:
-    if config.goal == "generate":
-        words = ["sample", "-n", "100"]
-    else:
-        words = [NEXT_COMMANDS.get(config.goal, "encode"), config.data]
+    goal = GOALS[config.goal]
+    words = [config.data if word == "DATA" else word for word in goal.command]
     if config.workspace != Path(DEFAULT_WORKSPACE):
         words += ["-w", str(config.workspace)]
     if config.name != DEFAULT_NAME:
         words += ["--name", config.name]
-    only_images = dataset.of_kind("image") == list(dataset.features)
-    draws = only_images and config.goal in ("generate", "denoise")
-    return shlex.join(["diabolo", *words, "-o", "results" if draws else "results.csv"])
+    is_folder = goal.writes_images and all(feature.is_image for feature in dataset.features)
+    return shlex.join(["diabolo", *words, "-o", "results" if is_folder else "results.csv"])

@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from ..schemas.base import Flag
 from ..schemas.errors import InputError
 from .text import checked_literal, checked_object_name
 
 ACCELERATORS = {"gpu": "nvidia.com/gpu", "tpu": "google.com/tpu"}
 """Kubernetes' resource names, by device."""
+_NODE_FLAG = Flag("LABEL=VALUE", "--node", collect=lambda texts: pairs(texts, "--node"))
 
 
 class Mount(NamedTuple):
@@ -32,14 +34,20 @@ class SecretVariable(NamedTuple):
 
 @dataclass(frozen=True)
 class Resources:
-    cpu: float | None = None
-    memory: float | None = None
-    """In GB."""
-    gpus: int = 0
-    tpus: int = 0
-    accelerator: str | None = None
-    nodes: dict[str, str] = field(default_factory=dict)
-    """Labels that the node must have."""
+    """What a pod asks of its node. Each field is an option, with its docstring as the help."""
+
+    cpu: Annotated[float | None, Flag("CORES")] = None
+    """Processor cores."""
+    memory: Annotated[float | None, Flag("GB")] = None
+    """Memory, in GB."""
+    gpus: Annotated[int, Flag(min=1)] = 0
+    """GPUs for each pod that trains."""
+    tpus: Annotated[int, Flag(min=1)] = 0
+    """TPU chips, on one host."""
+    accelerator: Annotated[str | None, Flag("KIND")] = None
+    """The platform's name for those GPUs or TPUs."""
+    nodes: Annotated[dict[str, str], _NODE_FLAG] = field(default_factory=dict)
+    """Run only on nodes that have this label."""
 
     def __post_init__(self) -> None:
         for name in ("cpu", "memory"):
@@ -93,7 +101,9 @@ class Access:
                 raise InputError(f"{text!r} is in two mounts. Give each its own name and path.")
 
     @classmethod
-    def parse(cls, volumes: Sequence[str], secrets: Sequence[str], env: Sequence[str]) -> "Access":
+    def parse(
+        cls, volumes: Sequence[str] = (), secrets: Sequence[str] = (), env: Sequence[str] = ()
+    ) -> "Access":
         """Takes the texts of `--volume`, `--secret` and `--env`."""
         files = [text for text in secrets if ":/" in text]
         return cls(

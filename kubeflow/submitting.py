@@ -16,17 +16,8 @@ from urllib3.exceptions import HTTPError
 
 from ..schemas.config import RunConfig, load_config
 from ..schemas.errors import DiaboloError, InputError
+from .options import SubmitOptions
 from .run_parameters import PREPARE, FixedSettings, checked_root, run_parameters
-
-
-@dataclass(frozen=True)
-class Server:
-    host: str | None = None
-    """Without it, the client looks in the pod that it runs in, and then in the kubeconfig."""
-    namespace: str | None = None
-    token: str | None = None
-    experiment: str = "diabolo"
-    service_account: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +62,7 @@ class Compiled:
 
 
 def submit(
-    pipeline: Compiled, config: RunConfig, server: Server, cron: str | None, root: str | None
+    pipeline: Compiled, config: RunConfig, server: SubmitOptions, cron: str | None, root: str | None
 ) -> str:
     """Starts a run, or with `cron` a recurring run, and gives its id."""
     job = {
@@ -107,7 +98,7 @@ def _with_seconds(cron: str) -> str:
 
 
 @contextlib.contextmanager
-def _explain_errors(server: Server) -> Iterator[None]:
+def _explain_errors(server: SubmitOptions) -> Iterator[None]:
     where = f"Kubeflow Pipelines at {server.host}" if server.host else "Kubeflow Pipelines"
     try:
         # The client prints its links, and warns every user about servers older than 2.0.

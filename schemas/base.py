@@ -1,5 +1,7 @@
-"""The base of every description."""
+"""The base class of the schemas, and the annotations that their fields share."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -19,8 +21,25 @@ class Schema(BaseModel):
     )
 
     def only(self, part: type[Part]) -> Part:
-        """The fields that `part` declares: a step is cached by just the settings that it reads."""
+        """The fields that `part` declares, so that a step is cached by just what it reads."""
         return part.model_validate(self.model_dump(include=set(part.model_fields)))
+
+
+@dataclass(frozen=True)
+class Flag:
+    """In a field's annotation: what its command-line option needs beyond the field itself."""
+
+    metavar: str | None = None
+    """Stands for the value in `--help`."""
+    names: str | None = None
+    """The option's names with spaces between, if not the field's own."""
+    panel: str | None = None
+    """The heading under which `--help` lists it."""
+    collect: Callable[[list[str]], Any] | None = None
+    """Lets the option be repeated, and makes the field's value from all that were given."""
+    min: float | None = None
+    max: float | None = None
+    envvar: str | None = None
 
 
 def _listed(value: Any) -> Any:

@@ -8,16 +8,16 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, TypeAdapter, ValidationError, model_validator
 
-from .base import Names
+from .base import Flag, Names
 from .beam import checked_options
 from .data_options import DataOptions
 from .errors import InputError
 from .model_options import ModelOptions
 from .places import DEFAULT_NAME, DEFAULT_WORKSPACE, checked_name, in_store
-from .settings_text import MOST_LEVELS, parse_settings, read_settings
+from .settings_text import MAX_DEPTH, parse_settings, read_settings
 
 
-def _checked_place(where: str) -> str:
+def _checked_location(where: str) -> str:
     if "://" in where and not in_store(where):
         raise InputError(
             f"{where} is in no store that diabolo knows. Use s3://, gs:// or a folder."
@@ -25,8 +25,18 @@ def _checked_place(where: str) -> str:
     return where
 
 
+Location = Annotated[str, AfterValidator(_checked_location), Flag("PLACE")]
+_BEAM_FLAG = Flag("OPTION", collect=tuple)
+
+
 class RunConfig(ModelOptions, DataOptions):
-    workspace: Path = Path(DEFAULT_WORKSPACE)
+    """Every setting of a run: those of the data, those of the model, and where the results go.
+
+    Each field is a key of the `--config` file and of `--set`, and a keyword of
+    `diabolo.pipeline.run`. The object is immutable, and an unknown key is an error.
+    """
+
+    workspace: Annotated[Path, Flag("DIR", "--workspace -w")] = Path(DEFAULT_WORKSPACE)
     """The folder for artifacts, metadata, logs and served models."""
     name: Annotated[str, AfterValidator(checked_name)] = DEFAULT_NAME
     """The served model's name."""
@@ -34,11 +44,11 @@ class RunConfig(ModelOptions, DataOptions):
     """Push a model that the gate refused, and record that."""
     fresh: bool = False
     """Train anew, without keeping the served version's inputs, reading rules, sizes and codes."""
-    push_to: Annotated[str, AfterValidator(_checked_place)] | None = None
-    """A folder, or an s3:// or gs:// address, that gets the versions in the workspace's place."""
-    pipeline_root: Annotated[str, AfterValidator(_checked_place)] | None = None
+    push_to: Location | None = None
+    """A folder, or an s3:// or gs:// address, to push to in place of the workspace."""
+    pipeline_root: Location | None = None
     """A shared folder, or an s3:// or gs:// address, for the steps' artifacts."""
-    beam: Annotated[tuple[str, ...], AfterValidator(checked_options)] = ()
+    beam: Annotated[tuple[str, ...], AfterValidator(checked_options), _BEAM_FLAG] = ()
     """Beam's pipeline options for every data step, such as `--direct_num_workers=2`."""
 
     @model_validator(mode="before")
@@ -52,7 +62,7 @@ class RunConfig(ModelOptions, DataOptions):
     @model_validator(mode="before")
     @classmethod
     def _ratings_go_with_dual(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        """Either one brings the other."""
+        """The setting `ratings` and the preset `dual` each imply the other."""
         presets = TypeAdapter(Names).validate_python(settings.get("model", ()))
         if "dual" in presets:
             return settings | {"ratings": settings.get("ratings") or ()}
@@ -67,18 +77,28 @@ def load_config(
     options: Mapping[str, Any],
     context: Any = None,
 ) -> RunConfig:
-    """Options win over `key=value` assignments, and those win over the file."""
+    """Reads and checks a run's settings. Each source wins over those before it.
+
+    Args:
+        config_file: A YAML file of settings, if there is one.
+        assignments: Texts such as `code_size=8` or `body.tied=true`, as `--set` takes them.
+        options: Settings by name. One that is None counts as not given.
+        context: Passed on to the settings' validators.
+
+    Raises:
+        InputError: A setting is unknown or has a bad value. The message names each one.
+    """
     settings = read_settings(config_file) if config_file else {}
     for assignment in assignments:
         _assign(settings, assignment)
-    settings |= {key: _plain(value) for key, value in options.items() if value is not None}
+    settings |= {key: _to_builtin(value) for key, value in options.items() if value is not None}
     try:
         return RunConfig.model_validate(settings, context=context)
     except ValidationError as error:
         raise InputError("\n".join(map(_explain, error.errors()))) from None
 
 
-def _plain(value: Any) -> Any:
+def _to_builtin(value: Any) -> Any:
     """A Python caller may give a path, or one of NumPy's scalars."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -90,8 +110,8 @@ def _assign(settings: dict[str, Any], assignment: str) -> None:
     if not equals:
         raise InputError(f"--set takes key=value, such as code_size=8, but got {assignment!r}.")
     *parents, key = path.strip().replace("-", "_").split(".")
-    if len(parents) >= MOST_LEVELS:
-        raise InputError(f"--set takes a key of at most {MOST_LEVELS} parts.")
+    if len(parents) >= MAX_DEPTH:
+        raise InputError(f"--set takes a key of at most {MAX_DEPTH} parts.")
     for parent in parents:
         section = settings.get(parent, {})
         # A slot's short form, `body: dense`, is its kind.

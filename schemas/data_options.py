@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, PositiveInt
 
-from .base import Names, Schema
+from .base import Flag, Names, Schema
 from .errors import InputError
 from .queries import concealed
 
@@ -14,11 +14,19 @@ DecimalMark = Literal[".", ","]
 DateOrder = Literal["day-first", "month-first"]
 Data = Annotated[str, AfterValidator(concealed)]
 
+SEQUENCES, FORMAT = "Sequences", "Where the file misleads"
+"""Headings in `--help`."""
+Column = Annotated[str | None, Flag("COLUMN")]
+Values = Annotated[Names, Flag("VALUES", collect=",".join)]
+SequenceColumn = Annotated[str | None, Flag("COLUMN", panel=SEQUENCES)]
+RowCount = Annotated[PositiveInt | None, Flag(panel=SEQUENCES)]
+TypedColumns = Annotated[Names, Flag("COLUMNS", panel=FORMAT, collect=",".join)]
+
 SPAN_UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 
 def span_seconds(span: str) -> float:
-    """Of a length of time such as `28d`."""
+    """The seconds in a length of time such as `28d`."""
     found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+)", span.strip().lower())
     if not found or found[2] not in SPAN_UNITS or not float(found[1]):
         raise InputError(f"--last is {span!r}. Give a span such as 90min, 12h, 28d or 8w.")
@@ -26,61 +34,67 @@ def span_seconds(span: str) -> float:
 
 
 class DataOptions(Schema):
+    """Which files a run reads, how it reads them, and what their columns are for.
+
+    Each field is a setting of a run, and all but `data` are options of the command. A list of
+    names may be given as one string with commas.
+    """
+
     data: Data
     """A file, a folder, a glob, or a database's address that ends in `?query=SELECT ...`."""
-    test: Data | None = None
+    test: Annotated[Data | None, Flag("DATA")] = None
     """Files that hold the test split."""
-    kind: DataKind | None = None
+    kind: Annotated[DataKind | None, Flag(panel=FORMAT)] = None
     """What an array or a folder holds, where its shape misleads."""
-    label: str | None = None
+    label: Column = None
     """A column that names each row's class. It is never an input."""
-    id: str | None = None
+    id: Column = None
     """A column that names each row in results. It is never an input."""
-    ignore: Names = ()
-    """Columns to leave out."""
-    missing: Names = ()
+    ignore: Annotated[Names, Flag("COLUMNS", collect=",".join)] = ()
+    """Columns to leave out, with commas between."""
+    missing: Values = ()
     """Further values that stand for a missing cell, such as -200."""
-    not_missing: Names = ()
+    not_missing: Values = ()
     """Spellings such as NA that are true values of a category."""
-    last: str | None = None
+    last: Annotated[str | None, Flag("SPAN")] = None
     """Train on the rows of this span before the newest date, such as 28d."""
-    last_by: str | None = None
+    last_by: Column = None
     """The column of dates that `last` counts by, if there are several."""
     skip_broken: bool = False
     """Leave out the rows whose images cannot be read."""
-    split_column: str | None = None
+    split_column: Column = None
     """A column that says `train`, `validation` or `test`."""
-    group: str | None = None
+    group: Column = None
     """Rows that share this column's value stay in one split."""
-    sequence: str | None = None
+    sequence: SequenceColumn = None
     """Rows that share this column's value are one sequence."""
-    order_by: str | None = None
+    order_by: SequenceColumn = None
     """The column that orders the steps of a sequence or series."""
-    window: PositiveInt | None = None
+    window: RowCount = None
     """Cut one long series into windows of this many rows."""
-    stride: PositiveInt | None = None
+    stride: RowCount = None
     """Rows from the start of one window to the start of the next."""
-    normal: str | None = None
+    normal: Annotated[str | None, Flag("VALUE")] = None
     """The label of the normal rows. Only they train."""
-    ratings: Names | None = None
+    ratings: Annotated[Names | None, Flag("ROW,COLUMN,VALUE", collect=",".join)] = None
     """A ratings table's row id, column id and value. The preset dual takes the first three."""
-    numbers: Names = ()
+    numbers: TypedColumns = ()
     """Columns to read as numbers, whatever they look like."""
-    categories: Names = ()
+    categories: TypedColumns = ()
     """Columns to read as categories, whatever they look like."""
-    text: Names = ()
+    text: TypedColumns = ()
     """Columns to read as free text, whatever they look like."""
-    sheet: str | None = None
+    sheet: Annotated[str | None, Flag("NAME", panel=FORMAT)] = None
     """A workbook's sheet, by its name or its number from 1, if not the one with the most cells."""
-    records: str | None = None
+    records: Annotated[str | None, Flag("KEY", panel=FORMAT)] = None
     """The key of a JSON object that holds the rows, such as `data.items`, where several might."""
-    start_row: PositiveInt | None = None
+    start_row: Annotated[PositiveInt | None, Flag(panel=FORMAT)] = None
     """The line or row, from 1, of the table's header or else of its first row of data."""
-    header: bool | None = None
+    header: Annotated[bool | None, Flag(panel=FORMAT)] = None
     """Whether the first row names the columns, where the file misleads."""
-    decimal: DecimalMark | None = None
+    decimal: Annotated[DecimalMark | None, Flag("MARK", panel=FORMAT)] = None
     """The decimal mark, where numbers such as 1,234 could be read either way."""
-    date_order: DateOrder | None = None
+    date_order: Annotated[DateOrder | None, Flag("ORDER", panel=FORMAT)] = None
     """The order of dates such as 01/02/2024, where they could be read either way."""
-    encoding: str | None = None
+    encoding: Annotated[str | None, Flag("NAME", panel=FORMAT)] = None
     """The code page, such as cp1250, of text files that are not Unicode."""

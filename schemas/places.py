@@ -1,4 +1,4 @@
-"""What may name a model, and the addresses that a setting may give."""
+"""The default workspace and model name, and the checks of names and addresses."""
 
 import re
 from pathlib import Path
@@ -11,11 +11,12 @@ STORES = ("s3://", "gs://")
 
 
 def in_store(where: str | Path) -> bool:
+    """Whether the address is in an object store, as against a local path."""
     return str(where).startswith(STORES)
 
 
 def checked_name(name: str) -> str:
-    """A model's name is one folder, so that it cannot lead out of the workspace."""
+    """Returns a model's name if it is one plain folder name, which cannot leave the workspace."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", name):
         raise InputError(
             f"{name!r} cannot name a model. Use up to 100 letters, digits, '_', '-' and '.', "

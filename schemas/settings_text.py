@@ -8,19 +8,20 @@ import yaml
 
 from .errors import InputError
 
-MOST_BYTES = 2**20
-MOST_LEVELS = 20
-MOST_VALUES = 200_000
-"""With aliases spelt out: a few lines of them can stand for billions."""
+MAX_BYTES = 2**20
+MAX_DEPTH = 20
+MAX_VALUES = 200_000
+"""Counted with YAML aliases expanded, since a few lines of them can stand for billions."""
 
 
 def read_settings(path: Path) -> dict[str, Any]:
+    """The settings in a YAML file, not yet checked."""
     try:
         with path.open("rb") as file:
-            text = file.read(MOST_BYTES + 1)
+            text = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read the config file {path}: {error.strerror}.") from None
-    if len(text) > MOST_BYTES:
+    if len(text) > MAX_BYTES:
         raise InputError(f"{path} is over 1 MB, the limit for a config file. Is it the data?")
     settings = parse_settings(text, str(path)) or {}
     if not isinstance(settings, dict):
@@ -29,15 +30,18 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def parse_settings(text: str | bytes, source: str) -> Any:
-    """Scalars stay text until their setting's type is known, or a column `no` would be False."""
-    too_deep = InputError(f"{source} nests more than {MOST_LEVELS} levels deep.")
+    """Parses YAML into dicts, lists and strings. `source` names it in errors.
+
+    Scalars stay text until their setting's type is known, or a column named `no` would be False.
+    """
+    too_deep = InputError(f"{source} nests more than {MAX_DEPTH} levels deep.")
     values = count(1)
 
     def plain(value: Any, level: int) -> Any:
-        if level > MOST_LEVELS:
+        if level > MAX_DEPTH:
             raise too_deep
-        if next(values) > MOST_VALUES:
-            raise InputError(f"{source} holds more than {MOST_VALUES:,} values.")
+        if next(values) > MAX_VALUES:
+            raise InputError(f"{source} holds more than {MAX_VALUES:,} values.")
         if isinstance(value, dict):
             given = {key: item for key, item in value.items() if item not in ("", "~", "null")}
             return {key.replace("-", "_"): plain(item, level + 1) for key, item in given.items()}

@@ -16,24 +16,40 @@ from ..schemas.manifest import Manifest
 from ..schemas.places import DEFAULT_NAME
 from ..schemas.signatures import DESCRIBE
 from .errors import ServingError
-from .limits import RUN_ROWS
+from .limits import MAX_BATCH_ROWS
 from .messages import PREDICT_METHOD, PredictRequest, PredictResponse
-from .model import Model, Outcome
-from .pinned import Version
-from .tensors import Tensors, joined, parts, read_tensor, write_tensor
+from .model import Model, T
+from .pinned import ModelVersion
+from .tensors import Tensors, concatenate, read_tensor, split_rows, write_tensor
 
-FIRST_BACKOFF_SECONDS = 0.1
-LONGEST_BACKOFF_SECONDS = 2
+MIN_BACKOFF_SECONDS = 0.1
+MAX_BACKOFF_SECONDS = 2
 
 _parse_manifest = lru_cache(maxsize=8)(Manifest.parse)
 
 
 class Client(Model):
-    """Each call uses the newest version, unless `version` or `label` names another.
+    """A `Model` on a server: `diabolo serve`, or stock TF Serving. It needs no TensorFlow.
 
-    `timeout` is the deadline of one request, in seconds. A request that the server sheds or never
-    receives is sent again up to `retries` times. `tls` is True to trust the system's authorities,
-    or the result of `grpc.ssl_channel_credentials`. Threads may share a client.
+    Each call asks for the model's manifest, splits the rows into gRPC requests, and uses one
+    version for all of them. Threads may share a client.
+
+    Args:
+        address: The server's gRPC address, as `HOST:PORT`.
+        name: The model's name.
+        version: The version's number. By default, each call uses the newest.
+        label: A version label from the server's config, in place of `version`.
+        timeout: The deadline of one request, in seconds.
+        retries: How many more times to send a request that the server sheds or never receives.
+        tls: True to use TLS and trust the system's authorities, or the result of
+            `grpc.ssl_channel_credentials`.
+
+    Raises:
+        InputError: From any method, if the server cannot be reached or has no such model.
+
+    Example:
+        with diabolo.serving.Client("localhost:8500") as client:
+            scores = client.score(table)
     """
 
     def __init__(
@@ -54,9 +70,9 @@ class Client(Model):
         if version is not None and label is not None:
             raise InputError("Give a version or a label, not both.")
         self.address, self.name = address, name
-        self._wanted = {"version_label": label} if version is None else _numbered(version)
-        self.most_rows = RUN_ROWS
-        """Of one request. It falls when the server refuses that many."""
+        self._version_spec = {"version_label": label} if version is None else _spec_of(version)
+        self.max_rows = MAX_BATCH_ROWS
+        """The most rows in one request. It is lowered when the server refuses that many."""
         self._timeout, self._retries = timeout, max(retries, 0)
         options = [
             ("grpc.max_receive_message_length", -1),
@@ -73,13 +89,13 @@ class Client(Model):
             PREDICT_METHOD, PredictRequest.SerializeToString, PredictResponse.FromString
         )
 
-    def on_one_version(self, job: Callable[[Version], Outcome]) -> Outcome:
+    def with_version(self, job: Callable[[ModelVersion], T]) -> T:
         for _ in range(self._retries):
             version = self._describe()
             try:
                 return job(version)
             except ServingError as error:
-                # Anything but a push that withdrew the version in mid-job.
+                # NOT_FOUND means that a push withdrew the version while the job ran.
                 if error.code != StatusCode.NOT_FOUND:
                     raise
         return job(self._describe())
@@ -88,9 +104,22 @@ class Client(Model):
         self._channel.close()
 
     def predict(self, signature: str, inputs: Tensors, **spec: Any) -> tuple[int, Tensors]:
-        """One request with raw tensors. Gives the version that answered, and its outputs."""
+        """Sends one Predict request with raw tensors, which are not converted or split.
+
+        Args:
+            signature: The signature's name.
+            inputs: An array for each of its inputs, with exactly that input's dtype.
+            **spec: Fields of the request's `ModelSpec`, in place of the client's version or label.
+
+        Returns:
+            The number of the version that answered, and its outputs by name.
+        """
         request = PredictRequest(
-            model_spec={"name": self.name, "signature_name": signature, **(spec or self._wanted)}
+            model_spec={
+                "name": self.name,
+                "signature_name": signature,
+                **(spec or self._version_spec),
+            }
         )
         for name, array in inputs.items():
             write_tensor(request.inputs.add(key=name).value, array, as_content=True)
@@ -107,11 +136,11 @@ class Client(Model):
             except grpc.RpcError as error:
                 if error.code() != StatusCode.UNAVAILABLE or attempt == self._retries:
                     raise ServingError(error.code(), f"{self.address}: {error.details()}") from None
-            pause = min(FIRST_BACKOFF_SECONDS * 2**attempt, LONGEST_BACKOFF_SECONDS)
+            pause = min(MIN_BACKOFF_SECONDS * 2**attempt, MAX_BACKOFF_SECONDS)
             time.sleep(pause * random.uniform(0.5, 1.5))
             attempt += 1
 
-    def _describe(self) -> Version:
+    def _describe(self) -> ModelVersion:
         try:
             number, outputs = self.predict(DESCRIBE, {"request": np.array([b""], object)})
         except ServingError as error:
@@ -128,28 +157,31 @@ class Client(Model):
         return _RemoteVersion(self, number, _parse_manifest(outputs["manifest"][0]))
 
 
-class _RemoteVersion(Version):
+class _RemoteVersion(ModelVersion):
     def __init__(self, client: Client, number: int, manifest: Manifest) -> None:
-        super().__init__(client.name, number, manifest, client.most_rows)
+        super().__init__(client.name, number, manifest, client.max_rows)
         self._client = client
 
-    def _predict(self, signature: str, inputs: Tensors) -> Tensors:
+    def _requester(self) -> Callable[[str, Tensors], Tensors]:
+        return self._request
+
+    def _request(self, signature: str, inputs: Tensors) -> Tensors:
         try:
-            return self._client.predict(signature, inputs, **_numbered(self.number))[1]
+            return self._client.predict(signature, inputs, **_spec_of(self.number))[1]
         except ServingError as error:
             rows = len(next(iter(inputs.values())))
-            if not 0 < (fewer := _rows_to_try(error, rows)) < rows:
+            if not 0 < (fewer := _rows_to_retry(error, rows)) < rows:
                 raise
-        self.rows_per_request = self._client.most_rows = fewer
-        return joined([self._predict(signature, part) for part in parts(inputs, fewer)])
+        self.rows_per_request = self._client.max_rows = fewer
+        return concatenate([self._request(signature, part) for part in split_rows(inputs, fewer)])
 
 
-def _rows_to_try(refusal: ServingError, rows: int) -> int:
+def _rows_to_retry(refusal: ServingError, rows: int) -> int:
     """A server names its limits only when it refuses a request."""
-    if most := re.search(r"Task size \d+ is larger than maximum .*?(\d+)", refusal.message):
-        return int(most[1])
+    if limit := re.search(r"Task size \d+ is larger than maximum .*?(\d+)", refusal.message):
+        return int(limit[1])
     return rows // 2 if refusal.code == StatusCode.RESOURCE_EXHAUSTED else rows
 
 
-def _numbered(version: int) -> dict[str, Any]:
+def _spec_of(version: int) -> dict[str, Any]:
     return {"version": {"value": version}}

@@ -4,7 +4,7 @@ from grpc import StatusCode
 
 from ..schemas.errors import DiaboloError, InputError
 
-LONGEST_MESSAGE = 1024
+MAX_MESSAGE_BYTES = 1024
 
 
 class ServingError(DiaboloError):
@@ -12,8 +12,8 @@ class ServingError(DiaboloError):
 
     def __init__(self, code: StatusCode, message: str) -> None:
         encoded = message.encode(errors="replace")
-        message = encoded[:LONGEST_MESSAGE].decode(errors="ignore")
-        if len(encoded) > LONGEST_MESSAGE:
+        message = encoded[:MAX_MESSAGE_BYTES].decode(errors="ignore")
+        if len(encoded) > MAX_MESSAGE_BYTES:
             message += "...TRUNCATED"
         super().__init__(message)
         self.code = code
@@ -32,9 +32,11 @@ class TooLargeError(ServingError):
 
 
 def too_large(limit: int, things: str) -> TooLargeError:
+    """The error for a body with over `limit` bytes, values or other `things`."""
     message = f"The body has over {limit:,} {things}. Send fewer rows."
     return TooLargeError(StatusCode.RESOURCE_EXHAUSTED, message)
 
 
-def invalid(message: str) -> ServingError:
+def invalid_argument(message: str) -> ServingError:
+    """The error for a malformed request."""
     return ServingError(StatusCode.INVALID_ARGUMENT, message)

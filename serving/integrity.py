@@ -1,4 +1,4 @@
-"""Whether a version still is what was pushed."""
+"""Checksums, which tell whether a version's files have changed since it was pushed."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ CHECKSUMS_FILE = "assets.extra/checksums.json"
 
 
 def write_checksums(folder: Path) -> None:
-    """Of every file but the record of the push, which a rollback leaves out."""
+    """Lists the SHA-256 of each file but the record of the push, which a rollback leaves out."""
     names = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
     covered = sorted(names - {CHECKSUMS_FILE, PUSH_FILE})
     checksums = {name: _checksum(folder / name) for name in covered}
@@ -35,23 +35,23 @@ def verify_checksums(folder: Path) -> None:
 
 
 def serves(version: Path, digest: str) -> bool:
-    """Whether it is whole, and is the model of that digest."""
+    """Whether the version is undamaged and is the model with that digest."""
     return not damage(version) and read_manifest(version).digest == digest
 
 
 def damage(version: Path) -> str | None:
-    """What is wrong with it, if anything."""
+    """Says what is wrong with a version, here or in an object store, or gives None."""
     with reaching(version), downloaded(version) as folder:
         if fault := _mismatch(folder):
             return fault
         try:
             Manifest.parse((folder / MANIFEST_FILE).read_bytes())
-            return None if (folder / CHECKSUMS_FILE).exists() else _try_out(folder)
+            return None if (folder / CHECKSUMS_FILE).exists() else _load_and_warm_up(folder)
         except FileNotFoundError as error:
             return f"{Path(error.filename).relative_to(folder)} is missing"
         except ServingError as error:
             return str(error).rstrip(".")
-        except InputError:  # Of a later format, and none the worse for it.
+        except InputError:  # A later format is not damage.
             raise
         except (OSError, ValueError, KeyError, TypeError):
             return "its files in assets.extra cannot be read"
@@ -80,8 +80,8 @@ def _checksum(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _try_out(folder: Path) -> None:
-    """Slow, and it loads TensorFlow."""
+def _load_and_warm_up(folder: Path) -> None:
+    """The slow check, for a version that has no checksums. It imports TensorFlow."""
     from .saved_model import SavedModel
 
     Units.model_validate_json((folder / UNITS_FILE).read_bytes())

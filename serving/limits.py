@@ -4,24 +4,24 @@ from math import prod
 
 from ..schemas.dataset import MOST_WORDS, Dataset
 
-GRPC_REQUEST_BYTES = 512 << 20
+MAX_GRPC_REQUEST_BYTES = 512 << 20
 REST_BODY_BYTES = 128 << 20
-JSON_VALUES = 2**24
-JSON_CONTAINERS = 2**22
+MAX_JSON_VALUES = 2**24
+MAX_JSON_CONTAINERS = 2**22
 """Lists and objects. Two bytes of JSON make one, and it takes sixty in memory."""
-AXES = 32
-IMPLIED_VALUES = 2**24
+MAX_RANK = 32
+MAX_IMPLIED_VALUES = 2**24
 """A few bytes can ask for a tensor of any size, since values that are left out are filled in."""
-ANSWER_BYTES = 512 << 20
-WAITING_BYTES = 1 << 30
-"""Of the requests that wait for one version, and again of the REST bodies that are arriving."""
+MAX_RESPONSE_BYTES = 512 << 20
+MAX_QUEUED_BYTES = 1 << 30
+"""Bounds the requests that wait for one version, and also the REST bodies that are arriving."""
 
-RUN_ROWS = 4096
-RUN_VALUES = 2**21
+MAX_BATCH_ROWS = 4096
+MAX_BATCH_VALUES = 2**21
 
 
-def rows_at_once(dataset: Dataset, most: int = RUN_ROWS) -> int:
-    """Few enough that the model's layers fit in memory, for several requests at once."""
+def max_batch_rows(dataset: Dataset, max_rows: int = MAX_BATCH_ROWS) -> int:
+    """The rows to run at a time, few enough that several such batches fit in memory together."""
     row_values = sum(prod(tensor.shape) for tensor in dataset.tensors.values())
-    row_values += MOST_WORDS * len(dataset.of_kind("text"))
-    return max(1, min(most, RUN_VALUES // row_values))
+    row_values += MOST_WORDS * sum(feature.is_text for feature in dataset.features)
+    return max(1, min(max_rows, MAX_BATCH_VALUES // row_values))

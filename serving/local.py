@@ -1,58 +1,61 @@
-"""A pushed version, run in this process."""
-
-from __future__ import annotations
+"""A pushed model that runs in this process."""
 
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from ..schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ..storage.versions import find_version, read_manifest
 from ..storage.workspace import Workspace
 from .integrity import verify_checksums
-from .limits import RUN_ROWS
-from .model import Model, Outcome
-from .pinned import Version
+from .model import Model, T
+from .pinned import ModelVersion
 from .tensors import Tensors
 
-if TYPE_CHECKING:
-    from .saved_model import SavedModel
 
+class LocalVersion(ModelVersion):
+    """The version in `folder`, whose checksums are verified unless `verify` is false.
 
-class LocalVersion(Version):
-    """Loads TensorFlow at the first request, so that bad input is refused without the wait."""
+    It loads TensorFlow at the first request, so that bad input is refused without that wait.
+    """
 
-    def __init__(self, folder: Path, *, verified: bool = False) -> None:
-        """`verified` says that this command has already checked the folder's checksums."""
-        if not verified:
+    def __init__(self, folder: Path, verify: bool = True) -> None:
+        if verify:
             verify_checksums(folder)
-        super().__init__(folder.parent.name, int(folder.name), read_manifest(folder), RUN_ROWS)
+        super().__init__(folder.parent.name, int(folder.name), read_manifest(folder))
         self.folder = folder
 
+    @classmethod
+    def find(
+        cls, workspace: str | Path, name: str, number: int | None = None, verify: bool = True
+    ) -> "LocalVersion":
+        """The given version of a workspace's model, or its newest."""
+        return cls(find_version(Workspace(Path(workspace)), name, number), verify)
+
     @cached_property
-    def saved_model(self) -> SavedModel:
+    def saved_model(self) -> Any:
+        """The loaded `SavedModel`."""
         from .saved_model import SavedModel
 
         return SavedModel(self.folder)
 
     def close(self) -> None:
+        """Frees the `SavedModel`, if it was loaded."""
         if "saved_model" in vars(self):
             self.saved_model.close()
 
-    def _predict_each(self, signature: str, requests: list[Tensors]) -> list[Tensors]:
-        _ = self.saved_model  # Here, or each thread would load a copy.
-        return super()._predict_each(signature, requests)
-
-    def _predict(self, signature: str, inputs: Tensors) -> Tensors:
-        return self.saved_model.predict(signature, inputs)
+    def _requester(self) -> Callable[[str, Tensors], Tensors]:
+        return self.saved_model.predict
 
 
 class LocalModel(Model):
+    """A `Model` that stays on one `LocalVersion`."""
+
     def __init__(self, version: LocalVersion) -> None:
         self._version = version
 
-    def on_one_version(self, job: Callable[[Version], Outcome]) -> Outcome:
+    def with_version(self, job: Callable[[ModelVersion], T]) -> T:
         return job(self._version)
 
     def close(self) -> None:
@@ -62,7 +65,23 @@ class LocalModel(Model):
 def load(
     workspace: str | Path = DEFAULT_WORKSPACE, name: str = DEFAULT_NAME, version: int | None = None
 ) -> Model:
-    """The given version of a workspace's model, or its newest. Later pushes do not change it."""
-    pushed = LocalVersion(find_version(Workspace(Path(workspace)), name, version))
-    _ = pushed.saved_model  # Now, while its folder is known to be there.
-    return LocalModel(pushed)
+    """Loads a pushed model into this process. This imports TensorFlow.
+
+    Args:
+        workspace: The workspace of the run that pushed it.
+        name: The model's name.
+        version: The version's number. By default, the newest.
+
+    Returns:
+        A `Model`. It stays on the version that it loaded, whatever is pushed later.
+
+    Raises:
+        InputError: There is no such model or version, or its files are damaged.
+
+    Example:
+        model = diabolo.serving.load("diabolo-workspace")
+        codes = model.encode(table)
+    """
+    found = LocalVersion.find(workspace, name, version)
+    _ = found.saved_model  # Load it now, while its folder is known to be there.
+    return LocalModel(found)

@@ -1,9 +1,10 @@
-"""What a person does with a model, written once for the workspace and for a server."""
+"""The methods of a model, written once for one in this process and for one on a server."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -15,111 +16,188 @@ from ..schemas.dataset import LENGTH
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
 from ..schemas.signatures import DECODE, ENCODE, FUTURE, HASH, RECONSTRUCT, SAMPLE, SCORE
-from .columns import score_columns
-from .pinned import Version, seed_batches
-from .tensors import Tensors, joined
+from .pinned import ModelVersion, seed_batches
+from .tensors import Tensors, concatenate
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Outcome = TypeVar("Outcome")
-Self = TypeVar("Self", bound="Model")
+T = TypeVar("T")
+
+NUM_REASONS = 3
 
 
-class Model(ABC):
-    """`data` is a DataFrame, an array, a dict of arrays, or the path of files.
+class Model(AbstractContextManager["Model"], ABC):
+    """A pushed model. `load` gives one that runs in this process, and `Client` one on a server.
 
-    Values are raw, as in the training data. Results have a row for each row, sequence or window,
-    in order, and all of one call's come from one version.
+    The methods take `data` as a DataFrame, an array, a dict of arrays, or the path of files. Its
+    values are raw, as in the training data. A result has one row for each row, sequence or window
+    of the data, in order, and all of one call's rows come from one version of the model.
+
+    Bad data raises an `InputError` that names the column. Columns that are distributed unlike the
+    training data give a `DriftWarning`. Leaving a `with` block closes the model.
+
+    Example:
+        with diabolo.serving.load("diabolo-workspace") as model:
+            codes = model.encode(table)
+            anomalies = table[model.score(table)["is_anomaly"]]
     """
 
     @abstractmethod
-    def on_one_version(self, job: Callable[[Version], Outcome]) -> Outcome:
-        """Runs a job, which must be safe to start again if its version is withdrawn."""
+    def with_version(self, job: Callable[[ModelVersion], T]) -> T:
+        """Calls `job` with one version of the model, and returns its result.
+
+        If a server withdraws that version meanwhile, `job` is called again with the new one.
+        """
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Frees the model's memory, or its connection."""
 
     @property
     def manifest(self) -> Manifest:
-        return self.on_one_version(lambda version: version.manifest)
+        """The model's description: its features, goal, code size, bits and digest."""
+        return self.with_version(lambda version: version.manifest)
 
     @property
     def version(self) -> int:
-        return self.on_one_version(lambda version: version.number)
+        """The number of the version that answers."""
+        return self.with_version(lambda version: version.number)
 
     def encode(self, data: Any) -> np.ndarray:
-        """float32 [rows, code size]."""
-        return self._answer(ENCODE, data)[0].tensors["code"]
+        """Gives each row's code.
+
+        Args:
+            data: A DataFrame, an array, a dict of arrays, or a path.
+
+        Returns:
+            A float32 array of shape `[rows, code_size]`.
+        """
+        return self._predict(ENCODE, lambda version: version.batches(data))[0].tensors["code"]
 
     def hash(self, data: Any) -> np.ndarray:
-        """uint8 [rows, ceil(bits / 8)], packed as Faiss packs bits."""
-        return self._answer(HASH, data)[0].tensors["hash"]
+        """Gives each row's binary hash. Similar rows differ in few bits.
+
+        Args:
+            data: A DataFrame, an array, a dict of arrays, or a path.
+
+        Returns:
+            A uint8 array of shape `[rows, ceil(bits / 8)]`, packed as Faiss packs bits.
+        """
+        return self._predict(HASH, lambda version: version.batches(data))[0].tensors["hash"]
 
     def score(self, data: Any) -> DataFrame:
-        """`score` (higher is stranger), `p_value`, `is_anomaly` and `reason_1` to `reason_3`."""
+        """Says how anomalous each row is, and why.
+
+        Args:
+            data: A DataFrame, an array, a dict of arrays, or a path.
+
+        Returns:
+            A DataFrame with the id column if there is one, `score` (higher is more anomalous),
+            `p_value`, `is_anomaly`, and `reason_1` to `reason_3`, which name the features with
+            the largest errors. It keeps the index of a DataFrame that it answers row by row.
+        """
         from pandas import DataFrame
 
-        answer, manifest = self._answer(SCORE, data)
-        scores = DataFrame(answer.keys | score_columns(answer.tensors, manifest))
+        outputs, manifest = self._predict(SCORE, lambda version: version.batches(data))
+        scores = DataFrame(outputs.keys | score_columns(outputs.tensors, manifest))
         return _indexed_like(data, scores, manifest)
 
     def reconstruct(self, data: Any) -> DataFrame | np.ndarray:
-        """In the form and units of the training data."""
-        answer, manifest = self._answer(RECONSTRUCT, data)
-        return _indexed_like(data, readers.restore(answer.tensors, manifest.dataset), manifest)
+        """Encodes each row and decodes it again.
+
+        Args:
+            data: A DataFrame, an array, a dict of arrays, or a path.
+
+        Returns:
+            The rows in the training data's units: an array of shape `[rows, ...]` if the model
+            was trained on arrays or images, and else a DataFrame with the features' columns.
+        """
+        outputs, manifest = self._predict(RECONSTRUCT, lambda version: version.batches(data))
+        return _indexed_like(data, _restore(outputs, manifest), manifest)
 
     def future(self, data: Any) -> DataFrame | np.ndarray:
-        """The steps that follow each sequence, from a model that predicts them."""
-        answer, manifest = self._answer(FUTURE, data)
-        return readers.restore(answer.tensors, manifest.dataset)
+        """Predicts the steps that follow each sequence, if the model was trained to.
+
+        Args:
+            data: The sequences, as a DataFrame, an array, a dict of arrays, or a path.
+
+        Returns:
+            The predicted steps, in the form that `reconstruct` gives.
+        """
+        return _restore(*self._predict(FUTURE, lambda version: version.batches(data)))
 
     def decode(self, codes: Any, length: Any = None) -> DataFrame | np.ndarray:
-        """Rows from their codes. `length` is the count of steps of each sequence, or of all."""
-        return self._generate(DECODE, lambda v: [Batch(_decoder_inputs(codes, length, v.manifest))])
+        """Makes rows from their codes.
+
+        Args:
+            codes: Numbers of shape `[rows, code_size]`, such as `encode` gives.
+            length: For a model of sequences, the steps to decode: one number for all, or an
+                array of shape `[rows]`. By default, as many as the model was trained on.
+
+        Returns:
+            The rows, in the form that `reconstruct` gives.
+        """
+        return _restore(*self._predict(DECODE, lambda v: [_code_batch(codes, length, v.manifest)]))
 
     def sample(self, n: int, seed: int = 0) -> DataFrame | np.ndarray:
-        """New rows, from a model that generates. A seed always gives the same ones."""
-        return self._generate(SAMPLE, lambda version: seed_batches(n, seed))
+        """Draws new rows, from a model that generates.
 
-    def __enter__(self: Self) -> Self:
-        return self
+        Args:
+            n: How many rows to draw.
+            seed: A seed always gives the same rows, and a larger `n` only adds to them.
+
+        Returns:
+            The rows, in the form that `reconstruct` gives.
+        """
+        return _restore(*self._predict(SAMPLE, lambda _: seed_batches(n, seed)))
 
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _answer(self, signature: str, data: Any) -> tuple[Batch, Manifest]:
-        return self._gather(signature, lambda version: version.batches(data))
-
-    def _generate(
-        self, signature: str, batches: Callable[[Version], Iterable[Batch]]
-    ) -> DataFrame | np.ndarray:
-        answer, manifest = self._gather(signature, batches)
-        return readers.restore(answer.tensors, manifest.dataset)
-
-    def _gather(
-        self, signature: str, batches: Callable[[Version], Iterable[Batch]]
+    def _predict(
+        self, signature: str, inputs: Callable[[ModelVersion], Iterable[Batch]]
     ) -> tuple[Batch, Manifest]:
-        def job(version: Version) -> tuple[Batch, Manifest]:
-            answers = list(version.answers(signature, batches(version)))
-            if not answers:
-                raise InputError("The data has no rows.")
-            tensors = joined([answer.tensors for answer in answers])
-            return Batch(tensors, joined([answer.keys for answer in answers])), version.manifest
+        """All the outputs as one batch, and the manifest of the version that gave them."""
 
-        return self.on_one_version(job)
+        def job(version: ModelVersion) -> tuple[Batch, Manifest]:
+            batches = list(version.predict_batches(signature, inputs(version)))
+            if not batches:
+                raise InputError("The data has no rows.")
+            tensors = concatenate([batch.tensors for batch in batches])
+            return Batch(tensors, concatenate([batch.keys for batch in batches])), version.manifest
+
+        return self.with_version(job)
+
+
+def score_columns(outputs: Tensors, manifest: Manifest) -> Tensors:
+    """The outputs of `score` as a table's columns. A feature with no error is never a reason."""
+    columns = {name: outputs[name] for name in ("score", "p_value", "is_anomaly")}
+    names = np.array(manifest.error_names, object)
+    errors = np.nan_to_num(outputs["feature_error"])
+    rows = np.arange(len(errors))
+    for rank in range(1, NUM_REASONS + 1):
+        worst = errors.argmax(axis=1)
+        columns[f"reason_{rank}"] = np.where(errors[rows, worst] > 0, names[worst], "")
+        errors[rows, worst] = 0
+    return columns
+
+
+def _restore(outputs: Batch, manifest: Manifest) -> Any:
+    return readers.restore(outputs.tensors, manifest.dataset)
 
 
 def _indexed_like(data: Any, result: Any, manifest: Manifest) -> Any:
     """A table that answers a DataFrame row by row keeps its labels, so that the two line up."""
     both_tables = hasattr(data, "columns") and hasattr(result, "iloc")
-    if both_tables and len(data) == len(result) and not manifest.dataset.of_kind("sequence"):
+    if both_tables and len(data) == len(result) and not manifest.dataset.sequence:
         result.index = data.index
         result = result.rename(columns={str(label): label for label in data.columns})
     return result
 
 
-def _decoder_inputs(codes: Any, length: Any, manifest: Manifest) -> Tensors:
+def _code_batch(codes: Any, length: Any, manifest: Manifest) -> Batch:
+    """The checked inputs of `decode`."""
     size = manifest.model.code_size
     try:
         codes = np.asarray(codes["code"] if isinstance(codes, dict) else codes, np.float32)
@@ -127,11 +205,10 @@ def _decoder_inputs(codes: Any, length: Any, manifest: Manifest) -> Tensors:
         raise InputError(f"Codes must be numbers, [rows, {size}]: {error}") from error
     if codes.ndim != 2 or codes.shape[1] != size:
         raise InputError(f"Codes must have the shape [rows, {size}], not {list(codes.shape)}.")
-    sequences = manifest.dataset.of_kind("sequence")
-    if not sequences:
-        return {"code": codes}
-    most = most_steps(sequences[0])
-    lengths = np.asarray(sequences[0].shape[0] if length is None else length, np.int64)
-    if lengths.shape not in ((), (len(codes),)) or np.any((lengths < 0) | (lengths > most)):
-        raise InputError(f"`length` must be one number, or one for each code, from 0 to {most}.")
-    return {"code": codes, LENGTH: np.full(len(codes), lengths)}
+    if not (sequence := manifest.dataset.sequence):
+        return Batch({"code": codes})
+    limit = most_steps(sequence)
+    lengths = np.asarray(sequence.shape[0] if length is None else length, np.int64)
+    if lengths.shape not in ((), (len(codes),)) or np.any((lengths < 0) | (lengths > limit)):
+        raise InputError(f"`length` must be one number, or one for each code, from 0 to {limit}.")
+    return Batch({"code": codes, LENGTH: np.full(len(codes), lengths)})

@@ -1,7 +1,7 @@
-"""One version of a model, wherever it runs."""
+"""One version of a model, in this process or on a server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -17,58 +17,64 @@ from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
 from ..schemas.signatures import bytes_twin
 from .errors import ServingError
-from .limits import rows_at_once
-from .tensors import Tensors, joined, parts
+from .limits import MAX_BATCH_ROWS, max_batch_rows
+from .tensors import Tensors, concatenate, split_rows
 
 SAMPLES_PER_BATCH = 4096
-REQUESTS_AT_ONCE = 4
+CONCURRENT_REQUESTS = 4
 
 
-class Version(ABC):
-    def __init__(self, name: str, number: int, manifest: Manifest, most_rows: int) -> None:
+class ModelVersion(ABC):
+    """One version of a model: reads data as its training data was read, and runs signatures on it.
+
+    A request holds at most `max_rows` rows, and fewer if the rows are large.
+    """
+
+    def __init__(
+        self, name: str, number: int, manifest: Manifest, max_rows: int = MAX_BATCH_ROWS
+    ) -> None:
         self.name = name
         self.number = number
         self.manifest = manifest
-        self.rows_per_request = rows_at_once(manifest.dataset, most_rows)
+        self.rows_per_request = max_batch_rows(manifest.dataset, max_rows)
 
     @property
-    def origin(self) -> dict[str, str]:
-        """What a result file records of the version that made it."""
+    def provenance(self) -> dict[str, str]:
+        """The metadata that a result file keeps of the version that made it."""
         facts = {"name": self.name, "version": str(self.number), "digest": self.manifest.digest}
         return {f"diabolo.{key}": fact for key, fact in facts.items()}
 
     @abstractmethod
-    def _predict(self, signature: str, inputs: Tensors) -> Tensors:
-        """One request. Several threads may call it at once."""
-
-    def _predict_each(self, signature: str, requests: list[Tensors]) -> list[Tensors]:
-        """Most of a model's operations use one core, so requests run side by side."""
-        if len(requests) == 1:
-            return [self._predict(signature, requests[0])]
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
-            return list(threads.map(partial(self._predict, signature), requests))
+    def _requester(self) -> Callable[[str, Tensors], Tensors]:
+        """The function that makes one request of a signature. Threads may call it at once."""
 
     def batches(self, data: Any) -> Iterable[Batch]:
         """Files, or a DataFrame, an array or a dict, read as the training data was.
 
-        After the last batch, a `DriftWarning` names any column that has moved since training.
+        After the last batch, a `DriftWarning` names any column that has drifted since training.
         """
         if isinstance(data, str | Path):
             return Watch(self.manifest).warning(readers.read(str(data), self.manifest.dataset))
         batch = readers.convert(data, self.manifest.dataset)
         return [batch] if len(batch) < FEWEST_ROWS else Watch(self.manifest).warning([batch])
 
-    def answers(self, signature: str, batches: Iterable[Batch]) -> Iterator[Batch]:
+    def predict_batches(self, signature: str, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Yields each batch's outputs, with its keys."""
         for batch in batches:
-            yield Batch(self.answer(signature, batch.tensors), batch.keys)
+            yield Batch(self.predict(signature, batch.tensors), batch.keys)
 
-    def answer(self, signature: str, inputs: Tensors) -> Tensors:
-        """Takes any number of rows. Strings come back as `str`."""
-        images = [inputs.get(image.tensor) for image in self.manifest.dataset.of_kind("image")]
+    def predict(self, signature: str, inputs: Tensors) -> Tensors:
+        """Runs a signature on any number of rows. Strings come back as `str`."""
+        images = [inputs.get(image.tensor) for image in self.manifest.dataset.images]
         encoded = any(image is not None and image.dtype == object for image in images)
+        request = partial(self._requester(), bytes_twin(signature) if encoded else signature)
+        parts = split_rows(inputs, self.rows_per_request)
         try:
-            requests = parts(inputs, self.rows_per_request)
-            outputs = self._predict_each(bytes_twin(signature) if encoded else signature, requests)
+            if len(parts) == 1:
+                outputs = request(parts[0])
+            else:  # Most of a model's operations use one core, so requests run side by side.
+                with ThreadPoolExecutor(CONCURRENT_REQUESTS) as threads:
+                    outputs = concatenate(list(threads.map(request, parts)))
         except ServingError as error:
             if error.code == StatusCode.FAILED_PRECONDITION and "signature" in error.message:
                 raise InputError(
@@ -78,7 +84,7 @@ class Version(ABC):
             if error.code == StatusCode.INVALID_ARGUMENT:
                 raise InputError(f"The model refused these rows: {error}") from error
             raise
-        return {name: _decoded(array) for name, array in joined(outputs).items()}
+        return {name: _decoded(array) for name, array in outputs.items()}
 
 
 def seed_batches(count: int, seed: int) -> Iterator[Batch]:

@@ -6,6 +6,7 @@
 import re
 import weakref
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,22 +16,21 @@ import tensorflow as tf
 from google.protobuf.message import DecodeError
 from grpc import StatusCode
 from tensorflow.core.protobuf.config_pb2 import CallableOptions
-from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from ..schemas.manifest import WARMUP_FILE, Manifest
 from ..schemas.signatures import DEFAULT
 from ..storage.versions import read_manifest
-from .errors import DamagedModelError, ServingError, invalid
+from .errors import DamagedModelError, ServingError, invalid_argument
 from .tensors import TYPE_BY_NUMBER, Tensors, read_tensors, write_tensor
 
-MOST_WARMUP_REQUESTS = 1000
+MAX_WARMUP_REQUESTS = 1000
 
 _STATUS_CODES = {code.value[0]: code for code in StatusCode}
 
 
 class Signature:
-    """One entry point of a loaded graph."""
+    """One signature of a loaded graph, from its `SignatureDef`."""
 
     def __init__(self, session: tf.compat.v1.Session, definition: Any) -> None:
         self._session = session
@@ -42,35 +42,34 @@ class Signature:
         self.output_names: list[str] = sorted(definition.outputs)
 
     def check(self, inputs: Mapping[str, np.ndarray]) -> None:
-        """Names and dtypes must match exactly. Shapes are the graph's own business."""
+        """Refuses wrong names or dtypes. As in TF Serving, only the graph checks shapes."""
         if inputs.keys() != self.input_dtypes.keys():
-            raise self._mismatch(set(inputs))
+            sent, expected = inputs.keys(), self.input_dtypes.keys()
+            raise invalid_argument(
+                f"inputs do not match the signature. Sent extra: {_listed(sent - expected)}. "
+                f"Missing but required: {_listed(expected - sent)}. "
+                f"Sent: {_listed(sent)}. Expected: {_listed(expected)}."
+            )
         for name, dtype in self.input_dtypes.items():
             if dtype is None or inputs[name].dtype != dtype:
                 expected = tf.as_dtype(self._definition.inputs[name].dtype).name
                 sent = tf.as_dtype(inputs[name].dtype).name
-                raise invalid(f"Expects input {name} to be {expected} but {sent} is provided")
+                raise invalid_argument(
+                    f"Expects input {name} to be {expected} but {sent} is provided"
+                )
 
     def run(self, inputs: Mapping[str, np.ndarray]) -> Tensors:
-        """Takes inputs that passed `check`."""
+        """Gives the outputs by name, for inputs that passed `check`."""
         try:
             outputs = self._callable(*[inputs[name] for name in self.input_dtypes])
         except tf.errors.OpError as error:
             raise ServingError(_STATUS_CODES[error.error_code], _cause(error.message)) from None
         except UnicodeDecodeError as error:  # TensorFlow's message quotes bytes that are not text.
-            raise invalid(_cause(error.object.decode(errors="replace"))) from None
+            raise invalid_argument(_cause(error.object.decode(errors="replace"))) from None
         return {
             name: np.asarray(output, object if isinstance(output, bytes) else None)
             for name, output in zip(self.output_names, outputs, strict=True)
         }
-
-    def _mismatch(self, sent: set[str]) -> ServingError:
-        expected = self.input_dtypes.keys()
-        return invalid(
-            f"inputs do not match the signature. Sent extra: {_listed(sent - expected)}. "
-            f"Missing but required: {_listed(expected - sent)}. "
-            f"Sent: {_listed(sent)}. Expected: {_listed(expected)}."
-        )
 
     @cached_property
     def _callable(self) -> Callable[..., list[Any]]:
@@ -82,7 +81,7 @@ class Signature:
         return self._session._make_callable_from_options(options)
 
 
-class SavedModel:
+class SavedModel(AbstractContextManager["SavedModel"]):
     """The version in the folder `path`. Failed loads and requests raise `ServingError`."""
 
     def __init__(self, path: str | Path) -> None:
@@ -91,34 +90,35 @@ class SavedModel:
         # A session that is still open when Python exits prints a traceback.
         weakref.finalize(self, self._session.close)
         try:
-            with self._session.graph.as_default():
-                graph: Any = SavedModelLoader(str(path)).load(self._session, ["serve"])
+            graph = _load(self._session, str(path))
         except Exception as error:  # A damaged folder can fail in any of TensorFlow's layers.
             self.close()
             cause = str(error).strip().partition("\n")[0]
             raise DamagedModelError(StatusCode.DATA_LOSS, f"Cannot load {path}: {cause}") from error
         self.signatures: dict[str, Any] = dict(graph.signature_def)
-        self._entry_points = {
+        self._callables = {
             name: Signature(self._session, definition)
             for name, definition in self.signatures.items()
         }
 
     @cached_property
     def manifest(self) -> Manifest:
+        """The version's description of itself."""
         return read_manifest(self.path)
 
     def signature(self, name: str) -> Signature:
-        if name not in self._entry_points:
+        """The signature of that name, or TF Serving's error if there is none."""
+        if name not in self._callables:
             raise ServingError(
                 StatusCode.FAILED_PRECONDITION, f'Serving signature key "{name}" not found.'
             )
-        return self._entry_points[name]
+        return self._callables[name]
 
     def predict(self, signature: str, inputs: Mapping[str, np.ndarray]) -> Tensors:
-        """Nothing is cast. Strings go in as object arrays, and come out as ones of `bytes`."""
-        entry_point = self.signature(signature)
-        entry_point.check(inputs)
-        return entry_point.run(inputs)
+        """Runs a signature. Nothing is cast, and strings are object arrays of `bytes`."""
+        found = self.signature(signature)
+        found.check(inputs)
+        return found.run(inputs)
 
     def warm_up(self) -> None:
         """Replays the version's warm-up requests, if it has any."""
@@ -126,13 +126,25 @@ class SavedModel:
             self.predict(request.model_spec.signature_name or DEFAULT, read_tensors(request.inputs))
 
     def close(self) -> None:
+        """Frees the graph and its variables."""
         self._session.close()
-
-    def __enter__(self) -> "SavedModel":
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _load(session: tf.compat.v1.Session, path: str) -> Any:
+    """Loads into the session, without TensorFlow's warning that sessions are deprecated."""
+
+    def is_wanted(record: Any) -> bool:
+        return "is deprecated" not in str(record.msg)
+
+    tf.get_logger().addFilter(is_wanted)
+    try:
+        with session.graph.as_default():
+            return tf.compat.v1.saved_model.load(session, ["serve"], path)
+    finally:
+        tf.get_logger().removeFilter(is_wanted)
 
 
 def _cause(message: str) -> str:
@@ -167,13 +179,13 @@ def write_warmup(path: str | Path, requests: Iterable[tuple[str, Tensors]]) -> N
 def _read_warmup(file: Path) -> list[Any]:
     if not file.exists():
         return []
-    records = tf.data.TFRecordDataset(str(file)).take(MOST_WARMUP_REQUESTS + 1)
+    records = tf.data.TFRecordDataset(str(file)).take(MAX_WARMUP_REQUESTS + 1)
     try:
         logs = [PredictionLog.FromString(record) for record in records.as_numpy_iterator()]
     except (tf.errors.OpError, DecodeError) as error:
         raise DamagedModelError(StatusCode.DATA_LOSS, f"Cannot read {file}: {error}") from error
-    if len(logs) > MOST_WARMUP_REQUESTS:
-        raise invalid(f"{file} has over {MOST_WARMUP_REQUESTS} warm-up requests.")
+    if len(logs) > MAX_WARMUP_REQUESTS:
+        raise invalid_argument(f"{file} has over {MAX_WARMUP_REQUESTS} warm-up requests.")
     return [log.predict_log.request for log in logs]
 
 

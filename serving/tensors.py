@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import limits
-from .errors import invalid
+from .errors import invalid_argument
 from .messages import PackedValues
 
 Tensors = dict[str, np.ndarray]
 
 
 class TensorType(NamedTuple):
+    """A dtype, with the repeated field of `TensorProto` that holds its values."""
+
     number: int
     """In TensorFlow's `DataType` enum."""
     dtype: np.dtype
@@ -41,26 +43,31 @@ _PACKED_FIELDS = frozenset(PackedValues.DESCRIPTOR.fields_by_name)
 
 
 def read_tensors(tensors: Mapping[str, Any]) -> Tensors:
-    """The tensors of one message share its allowance of values that are left out."""
-    implied = limits.IMPLIED_VALUES // max(1, len(tensors))
+    """Reads a message's tensors, which share one limit on the values that are left out."""
+    implied = limits.MAX_IMPLIED_VALUES // max(1, len(tensors))
     return {name: read_tensor(tensor, name, implied) for name, tensor in tensors.items()}
 
 
-def read_tensor(tensor: Any, name: str, most_implied: int = limits.IMPLIED_VALUES) -> np.ndarray:
-    """Reads either form as TensorFlow does. Strings come back as an object array of `bytes`."""
+def read_tensor(tensor: Any, name: str, max_implied: int = limits.MAX_IMPLIED_VALUES) -> np.ndarray:
+    """Reads `tensor_content` or the repeated field, as TensorFlow does.
+
+    Strings come back as an object array of `bytes`. At most `max_implied` values may be left out.
+    """
     kind = TYPE_BY_NUMBER.get(tensor.dtype)
     shape = [dimension.size for dimension in tensor.tensor_shape.dim]
     if kind is None:
-        raise invalid(f"tensor parsing error: {name} has the unsupported dtype {tensor.dtype}")
-    if len(shape) > limits.AXES or min(shape, default=0) < 0:
-        raise invalid(f"tensor parsing error: {name} has the impossible shape {shape}")
+        raise invalid_argument(
+            f"tensor parsing error: {name} has the unsupported dtype {tensor.dtype}"
+        )
+    if len(shape) > limits.MAX_RANK or min(shape, default=0) < 0:
+        raise invalid_argument(f"tensor parsing error: {name} has the impossible shape {shape}")
     try:
         if content := tensor.tensor_content:
             return np.frombuffer(content, kind.dtype).reshape(shape)
         values = _repeated_values(tensor, kind)
-        return _fitted(values, math.prod(shape), most_implied).reshape(shape)
+        return _pad_or_cut(values, math.prod(shape), max_implied).reshape(shape)
     except ValueError as error:
-        raise invalid(f"tensor parsing error: {name}: {error}") from error
+        raise invalid_argument(f"tensor parsing error: {name}: {error}") from error
 
 
 def write_tensor(tensor: Any, array: np.ndarray, *, as_content: bool) -> None:
@@ -84,15 +91,19 @@ def write_tensor(tensor: Any, array: np.ndarray, *, as_content: bool) -> None:
 
 
 def size_in_bytes(tensors: Tensors) -> int:
+    """The memory that the arrays take, with their strings."""
     strings = [array.ravel().tolist() for array in tensors.values() if array.dtype == object]
     return sum(array.nbytes for array in tensors.values()) + sum(sum(map(len, s)) for s in strings)
 
 
-def parts(tensors: Tensors, most_rows: int) -> list[Tensors]:
-    """At least one. Sequences and images may be larger than in training, so values count too."""
+def split_rows(tensors: Tensors, max_rows: int) -> list[Tensors]:
+    """Splits along the first axis into one or more parts of at most `max_rows` rows.
+
+    The values in a part are bounded too, since sequences and images may be larger than in training.
+    """
     rows = len(next(iter(tensors.values())))
     values = sum([array.size for array in tensors.values()])
-    step = max(1, min(most_rows, limits.RUN_VALUES * rows // max(1, values)))
+    step = max(1, min(max_rows, limits.MAX_BATCH_VALUES * rows // max(1, values)))
     if rows <= step:
         return [tensors]
     return [
@@ -101,13 +112,14 @@ def parts(tensors: Tensors, most_rows: int) -> list[Tensors]:
     ]
 
 
-def joined(pieces: list[Tensors]) -> Tensors:
+def concatenate(pieces: list[Tensors]) -> Tensors:
+    """Joins along the first axis, padding shorter sequences with NaN."""
     if len(pieces) == 1:
         return pieces[0]
-    return {name: _stacked([piece[name] for piece in pieces]) for name in pieces[0]}
+    return {name: _concatenate_padded([piece[name] for piece in pieces]) for name in pieces[0]}
 
 
-def _stacked(arrays: list[np.ndarray]) -> np.ndarray:
+def _concatenate_padded(arrays: list[np.ndarray]) -> np.ndarray:
     """A model that takes any length pads each answer's sequences only to their own longest."""
     if arrays[0].ndim == 3 and len(steps := {array.shape[1] for array in arrays}) > 1:
         widths = [((0, 0), (0, max(steps) - array.shape[1]), (0, 0)) for array in arrays]
@@ -127,12 +139,12 @@ def _repeated_values(tensor: Any, kind: TensorType) -> np.ndarray:
     return np.array(values, kind.dtype)
 
 
-def _fitted(values: np.ndarray, count: int, most_implied: int) -> np.ndarray:
+def _pad_or_cut(values: np.ndarray, count: int, max_implied: int) -> np.ndarray:
     """Too many values are cut, too few repeat the last, and none means zeros."""
     if len(values) >= count:
         return values[:count]
     weight = 1 + len(values[-1]) if len(values) and values.dtype == object else 1
-    if (count - len(values)) * weight > most_implied:
+    if (count - len(values)) * weight > max_implied:
         raise ValueError(f"its shape has {count} values, and only {len(values)} were sent")
     if len(values):
         return np.pad(values, (0, count - len(values)), mode="edge")

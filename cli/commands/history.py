@@ -12,7 +12,7 @@ from rich.table import Table
 from ...schemas.config import RunConfig
 from ...schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ...storage.workspace import Workspace
-from ..console import messages, plain, print_json, print_titled, results
+from ..console import messages, plain, print_json, print_result, print_titled, results
 from ..options import Json, Name, PushTo, WorkspacePath
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ...pipeline.history.runs import Run
 
 WORKSPACE = Path(DEFAULT_WORKSPACE)
-DIGEST_SHOWN = 12
+DIGEST_LENGTH = 12
 
 
 def runs(
@@ -47,7 +47,9 @@ def runs(
 def lineage(
     workspace: WorkspacePath = WORKSPACE,
     name: Name = DEFAULT_NAME,
-    version: Annotated[int | None, typer.Option(help="Else the served one.")] = None,
+    version: Annotated[
+        int | None, typer.Option(help="A version. By default, the served one.")
+    ] = None,
     push_to: PushTo = None,
     as_json: Json = False,
 ) -> None:
@@ -63,10 +65,10 @@ def lineage(
     lines = [
         ("Version", f"{found.version} of {name}{restores}"),
         ("Run", f"{run.run}, {run.outcome}"),
-        ("Data", f"{run.settings['data']}, digest {run.data_digest:.{DIGEST_SHOWN}}"),
-        *(("Setting", f"{key}: {value}") for key, value in _chosen(run.settings).items()),
-        ("Code", f"{run.software}, digest {run.code_digest:.{DIGEST_SHOWN}}"),
-        ("Model", f"{_model(run)}, digest {run.model_digest:.{DIGEST_SHOWN}}"),
+        ("Data", f"{run.settings['data']}, digest {run.data_digest:.{DIGEST_LENGTH}}"),
+        *(("Setting", f"{key}: {value}") for key, value in _non_default(run.settings).items()),
+        ("Code", f"{run.software}, digest {run.code_digest:.{DIGEST_LENGTH}}"),
+        ("Model", f"{_model(run)}, digest {run.model_digest:.{DIGEST_LENGTH}}"),
     ]
     if verdict := run.verdict:
         lines += verdict.lines()
@@ -76,7 +78,7 @@ def lineage(
 def rollback(
     workspace: WorkspacePath = WORKSPACE,
     name: Name = DEFAULT_NAME,
-    to: Annotated[int | None, typer.Option(help="A version. Else the model before.")] = None,
+    to: Annotated[int | None, typer.Option(help="A version. By default, the one before.")] = None,
     push_to: PushTo = None,
     as_json: Json = False,
 ) -> None:
@@ -84,10 +86,8 @@ def rollback(
     from ...pipeline.history.rollback import rollback as roll_back
 
     done = roll_back(Workspace(workspace, push_to), name, to, _announcer())
-    if as_json:
-        print_json(done.model_dump())
-    else:
-        results.print(f"Version {done.version} now serves the model of version {done.restores}.")
+    text = f"Version {done.version} now serves the model of version {done.restores}."
+    print_result(as_json, done.model_dump(), text)
 
 
 def clean(
@@ -99,13 +99,9 @@ def clean(
     from ...pipeline.history import cleaning
 
     done = cleaning.clean(Workspace(workspace), dry_run, _announcer())
-    if as_json:
-        print_json(done.model_dump(mode="json"))
-        return
-    for folder in done.folders if dry_run else ():
-        results.print(str(folder))
-    verb = "Would free" if dry_run else "Freed"
-    results.print(f"{verb} {filesize.decimal(done.bytes)} in {len(done.folders)} folders.")
+    total = f"{filesize.decimal(done.bytes)} in {len(done.folders)} folders."
+    lines = [*map(str, done.folders), f"Would free {total}"] if dry_run else [f"Freed {total}"]
+    print_result(as_json, done.model_dump(mode="json"), "\n".join(lines))
 
 
 def _announcer() -> "Watcher":
@@ -135,8 +131,8 @@ def _model(run: "Run") -> str:
     return f"{','.join(run.model.presets)}, code {run.model.code_size}" if run.model else ""
 
 
-def _chosen(settings: dict[str, Any]) -> dict[str, str]:
-    """Those that are not at their defaults, as `--set` takes them."""
+def _non_default(settings: dict[str, Any]) -> dict[str, str]:
+    """The settings that are not at their defaults, as `--set` takes them."""
     defaults = RunConfig(data=settings["data"]).model_dump(mode="json")
     return {
         key: json.dumps(value, ensure_ascii=False)

@@ -13,48 +13,49 @@ from ..options import Json
 from ..settings import with_settings
 from ..settings_options import DATA
 
-MOST_ROWS = 60
-MOST_LABELS = 12
+MAX_FEATURES = 60
+MAX_LABELS = 12
 
 
 @with_settings(DATA)
 def inspect(config: RunConfig, as_json: Json = False) -> None:
     """Show what a run would make of the data."""
-    found = readers.inspect(config.only(DataOptions))
+    inspection = readers.inspect(config.only(DataOptions))
     if as_json:
-        print_json(found.model_dump(exclude_defaults=True))
+        print_json(inspection.model_dump(exclude_defaults=True))
     else:
-        _show(found)
+        _print_inspection(inspection)
 
 
-def _show(found: Inspection) -> None:
+def _print_inspection(inspection: Inspection) -> None:
     results.print(
-        f"{_count(found.rows, 'row')}, {_count(len(found.features), 'feature')}", style="bold"
+        f"{_count(inspection.rows, 'row')}, {_count(len(inspection.features), 'feature')}",
+        style="bold",
     )
-    results.print(plain("; ".join(f"{key}: {value}" for key, value in found.read_as.items())))
-    results.print("; ".join(f"{split}: {count:,}" for split, count in found.splits.items()))
-    if found.split_note:
-        results.print(plain(f"Split: {found.split_note}."))
-    if found.label:
-        counts = [f"{label} {count:,}" for label, count in found.labels.items()]
-        shown = counts if len(counts) <= MOST_LABELS else [*counts[:MOST_LABELS], "..."]
-        results.print(plain(f"Labels in {found.label!r}: {', '.join(shown)}"))
+    results.print(plain("; ".join(f"{key}: {value}" for key, value in inspection.read_as.items())))
+    results.print("; ".join(f"{split}: {count:,}" for split, count in inspection.splits.items()))
+    if inspection.split_note:
+        results.print(plain(f"Split: {inspection.split_note}."))
+    if inspection.label:
+        counts = [f"{label} {count:,}" for label, count in inspection.labels.items()]
+        shown = counts if len(counts) <= MAX_LABELS else [*counts[:MAX_LABELS], "..."]
+        results.print(plain(f"Labels in {inspection.label!r}: {', '.join(shown)}"))
 
-    features = [part for feature in found.features for part in (feature, *feature.channels)]
+    features = [part for feature in inspection.features for part in (feature, *feature.channels)]
     table = Table("feature", "kind", "missing", "", box=None, pad_edge=False)
     table.columns[2].justify = "right"
-    for feature in features[:MOST_ROWS]:
+    for feature in features[:MAX_FEATURES]:
         kind = "date" if feature.date else feature.kind
         table.add_row(plain(feature.name), kind, f"{feature.missing:,}", _detail(feature))
     results.print("", table, sep="\n")
-    if len(features) > MOST_ROWS:
-        results.print(f"... and {len(features) - MOST_ROWS:,} more, which --json lists.")
-    if found.skipped:
+    if len(features) > MAX_FEATURES:
+        results.print(f"... and {len(features) - MAX_FEATURES:,} more, which --json lists.")
+    if inspection.skipped:
         results.print()
-    for column in found.skipped:
+    for column in inspection.skipped:
         results.print(plain(f"Skipped {column.name!r}: {column.why}."))
-    if found.problem:
-        results.print(f"\n{found.problem}", style="yellow")
+    if inspection.problem:
+        results.print(f"\n{inspection.problem}", style="yellow")
 
 
 def _count(count: int, noun: str) -> str:

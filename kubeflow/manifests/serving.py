@@ -1,12 +1,14 @@
 """Stock TF Serving for one model: as plain Kubernetes objects, or under KServe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from ...schemas.errors import InputError
 from ...storage.locations import reaching
 from ...storage.versions import read_manifest, versions
 from ..documents import Document, non_empty
+from ..options import ServingOptions
 from ..pods import Access, Resources
 from ..text import checked_image
 from . import parts
@@ -27,23 +29,26 @@ CONFIG_FILES = {
 
 
 @dataclass(frozen=True)
-class Serving:
+class Serving(ServingOptions):
     model: str
     base: str
     """The folder of the model's versions, as a pod sees it."""
     access: Access
     resources: Resources
-    server_image: str
-    replicas: tuple[int, int]
-    """The least and the most."""
-    batching: bool = True
-    image: str | None = None
-    """Ours, which copies versions from S3."""
-    service_account: str | None = None
+
+    @classmethod
+    def of(
+        cls, model: str, base: Path, access: Access, resources: Resources, **options: Any
+    ) -> "Serving":
+        """Fills in the defaults for a server's resources, and for batching."""
+        resources = replace(resources, cpu=resources.cpu or 1, memory=resources.memory or 2)
+        if "batching" not in options:
+            options["batching"] = can_batch(base)
+        return cls(model, str(base), access, resources, **options)
 
     def __post_init__(self) -> None:
         checked_image(self.server_image)
-        if self.replicas[0] > self.replicas[1]:
+        if self.min_replicas > self.max_replicas:
             raise InputError("--min-replicas is above --max-replicas. Change either.")
         if self.mirrored and not self.image:
             raise InputError(
@@ -81,8 +86,8 @@ def tf_serving(serving: Serving) -> list[Document]:
     busy = {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 70}}
     autoscaler = {
         "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": name},
-        "minReplicas": serving.replicas[0],
-        "maxReplicas": serving.replicas[1],
+        "minReplicas": serving.min_replicas,
+        "maxReplicas": serving.max_replicas,
         "metrics": [{"type": "Resource", "resource": busy}],
     }
     return [
@@ -106,8 +111,8 @@ def inference_service(serving: Serving) -> Document:
         "resources": parts.requirements(serving.resources),
     }
     predictor = {
-        "minReplicas": serving.replicas[0],
-        "maxReplicas": serving.replicas[1],
+        "minReplicas": serving.min_replicas,
+        "maxReplicas": serving.max_replicas,
         **non_empty(
             serviceAccountName=serving.service_account, nodeSelector=serving.resources.nodes
         ),

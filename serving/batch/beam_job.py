@@ -14,24 +14,25 @@ from ... import readers
 from ...readers.drift import Watch
 from ...schemas.beam import LOCAL_RUNNER
 from ...schemas.errors import InputError
-from ..pinned import Version
-from .inference import Source, Written, write
+from ...schemas.serving_options import ModelSource
+from ..pinned import ModelVersion
+from .inference import WriteSummary, open_model, write_predictions
 
-SHARDS, REFUSAL = "shards", "refusal"
+SHARDS, ERROR = "shards", "error"
 
 
 def write_shards(
-    source: Source, signature: str, data: str, output: Path, beam_options: Sequence[str]
-) -> Written:
+    source: ModelSource, signature: str, data: str, output: Path, beam_options: Sequence[str]
+) -> WriteSummary:
     """Makes `output` a folder of shards, whose names sort in the input's order."""
     _check_replaceable(output)
-    with source.open() as model:
-        number, manifest = model.on_one_version(lambda version: (version.number, version.manifest))
-    pinned = replace(source, workspace=source.workspace.absolute(), version=number, verified=True)
+    with open_model(source) as model:
+        number, manifest = model.with_version(lambda version: (version.number, version.manifest))
+    pinned = replace(source, workspace=source.workspace.absolute(), version=number)
     pieces = list(enumerate(readers.scoring_pieces(data, manifest.dataset)))
 
     with tempfile.TemporaryDirectory(dir=output.absolute().parent, prefix=".") as scratch:
-        shards, rows, refusal = (Path(scratch, name) for name in (SHARDS, "rows", REFUSAL))
+        shards, rows, error_file = (Path(scratch, name) for name in (SHARDS, "rows", ERROR))
         shards.mkdir()
         try:
             with beam.Pipeline(options=PipelineOptions([LOCAL_RUNNER, *beam_options])) as job:
@@ -43,8 +44,8 @@ def write_shards(
                     | beam.Map(lambda total: rows.write_text(str(total)))
                 )
         except Exception as error:
-            if refusal.exists():
-                raise InputError(refusal.read_text(encoding="utf-8")) from error
+            if error_file.exists():
+                raise InputError(error_file.read_text(encoding="utf-8")) from error
             raise
         if output.exists():
             output.rename(Path(scratch, "replaced"))
@@ -53,29 +54,31 @@ def write_shards(
         for counts in Path(scratch).glob("*.npy"):
             watch.counts += np.load(counts)
         watch.warn()
-        return Written(int(rows.read_text()), number, manifest.digest)
+        return WriteSummary(int(rows.read_text()), number, manifest.digest)
 
 
-_open_once = cache(Source.open)
+_open_once = cache(open_model)
 
 
 def _write_shard(
-    work: tuple[int, readers.Piece], source: Source, signature: str, suffix: str, scratch: Path
+    work: tuple[int, readers.Piece], source: ModelSource, signature: str, suffix: str, scratch: Path
 ) -> int:
     number, piece = work
 
-    def job(version: Version) -> Written:
+    def job(version: ModelVersion) -> WriteSummary:
         watch = Watch(version.manifest)
         batches = watch.counting(readers.read_scoring_piece(piece, version.manifest.dataset))
-        written = write(version, signature, batches, scratch / SHARDS / f"part-{number:06}{suffix}")
+        shard = scratch / SHARDS / f"part-{number:06}{suffix}"
+        written = write_predictions(version, signature, batches, shard)
         np.save(scratch / f"{number}.npy", watch.counts)
         return written
 
     try:
-        return _open_once(source).on_one_version(job).rows
+        # The command has verified the checksums already.
+        return _open_once(source, verify=False).with_version(job).rows
     except InputError as error:
         # Runners bury a worker's exception in one of their own.
-        (scratch / REFUSAL).write_text(str(error), encoding="utf-8")
+        (scratch / ERROR).write_text(str(error), encoding="utf-8")
         raise
 
 

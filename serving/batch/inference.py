@@ -1,73 +1,67 @@
 """Batch inference: any amount of input to a file, in bounded memory."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import grpc
+import numpy as np
 
 from ... import readers
 from ...readers.batch import Batch
 from ...schemas.errors import InputError
+from ...schemas.manifest import Manifest
+from ...schemas.serving_options import ModelSource
 from ...schemas.signatures import ENCODE, HASH, SCORE
-from ...storage.versions import find_version
-from ...storage.workspace import Workspace
 from ..client import Client
-from ..columns import code_columns, hash_columns, score_columns
 from ..local import LocalModel, LocalVersion
-from ..model import Model
-from ..pinned import Version
-
-# The output that a .npy file gets, and the columns that a table gets.
-_FORMS = {
-    ENCODE: ("code", code_columns),
-    HASH: ("hash", hash_columns),
-    SCORE: ("score", score_columns),
-}
+from ..model import Model, score_columns
+from ..pinned import ModelVersion
 
 
-@dataclass(frozen=True)
-class Source:
-    """Where a model is: on the server if there is one, or else in the workspace."""
+class WriteSummary(NamedTuple):
+    """How many rows were written, and the version and digest of the model that gave them."""
 
-    workspace: Path
-    name: str
-    version: int | None = None
-    server: str | None = None
-    tls_ca: Path | None = None
-    verified: bool = False
-    """This command has already checked the version's checksums."""
-
-    def open(self) -> Model:
-        if self.server is None:
-            if self.tls_ca:
-                raise InputError("--tls-ca is for a server. Name one with --server HOST:PORT.")
-            folder = find_version(Workspace(self.workspace), self.name, self.version)
-            return LocalModel(LocalVersion(folder, verified=self.verified))
-        try:
-            tls = grpc.ssl_channel_credentials(self.tls_ca.read_bytes()) if self.tls_ca else False
-        except OSError as error:
-            raise InputError(f"Cannot read {self.tls_ca}: {error.strerror}.") from error
-        return Client(self.server, self.name, version=self.version, tls=tls)
-
-
-class Written(NamedTuple):
     rows: int
     version: int
     digest: str
 
 
-def write(version: Version, signature: str, batches: Iterable[Batch], output: Path) -> Written:
-    """Writes the answers in the input's order, whole or not at all."""
-    manifest, answers = version.manifest, version.answers(signature, batches)
-    if signature in _FORMS:
-        array, columns = _FORMS[signature]
-        results = (
-            readers.Result(answer.tensors[array], columns(answer.tensors, manifest), answer.keys)
-            for answer in answers
-        )
-        rows = readers.write_results(output, results, version.origin)
+def open_model(source: ModelSource, *, verify: bool = True) -> Model:
+    """The model that the options name. `verify` checks the checksums of one in a workspace."""
+    if source.server is None:
+        if source.tls_ca:
+            raise InputError("--tls-ca is for a server. Name one with --server HOST:PORT.")
+        return LocalModel(LocalVersion.find(source.workspace, source.name, source.version, verify))
+    try:
+        tls = grpc.ssl_channel_credentials(source.tls_ca.read_bytes()) if source.tls_ca else False
+    except OSError as error:
+        raise InputError(f"Cannot read {source.tls_ca}: {error.strerror}.") from error
+    return Client(source.server, source.name, version=source.version, tls=tls)
+
+
+def write_predictions(
+    version: ModelVersion, signature: str, batches: Iterable[Batch], output: Path
+) -> WriteSummary:
+    """Writes a signature's outputs in the input's order. The file appears whole or not at all."""
+    manifest, outputs = version.manifest, version.predict_batches(signature, batches)
+    if signature in (ENCODE, HASH, SCORE):
+        results = (_as_result(signature, batch, manifest) for batch in outputs)
+        rows = readers.write_results(output, results, version.provenance)
     else:
-        rows = readers.write_rows(output, answers, manifest.dataset, version.origin)
-    return Written(rows, version.number, manifest.digest)
+        rows = readers.write_rows(output, outputs, manifest.dataset, version.provenance)
+    return WriteSummary(rows, version.number, manifest.digest)
+
+
+def _as_result(signature: str, outputs: Batch, manifest: Manifest) -> readers.Result:
+    """The array that a .npy file gets, and the columns that a table gets."""
+    if signature == ENCODE:
+        array = outputs.tensors["code"]
+        columns = {f"code_{unit}": values for unit, values in enumerate(array.T)}
+    elif signature == HASH:
+        array = outputs.tensors["hash"]
+        digits = np.frombuffer(array.tobytes().hex().encode(), f"S{2 * array.shape[1]}")
+        columns = {"hash": digits.astype(str).astype(object)}
+    else:
+        array, columns = outputs.tensors["score"], score_columns(outputs.tensors, manifest)
+    return readers.Result(array, columns, outputs.keys)

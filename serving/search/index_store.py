@@ -22,13 +22,15 @@ from ...schemas.places import checked_name
 from ...schemas.signatures import ENCODE, HASH
 from ...storage.workspace import Workspace, versions
 from ..local import LocalVersion
-from ..tensors import joined
+from ..tensors import concatenate
 
 FORMAT_VERSION = 1
 RECORD_FILE = "index.json"
 
 
 class IndexRecord(Schema):
+    """The content of `index.json`."""
+
     format_version: int = FORMAT_VERSION
     name: str
     version: int
@@ -38,12 +40,12 @@ class IndexRecord(Schema):
     bits: int
 
 
-def read_index(workspace: Workspace, name: str) -> tuple[IndexRecord, LocalVersion, Batch]:
+def read_index(workspace: str | Path, name: str) -> tuple[IndexRecord, LocalVersion, Batch]:
     """The newest build: its record, its model, and its rows' hashes, codes and ids."""
     builds = list(versions(_base(workspace, name)).values())
     if not builds:
         raise InputError(
-            f"The workspace {workspace.root} has no index named {name!r}. "
+            f"The workspace {workspace} has no index named {name!r}. "
             "Make one with `diabolo index DATA`."
         )
     folder = builds[-1]
@@ -65,14 +67,16 @@ def read_index(workspace: Workspace, name: str) -> tuple[IndexRecord, LocalVersi
     return record, model, Batch({"hash": hashes, "code": codes}, keys)
 
 
-def write_index(workspace: Workspace, model: LocalVersion, batches: Iterable[Batch]) -> IndexRecord:
-    """Replaces any index under the model's name, but only once the new one is whole."""
+def write_index(
+    workspace: str | Path, model: LocalVersion, batches: Iterable[Batch]
+) -> IndexRecord:
+    """Indexes the batches. The model's earlier index is deleted only once this one is whole."""
     base = _base(workspace, model.name)
     base.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=base, prefix=".building-") as scratch:
         staged = Path(scratch) / "index"
         staged.mkdir()
-        record = _fill(staged, model, batches)
+        record = _write_files(staged, model, batches)
         earlier = versions(base)
         staged.rename(base / str(max(earlier, default=0) + 1))
     for folder in earlier.values():
@@ -81,20 +85,20 @@ def write_index(workspace: Workspace, model: LocalVersion, batches: Iterable[Bat
     return record
 
 
-def _fill(folder: Path, model: LocalVersion, batches: Iterable[Batch]) -> IndexRecord:
+def _write_files(folder: Path, model: LocalVersion, batches: Iterable[Batch]) -> IndexRecord:
     hashes, keys = [], []
 
     def codes() -> Iterator[readers.Result]:
         for batch in batches:
-            hashes.append(model.answer(HASH, batch.tensors)["hash"])
+            hashes.append(model.predict(HASH, batch.tensors)["hash"])
             keys.append(batch.keys)
-            yield readers.Result(model.answer(ENCODE, batch.tensors)["code"], {})
+            yield readers.Result(model.predict(ENCODE, batch.tensors)["code"], {})
 
     rows = readers.write_results(folder / "codes.npy", codes())
     if not rows:
         raise InputError("The data has no rows to index.")
     np.save(folder / "hashes.npy", np.concatenate(hashes))
-    pq.write_table(pa.table(joined(keys)), folder / "keys.parquet")
+    pq.write_table(pa.table(concatenate(keys)), folder / "keys.parquet")
     manifest = model.manifest
     record = IndexRecord(
         name=model.name,
@@ -118,8 +122,8 @@ def _read_record(folder: Path) -> IndexRecord:
     return IndexRecord.model_validate(fields)
 
 
-def _base(workspace: Workspace, name: str) -> Path:
-    return workspace.indexes / checked_name(name)
+def _base(workspace: str | Path, name: str) -> Path:
+    return Workspace(Path(workspace)).indexes / checked_name(name)
 
 
 def _model_copy(folder: Path, record: IndexRecord) -> Path:

@@ -1,1 +1,1 @@
-"""A stand-in for TF Serving. Only `settings` can be imported without TensorFlow."""
+"""A stand-in for TF Serving. Only its configuration can be imported without TensorFlow."""

@@ -13,32 +13,34 @@ from grpc import StatusCode
 from pydantic_core import from_json
 
 from .. import limits
-from ..errors import ServingError, invalid, too_large
+from ..errors import ServingError, invalid_argument, too_large
 from ..tensors import Tensors
 
 _JSON_TYPES = {"f": {int, float}, "i": {int}, "u": {int}, "b": {bool}, "O": {str, dict}}
 
 
 def parse_body(body: bytes | bytearray) -> dict[str, Any]:
-    if len(body) > 2 * limits.JSON_CONTAINERS:
-        if body.count(b"[") + body.count(b"{") > limits.JSON_CONTAINERS:
-            raise too_large(limits.JSON_CONTAINERS, "lists and objects")
-        if body.count(b",") > limits.JSON_VALUES:
-            raise too_large(limits.JSON_VALUES, "values")
+    """The JSON object of a `:predict` request, within the limits on its size."""
+    if len(body) > 2 * limits.MAX_JSON_CONTAINERS:
+        if body.count(b"[") + body.count(b"{") > limits.MAX_JSON_CONTAINERS:
+            raise too_large(limits.MAX_JSON_CONTAINERS, "lists and objects")
+        if body.count(b",") > limits.MAX_JSON_VALUES:
+            raise too_large(limits.MAX_JSON_VALUES, "values")
     try:
         request = from_json(body)  # As fast as orjson, which refuses NaN and Infinity.
     except ValueError as error:
-        raise invalid(f"JSON Parse error: {error}") from error
+        raise invalid_argument(f"JSON Parse error: {error}") from error
     if not isinstance(request, dict):
-        raise invalid("The body must be a JSON object.")
+        raise invalid_argument("The body must be a JSON object.")
     if ("instances" in request) == ("inputs" in request):
-        raise invalid("The body must have exactly one of 'instances' and 'inputs'.")
+        raise invalid_argument("The body must have exactly one of 'instances' and 'inputs'.")
     if not isinstance(request.get("signature_name", ""), str):
-        raise invalid("'signature_name' key must be a string value.")
+        raise invalid_argument("'signature_name' key must be a string value.")
     return request
 
 
 def read_inputs(request: dict[str, Any], dtypes: Mapping[str, np.dtype | None]) -> Tensors:
+    """The inputs in a request of the row or the columnar format, with the given dtypes."""
     if "instances" in request:
         columns = _columns_of_rows(request["instances"], list(dtypes))
     elif _is_named(request["inputs"]):
@@ -46,18 +48,23 @@ def read_inputs(request: dict[str, Any], dtypes: Mapping[str, np.dtype | None]) 
     elif len(dtypes) == 1:
         columns = dict.fromkeys(dtypes, request["inputs"])
     else:
-        raise invalid(f"'inputs' must be an object with the keys {', '.join(dtypes)}.")
+        raise invalid_argument(f"'inputs' must be an object with the keys {', '.join(dtypes)}.")
     if missing := dtypes.keys() - columns.keys():
-        raise invalid(f"Missing named input: {', '.join(sorted(missing))} in 'inputs' object.")
+        raise invalid_argument(
+            f"Missing named input: {', '.join(sorted(missing))} in 'inputs' object."
+        )
     return {name: _array(name, columns[name], dtype) for name, dtype in dtypes.items()}
 
 
 def write_outputs(outputs: Tensors, *, as_rows: bool) -> bytes:
+    """The body of a response, in the row or the columnar format."""
     columns = {name: _json_value(name, array) for name, array in outputs.items()}
     if as_rows:
         first_axes = {array.shape[:1] for array in outputs.values()}
         if len(first_axes) != 1 or () in first_axes:
-            raise invalid("For the row format all output tensors need the same first dimension.")
+            raise invalid_argument(
+                "For the row format all output tensors need the same first dimension."
+            )
     if len(columns) == 1:
         (answer,) = columns.values()
     elif as_rows:
@@ -75,15 +82,17 @@ def _is_named(value: Any) -> bool:
 
 def _columns_of_rows(rows: Any, names: list[str]) -> dict[str, Any]:
     if not isinstance(rows, list) or not rows:
-        raise invalid("'instances' must be a list that is not empty.")
+        raise invalid_argument("'instances' must be a list that is not empty.")
     if len(names) == 1 and not _is_named(rows[0]):
         return {names[0]: rows}
     expected = set(names)
     for number, row in enumerate(rows):
         if not isinstance(row, dict):
-            raise invalid(f"Instance {number} must be an object with the keys {', '.join(names)}.")
+            raise invalid_argument(
+                f"Instance {number} must be an object with the keys {', '.join(names)}."
+            )
         if row.keys() != expected:
-            raise invalid(
+            raise invalid_argument(
                 f"Failed to process element: {number} of 'instances' list. Its keys differ from "
                 f"the inputs in: {', '.join(sorted(row.keys() ^ expected))}."
             )
@@ -102,21 +111,23 @@ def _array(name: str, value: Any, dtype: np.dtype | None) -> np.ndarray:
         found = next(value for value in values if type(value) in wrong)
         shown = "an object" if isinstance(found, dict) else json.dumps(found)
         expected = "string" if dtype.kind == "O" else dtype.name
-        raise invalid(f"Input {name} has a value that is not of expected type {expected}: {shown}")
+        raise invalid_argument(
+            f"Input {name} has a value that is not of expected type {expected}: {shown}"
+        )
     try:
         if dtype.kind == "O":
             return np.array(list(map(_bytes, values)), object).reshape(shape)
         return _numbers(values, dtype).reshape(shape)
     except ValueError as error:
-        raise invalid(f"Cannot read input {name}: {error}") from error
+        raise invalid_argument(f"Cannot read input {name}: {error}") from error
 
 
 def _flattened(name: str, value: Any) -> tuple[list[int], list[Any]]:
     """The shape of nested lists, and their values. NumPy takes several times as long."""
     shape, values = [], [value]
     while values and type(values[0]) is list:
-        if len(shape) == limits.AXES:
-            raise invalid(f"The lists in {name} are nested over {limits.AXES} deep.")
+        if len(shape) == limits.MAX_RANK:
+            raise invalid_argument(f"The lists in {name} are nested over {limits.MAX_RANK} deep.")
         shape.append(len(values[0]))
         if set(map(type, values)) != {list} or set(map(len, values)) != {shape[-1]}:
             raise _uneven(name)
@@ -125,7 +136,7 @@ def _flattened(name: str, value: Any) -> tuple[list[int], list[Any]]:
 
 
 def _uneven(name: str) -> ServingError:
-    return invalid(f"The lists in {name} must all have the same shape.")
+    return invalid_argument(f"The lists in {name} must all have the same shape.")
 
 
 def _numbers(values: list[Any], dtype: np.dtype) -> np.ndarray:
@@ -150,7 +161,7 @@ def _bytes(value: str | dict[str, Any]) -> bytes:
 
 def _json_value(name: str, array: np.ndarray) -> Any:
     if array.dtype.name in ("float16", "bfloat16"):
-        raise invalid(f"The type of output {name} is not supported in JSON.")
+        raise invalid_argument(f"The type of output {name} is not supported in JSON.")
     if array.dtype.kind == "O":
         write = _base64 if name.endswith("_bytes") else lambda text: text.decode(errors="replace")
         return np.array(list(map(write, array.flat)), object).reshape(array.shape).tolist()

@@ -1,9 +1,13 @@
 """Prometheus metrics, under TF Serving's names where it has them."""
 
 import time
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollector
+
+from ..errors import ServingError
 
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
@@ -30,10 +34,21 @@ BATCH_ROWS = Histogram(
 )
 
 
-def record_request(model: str, entrypoint: str, status: str, started: float) -> None:
-    count, latency = _series(model, entrypoint, status)
-    count.inc()
-    latency.observe((time.perf_counter() - started) * 1e6)
+@contextmanager
+def measure_request(model: str, known: Container[str], entrypoint: str) -> Iterator[None]:
+    """Counts and times one Predict request. `known` holds the names of the served models."""
+    started, status = time.perf_counter(), "UNKNOWN"
+    try:
+        yield
+        status = "OK"
+    except ServingError as error:
+        status = error.code.name
+        raise
+    finally:
+        # Each name is a series that is kept for ever, so unknown names share one.
+        count, latency = _series(model if model in known else "", entrypoint, status)
+        count.inc()
+        latency.observe((time.perf_counter() - started) * 1e6)
 
 
 @cache

@@ -1,12 +1,11 @@
-"""What the server is told: TF Serving's flags and config files, checked before TensorFlow loads."""
+"""The server's configuration: TF Serving's flags and files, checked before TensorFlow loads."""
 
 # Generated protobuf modules make their classes at run time.
 # pyright: reportAttributeAccessIssue=false
 
 import os
 import socket
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,19 @@ from google.protobuf import text_format
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
 from ...schemas.errors import InputError
-from ...storage.versions import model_names
+from ...schemas.places import DEFAULT_NAME
+from ...schemas.serving_options import ServerOptions
+from ...storage.versions import find_version, model_names
 from ...storage.workspace import Workspace
 from ..messages import BatchingParameters, MonitoringConfig, SSLConfig
 
+REST_PORT = 8501
 METRICS_PATH = "/monitoring/prometheus/metrics"
 
 
 @dataclass(frozen=True)
-class Batching:
-    """By default batching is invisible: what cannot join a batch runs alone."""
+class BatchingConfig:
+    """TF Serving's batching parameters. By default a request that fits no batch runs alone."""
 
     strict: bool = False
     """Refuse what TF Serving refuses under `--enable_batching`."""
@@ -34,71 +36,75 @@ class Batching:
     enable_large_batch_splitting: bool = True
 
 
-@dataclass(frozen=True)
-class Loading:
-    warm_up: bool = True
-    retries: int = 5
-    retry_seconds: float = 60
-    allow_labels_for_unavailable: bool = False
+class ServerConfig:
+    """The server's flags, with the files that they name read and checked.
 
+    Raises:
+        InputError: There is no model, a file cannot be read, or a port is taken.
+    """
 
-@dataclass(frozen=True)
-class Settings:
-    models: Callable[[], Any]
-    """Gives the present `ModelServerConfig`."""
-    host: str = "127.0.0.1"
-    port: int = 0
-    """0 takes a free port."""
-    rest_port: int | None = 0
-    """None turns REST off."""
-    rest_timeout_seconds: float = 30
-    config_poll_seconds: float = 0
-    version_poll_seconds: float = 1
-    batching: Batching = field(default_factory=Batching)
-    loading: Loading = field(default_factory=Loading)
-    health: bool = True
-    metrics_path: str | None = METRICS_PATH
-    tls: Any = None
-    """An `SSLConfig`, for gRPC."""
+    def __init__(self, options: ServerOptions) -> None:
+        self.options = options
+        self.model_poll_seconds = options.model_config_file_poll_wait_seconds
+        """How often to call `read_models` again. 0 means never."""
+        workspace = Workspace(options.workspace)
+        if not (options.model_config_file or options.model_base_path):
+            # This raises the error that says how to get a model, if there is none.
+            find_version(
+                workspace, options.model_name or [*model_names(workspace), DEFAULT_NAME][0]
+            )
+            if not options.model_name:  # A new model is noticed as soon as a new version is.
+                self.model_poll_seconds = options.file_system_poll_wait_seconds
+        self.read_models()
 
-    def check(self) -> None:
-        """Refuses a config file that cannot be read, or a port that is taken."""
-        self.models()
-        _check_port(self.host, self.port, "--port")
+        self.batching = BatchingConfig()
+        if options.enable_batching:
+            self.batching = read_batching(options.batching_parameters_file)
+        elif options.batching_parameters_file:
+            raise InputError("--batching_parameters_file needs --enable_batching.")
+        self.metrics_path = read_metrics_path(options.monitoring_config_file)
+        self.tls = read_tls(options.ssl_config_file) if options.ssl_config_file else None
+
+        rest_port = options.rest_api_port
+        if rest_port is None:
+            rest_port = 0 if self.tls else REST_PORT  # REST is never encrypted.
+        self.rest_port = None if rest_port == 0 else max(rest_port, 0)
+        """None turns REST off, and 0 takes a free port."""
+        _check_port(options.host, options.port, "--port")
         if self.rest_port:
-            _check_port(self.host, self.rest_port, "--rest_api_port")
-            if self.rest_port == self.port:
+            _check_port(options.host, self.rest_port, "--rest_api_port")
+            if self.rest_port == options.port:
                 raise InputError("--port and --rest_api_port must differ.")
 
+    def read_models(self) -> Any:
+        """The `ModelServerConfig` that the flags, their file or the workspace give at present."""
+        options, config = self.options, ModelServerConfig()
+        if options.model_config_file:
+            return _read_text_proto(options.model_config_file, config)
+        if options.model_base_path:
+            bases = {options.model_name or "default": options.model_base_path}
+        else:
+            workspace = Workspace(options.workspace)
+            names = [options.model_name] if options.model_name else model_names(workspace)
+            bases = {name: workspace.serving / name for name in names}
+        config.model_config_list.SetInParent()
+        for name, base in bases.items():
+            config.model_config_list.config.add(name=name, base_path=str(base.absolute()))
+        return config
 
-def listed_models(bases: dict[str, Path]) -> Any:
-    config = ModelServerConfig()
-    config.model_config_list.SetInParent()
-    for name, base in bases.items():
-        config.model_config_list.config.add(name=name, base_path=str(base.absolute()))
-    return config
 
-
-def workspace_models(workspace: Workspace) -> Any:
-    return listed_models({name: workspace.serving / name for name in model_names(workspace)})
-
-
-def read_models(file: Path) -> Any:
-    return _read_text_proto(file, ModelServerConfig())
-
-
-def read_batching(file: Path | None) -> Batching:
+def read_batching(file: Path | None) -> BatchingConfig:
     """The rules under `--enable_batching`, with TF Serving's defaults."""
     given = _read_text_proto(file, BatchingParameters()) if file else BatchingParameters()
     values: dict[str, Any] = {"max_enqueued_batches": 10, "enable_large_batch_splitting": False}
     for setting, wrapper in given.ListFields():
-        if hasattr(Batching, setting.name):
+        if hasattr(BatchingConfig, setting.name):
             values[setting.name] = wrapper.value
-    batching = Batching(strict=True, **values)
+    batching = BatchingConfig(strict=True, **values)
     for name, value in values.items():
-        least = 1 if name.startswith(("max_", "num_")) else 0
-        if value < least:
-            raise InputError(f"{file}: {name} must be at least {least}.")
+        minimum = 1 if name.startswith(("max_", "num_")) else 0
+        if value < minimum:
+            raise InputError(f"{file}: {name} must be at least {minimum}.")
     largest = given.max_execution_batch_size.value or batching.max_batch_size
     if given.allowed_batch_sizes and given.allowed_batch_sizes[-1] != largest:
         raise InputError(f"{file}: the last of allowed_batch_sizes must be the maximum, {largest}.")
@@ -106,6 +112,7 @@ def read_batching(file: Path | None) -> Batching:
 
 
 def read_metrics_path(file: Path | None) -> str | None:
+    """The path of the metrics page that a `MonitoringConfig` file sets, or None if it is off."""
     if file is None:
         return METRICS_PATH
     prometheus = _read_text_proto(file, MonitoringConfig()).prometheus_config
@@ -113,6 +120,7 @@ def read_metrics_path(file: Path | None) -> str | None:
 
 
 def read_tls(file: Path) -> Any:
+    """The `SSLConfig` in a file."""
     config = _read_text_proto(file, SSLConfig())
     needed = ["server_key", "server_cert", *(["custom_ca"] if config.client_verify else [])]
     for name in needed:

@@ -37,10 +37,10 @@ def test_a_push_in_mid_call_starts_the_call_again(server, saved):
             push(saved.toys[2], server.bases / "moving", 2)
             server.await_version("moving", 1, "END")
         (batch,) = version.batches(ROWS)
-        return version.answer("encode", batch.tensors)["code"]
+        return version.predict("encode", batch.tensors)["code"]
 
     with Client(server.address, "moving") as client:
-        np.testing.assert_array_equal(client.on_one_version(job), toy_codes(ROWS, 2))
+        np.testing.assert_array_equal(client.with_version(job), toy_codes(ROWS, 2))
     assert started == [1, 2]
 
 

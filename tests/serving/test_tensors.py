@@ -13,10 +13,10 @@ from diabolo.serving.errors import ServingError
 from diabolo.serving.messages import PredictRequest
 from diabolo.serving.tensors import (
     TYPE_BY_NUMBER,
-    joined,
-    parts,
+    concatenate,
     read_tensor,
     read_tensors,
+    split_rows,
     write_tensor,
 )
 
@@ -75,13 +75,13 @@ def test_a_small_message_cannot_imply_large_tensors(count, size, text):
 def test_parts_are_bounded_by_rows_and_by_values_and_join_again():
     for shape, sizes in [((7, 2), [3, 3, 1]), ((5, 2**20), [2, 2, 1]), ((0, 2), [0])]:
         whole = np.random.default_rng(0).integers(9, size=shape, dtype=np.uint8)
-        cut = parts({"x": whole}, 3)
+        cut = split_rows({"x": whole}, 3)
         assert [len(part["x"]) for part in cut] == sizes
-        assert np.array_equal(joined(cut)["x"], whole)
+        assert np.array_equal(concatenate(cut)["x"], whole)
 
 
 def test_sequences_of_different_lengths_join_with_padding():
-    both = joined([{"x": np.ones((1, steps, 1))} for steps in (1, 2)])
+    both = concatenate([{"x": np.ones((1, steps, 1))} for steps in (1, 2)])
     np.testing.assert_array_equal(both["x"][..., 0], [[1, np.nan], [1, 1]])
 
 

@@ -2,8 +2,10 @@ import grpc
 import numpy as np
 import pytest
 import tensorflow as tf
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from grpc import StatusCode
 from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2, predict_pb2
 
@@ -178,3 +180,20 @@ def test_it_is_healthy(server, service):
     health = health_pb2_grpc.HealthStub(server.channel)
     reply = health.Check(health_pb2.HealthCheckRequest(service=service))
     assert reply.status == reply.SERVING
+
+
+def test_reflection_describes_each_method(server):
+    requests = [
+        reflection_pb2.ServerReflectionRequest(list_services=""),
+        reflection_pb2.ServerReflectionRequest(
+            file_containing_symbol="tensorflow.serving.ModelService"
+        ),
+    ]
+    stub = reflection_pb2_grpc.ServerReflectionStub(server.channel)
+    listing, found = stub.ServerReflectionInfo(iter(requests), timeout=60)
+    assert len(listing.list_services_response.service) == 3
+    file = FileDescriptorProto.FromString(found.file_descriptor_response.file_descriptor_proto[0])
+    methods = {method.name: method for service in file.service for method in service.method}
+    assert len(methods) == 4
+    assert methods["Predict"].input_type == ".tensorflow.serving.PredictRequest"
+    assert methods["HandleReloadConfigRequest"].output_type.endswith(".ReloadConfigResponse")

@@ -40,8 +40,8 @@ def test_any_damage_to_a_body_is_read_or_refused(start, cut, inserted):
 
 
 def test_lists_may_nest_as_deeply_as_a_tensor_has_axes():
-    deepest = np.ones([1] * limits.AXES).tolist()
-    assert read_inputs({"inputs": deepest}, {"x": np.dtype("float32")})["x"].ndim == limits.AXES
+    deepest = np.ones([1] * limits.MAX_RANK).tolist()
+    assert read_inputs({"inputs": deepest}, {"x": np.dtype("float32")})["x"].ndim == limits.MAX_RANK
     with pytest.raises(ServingError, match="nested"):
         read_inputs({"inputs": [deepest]}, {"x": np.dtype("float32")})
 

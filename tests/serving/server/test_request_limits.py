@@ -41,7 +41,7 @@ pytestmark = pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="the ca
         (lambda: b"{", {"Content-Length": str(10**12)}, "bytes"),
         (lambda: SPACES * 4000, {"Content-Encoding": "gzip"}, "bytes"),
         (lambda: b'{"inputs": [' + b"[]," * 30_000_000 + b"[]]}", {}, "lists"),
-        (lambda: b'{"inputs": [' + b"1," * limits.JSON_VALUES + b"1,1]}", {}, "values"),
+        (lambda: b'{"inputs": [' + b"1," * limits.MAX_JSON_VALUES + b"1,1]}", {}, "values"),
     ],
     ids=["announced", "unpacked", "lists", "values"],
 )
@@ -67,5 +67,5 @@ def test_a_small_request_for_a_huge_answer(capped):
 @pytest.mark.slow
 def test_a_grpc_message(server):
     with grpc.insecure_channel(server.address) as channel:
-        call = channel.unary_unary(PREDICT_METHOD).future(bytes(limits.GRPC_REQUEST_BYTES + 1))
+        call = channel.unary_unary(PREDICT_METHOD).future(bytes(limits.MAX_GRPC_REQUEST_BYTES + 1))
         assert call.code() == StatusCode.RESOURCE_EXHAUSTED

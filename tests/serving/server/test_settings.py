@@ -1,13 +1,18 @@
 import pytest
 
 from diabolo.schemas.errors import InputError
+from diabolo.schemas.serving_options import ServerOptions
 from diabolo.serving.server import settings
 
 
 @pytest.mark.parametrize(
     ("read", "text", "cause"),
     [
-        (settings.read_models, "model_config_lst {}", "model_config_lst"),
+        (
+            lambda file: settings.ServerConfig(ServerOptions(model_config_file=file)),
+            "model_config_lst {}",
+            "model_config_lst",
+        ),
         (settings.read_batching, "max_batch_size: 8", "Expected"),
         (settings.read_batching, "num_batch_threads { value: 0 }", "at least 1"),
         (settings.read_batching, "allowed_batch_sizes: 8", "the maximum, 1000"),
