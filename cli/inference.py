@@ -7,20 +7,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..components.start_up import lean_imports
+from ..compat.start_up import UNUSED_IN_INFERENCE, lean_imports
 from .console import messages
-
-UNUSED_MODULES = ("keras.src.optimizers", "googleapiclient")
-"""TensorFlow tries to import these, which slows its start by half. A SavedModel needs neither."""
 
 
 @contextmanager
 def lean_tensorflow() -> Iterator[None]:
     """Within it, TensorFlow logs nothing and does not import the libraries that it can spare."""
-    from ..pipeline.local.log_capture import logged_to
+    from ..pipeline.local.process_state import logged_to
 
     # Using a model writes nothing to its workspace, so there is no log to keep.
-    with lean_imports(*UNUSED_MODULES), logged_to(Path(os.devnull)):
+    with lean_imports(*UNUSED_IN_INFERENCE), logged_to(Path(os.devnull)):
         yield
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from ..components.start_up import own_the_process
+from ..compat.start_up import own_the_process
 from ..schemas.errors import DiaboloError
 from .commands import compare, history, infer, inspect, kubeflow, run, search, serve
 from .console import messages

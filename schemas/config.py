@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, TypeAdapter, ValidationError, model_validator
 
 from .base import Flag, Names
-from .beam import checked_options
 from .data_options import DataOptions
 from .errors import InputError
 from .model_options import ModelOptions
@@ -26,7 +25,6 @@ def _checked_location(where: str) -> str:
 
 
 Location = Annotated[str, AfterValidator(_checked_location), Flag("PLACE")]
-_BEAM_FLAG = Flag("OPTION", collect=tuple)
 
 
 class RunConfig(ModelOptions, DataOptions):
@@ -48,7 +46,7 @@ class RunConfig(ModelOptions, DataOptions):
     """A folder, or an s3:// or gs:// address, to push to in place of the workspace."""
     pipeline_root: Location | None = None
     """A shared folder, or an s3:// or gs:// address, for the steps' artifacts."""
-    beam: Annotated[tuple[str, ...], AfterValidator(checked_options), _BEAM_FLAG] = ()
+    beam: Annotated[tuple[str, ...], Flag("OPTION", collect=tuple)] = ()
     """Beam's pipeline options for every data step, such as `--direct_num_workers=2`."""
 
     @model_validator(mode="before")

@@ -15,9 +15,9 @@ import numpy as np
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 from grpc import StatusCode
-from tensorflow.core.protobuf.config_pb2 import CallableOptions
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
+from ..compat.tensorflow import session_callable
 from ..schemas.manifest import WARMUP_FILE, Manifest
 from ..schemas.signatures import DEFAULT
 from ..storage.versions import read_manifest
@@ -74,11 +74,9 @@ class Signature:
     @cached_property
     def _callable(self) -> Callable[..., list[Any]]:
         # `Session.run` would cast and check shapes in Python: slower, and unlike TF Serving.
-        options = CallableOptions(
-            feed=[self._definition.inputs[name].name for name in self.input_dtypes],
-            fetch=[self._definition.outputs[name].name for name in self.output_names],
-        )
-        return self._session._make_callable_from_options(options)
+        feed = [self._definition.inputs[name].name for name in self.input_dtypes]
+        fetch = [self._definition.outputs[name].name for name in self.output_names]
+        return session_callable(self._session, feed, fetch)
 
 
 class SavedModel(AbstractContextManager["SavedModel"]):

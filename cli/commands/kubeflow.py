@@ -62,7 +62,7 @@ def compile_(
     """Write the pipeline for Kubeflow Pipelines 2.x. The resources are the Trainer's."""
     _require_kfp()
     from ...kubeflow.compiling import compile_pipeline
-    from ...pipeline.local.log_capture import logged_to
+    from ...pipeline.local.process_state import logged_to
 
     config, resources = with_device(config, resources)
     config, access = placed(config, access)

@@ -2,7 +2,7 @@
 
 import typer
 
-from ...pipeline.local.environment import prepare_for_tensorflow
+from ...pipeline.local.process_state import prepare_for_tensorflow
 from ...schemas.config import RunConfig
 from ...schemas.devices import Cluster
 from ...schemas.errors import RefusedError

@@ -10,9 +10,8 @@ from ...schemas.places import in_store
 from ...schemas.queries import is_query
 from ...storage.workspace import Workspace
 from ..sources.archives import enclosing
-from ..sources.inputs import first_hints
+from ..sources.inputs import data_files
 from ..sources.listing import input_files
-from ..sources.sharding import whole
 
 
 def check_inference_output(output: Path, workspace: Path, data: str | None = None) -> None:
@@ -34,7 +33,7 @@ def check_run_output(output: Path, config: RunConfig, config_file: Path | None) 
     inputs = [config_file] if config_file else []
     for data in filter(None, [config.data, config.test]):
         with suppress(InputError):  # The data may be on the cluster alone.
-            inputs += () if in_store(data) else whole(data, first_hints(config)).paths
+            inputs += () if in_store(data) else data_files(data, config)
     _check_not_among(output, inputs)
 
 

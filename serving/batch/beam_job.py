@@ -11,8 +11,8 @@ import numpy as np
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from ... import readers
+from ...compat.beam_options import LOCAL_RUNNER
 from ...readers.drift import Watch
-from ...schemas.beam import LOCAL_RUNNER
 from ...schemas.errors import InputError
 from ...schemas.serving_options import ModelSource
 from ..pinned import ModelVersion
@@ -29,7 +29,7 @@ def write_shards(
     with open_model(source) as model:
         number, manifest = model.with_version(lambda version: (version.number, version.manifest))
     pinned = replace(source, workspace=source.workspace.absolute(), version=number)
-    pieces = list(enumerate(readers.scoring_pieces(data, manifest.dataset)))
+    pieces = list(enumerate(readers.scoring_shards(data, manifest.dataset)))
 
     with tempfile.TemporaryDirectory(dir=output.absolute().parent, prefix=".") as scratch:
         shards, rows, error_file = (Path(scratch, name) for name in (SHARDS, "rows", ERROR))
@@ -61,13 +61,13 @@ _open_once = cache(open_model)
 
 
 def _write_shard(
-    work: tuple[int, readers.Piece], source: ModelSource, signature: str, suffix: str, scratch: Path
+    work: tuple[int, readers.Shard], source: ModelSource, signature: str, suffix: str, scratch: Path
 ) -> int:
     number, piece = work
 
     def job(version: ModelVersion) -> WriteSummary:
         watch = Watch(version.manifest)
-        batches = watch.counting(readers.read_scoring_piece(piece, version.manifest.dataset))
+        batches = watch.counting(readers.read_scoring_shard(piece, version.manifest.dataset))
         shard = scratch / SHARDS / f"part-{number:06}{suffix}"
         written = write_predictions(version, signature, batches, shard)
         np.save(scratch / f"{number}.npy", watch.counts)

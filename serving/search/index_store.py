@@ -20,7 +20,8 @@ from ...schemas.base import Schema
 from ...schemas.errors import InputError
 from ...schemas.places import checked_name
 from ...schemas.signatures import ENCODE, HASH
-from ...storage.workspace import Workspace, versions
+from ...storage.versions import versions
+from ...storage.workspace import Workspace
 from ..local import LocalVersion
 from ..tensors import concatenate
 

@@ -10,8 +10,7 @@ from grpc import StatusCode
 
 from ...schemas.errors import InputError
 from ...schemas.manifest import MANIFEST_FILE
-from ...storage.versions import read_manifest
-from ...storage.workspace import versions
+from ...storage.versions import read_manifest, versions
 from ..errors import DamagedModelError, ServingError
 from ..integrity import verify_checksums
 from ..limits import max_batch_rows

@@ -2,15 +2,17 @@
 
 import json
 import shlex
+import sys
 
 import pytest
 
 from diabolo.schemas.errors import InputError
-from support.runs import diabolo
+from support.commands import invoke
 from support.tables import describe, readings, scoring_rows, write_columns
 
 
-def test_the_offered_command_goes_on(tmp_path):
+def test_the_offered_command_goes_on(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     rows = range(200)
     columns = {
         "ward": ["At large" if n % 50 == 49 else n % 9 for n in rows],
@@ -20,11 +22,13 @@ def test_the_offered_command_goes_on(tmp_path):
     }
     write_columns(tmp_path / "my seats.csv", **columns)
     (tmp_path / "run.yaml").write_text("missing: [-9]")
-    first = diabolo("inspect", "my seats.csv", "--json", "--config", "run.yaml", cwd=tmp_path)
-    assert first.returncode == 2
+    line = ["inspect", "my seats.csv", "--json", "--config", "run.yaml"]
+    monkeypatch.setattr(sys, "argv", ["diabolo", *line])
+    first = invoke(*line)
+    assert first.status == 2
     assert all(f"column {name!r}" in first.stderr for name in columns)
     program, *arguments = shlex.split(first.stderr.splitlines()[-1])
-    found = json.loads(diabolo(*arguments, cwd=tmp_path).stdout)["features"]
+    found = json.loads(invoke(*arguments).stdout)["features"]
     assert program == "diabolo"
     assert [(f["kind"], f["missing"]) for f in found] == [
         ("category", 0),

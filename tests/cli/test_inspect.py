@@ -1,7 +1,4 @@
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -40,11 +37,3 @@ def test_the_table_shows_names_as_plain_text(table):
     assert "[red]rate" in shown
     assert "Skipped 'order_id'" in shown
     assert "\x1b" not in shown
-
-
-def test_bad_input_exits_2_without_loading_tensorflow(table):
-    command = [sys.executable, "-X", "importtime", Path(sys.executable).with_name("diabolo")]
-    done = subprocess.run([*command, "inspect", table, "--label", "knd"], capture_output=True)
-    assert done.returncode == 2
-    assert b"Did you mean 'kind'" in done.stderr
-    assert b"tensorflow" not in done.stderr

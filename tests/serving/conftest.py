@@ -71,6 +71,7 @@ def configured(saved, tmp_path_factory):
         "--enable_batching=true",
         "--allow_version_labels_for_unavailable_models",
         "--model_config_file_poll_wait_seconds=0.1",
+        "--file_system_poll_wait_seconds=0.1",
         "--model_name=ignored",
     ) as server:
         server.config_file = folder / "model_config_file"

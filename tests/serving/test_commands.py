@@ -1,27 +1,27 @@
-"""The commands that use a model. Most ask a server, which spares them loading TensorFlow."""
+"""The commands that use a model."""
 
 import json
-import os
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from diabolo.serving import Client
-from support.runs import diabolo
-from support.serving import toy_codes, toy_rows
+from support.commands import invoke, invoke_without_tensorflow
+from support.serving import push, toy_codes, toy_rows
 
 ROWS = toy_rows(2500)
 
 
 @pytest.fixture
-def run(workspace):
+def run(workspace, monkeypatch):
     """Runs a command in the workspace's parent, where `rows.csv` lies."""
-    ROWS.to_csv(workspace.parent / "rows.csv", index=False)
+    monkeypatch.chdir(workspace.parent)
+    ROWS.to_csv("rows.csv", index=False)
 
-    def run(line, status=0, **options):
-        done = diabolo(*line.split(), "-w", workspace, cwd=workspace.parent, **options)
-        assert done.returncode == status, done.stderr
+    def run(line):
+        done = invoke(*line.split(), "-w", workspace)
+        assert done.status == 0, done.stderr
         return done
 
     return run
@@ -69,27 +69,38 @@ def test_index_and_search(run, tmp_path):
     assert (len(matches), set(matches["distance"][::2])) == (2 * 40, {0})
 
 
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("encode rows.csv -o out.csv --name other", "no model named 'other'"),
-        ("encode rows.csv -o out.txt", ".parquet"),
-        ("score narrow.csv -o out.csv", "wing"),
-        ("score narrow.csv -o out.csv --beam=--direct_num_workers=1", "wing"),
-        ("score rows.csv -o narrow.csv --beam=--direct_num_workers=1", "not a folder of shards"),
-        ("reconstruct rows.csv -o link.csv", "would overwrite the input"),
-        ("encode *.csv -o narrow.csv", "would overwrite the input"),
-        ("search rows.csv -o workspace/indexes/model/1/codes.npy", "workspace's own files"),
-        ("sample -o workspace/serving/model/1/assets.extra/mean.npy", "workspace's own files"),
-        ("search rows.csv -o out.csv", "diabolo index"),
-        ("search rows.csv -o out.npy --radius 1", "Give -k"),
-    ],
-)
-def test_a_mistake_is_refused_before_tensorflow_loads(run, tmp_path, line, cause):
-    ROWS.drop(columns="wing").to_csv(tmp_path / "narrow.csv", index=False)
-    (tmp_path / "link.csv").symlink_to("rows.csv")
-    (tmp_path / "tensorflow.py").write_text("raise ImportError('TensorFlow was loaded')")
-    before = set(tmp_path.iterdir())
-    environment = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
-    assert cause in run(line, status=2, env=environment).stderr
-    assert set(tmp_path.iterdir()) == before
+CAUSES = {
+    "encode rows.csv -o out.csv --name other": "no model named 'other'",
+    "encode rows.csv -o out.txt": ".parquet",
+    "score narrow.csv -o out.csv": "wing",
+    "score narrow.csv -o out.csv --beam=--direct_num_workers=1": "wing",
+    "score rows.csv -o narrow.csv --beam=--direct_num_workers=1": "not a folder of shards",
+    "reconstruct rows.csv -o link.csv": "would overwrite the input",
+    "encode *.csv -o narrow.csv": "would overwrite the input",
+    "search rows.csv -o diabolo-workspace/indexes/model/1/codes.npy": "workspace's own files",
+    "sample -o diabolo-workspace/serving/model/1/assets.extra/mean.npy": "workspace's own files",
+    "search rows.csv -o out.csv": "diabolo index",
+    "search rows.csv -o out.npy --radius 1": "Give -k",
+    "search rows.csv -o out.csv -k 0": "k must be from 1",
+    "serve --batching_parameters_file rows.csv": "needs --enable_batching",
+    "serve -w empty": "diabolo run",
+}
+
+
+@pytest.fixture(scope="module")
+def refusals(saved, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("refusals")
+    push(saved.toys[1], folder / "diabolo-workspace/serving/model", 1)
+    ROWS.to_csv(folder / "rows.csv", index=False)
+    ROWS.drop(columns="wing").to_csv(folder / "narrow.csv", index=False)
+    (folder / "link.csv").symlink_to("rows.csv")
+    before = set(folder.iterdir())
+    done = invoke_without_tensorflow(CAUSES, folder)
+    assert set(folder.iterdir()) == before
+    return done
+
+
+@pytest.mark.parametrize("line", CAUSES)
+def test_a_mistake_is_refused_before_tensorflow_loads(refusals, line):
+    assert refusals[line].status == 2
+    assert CAUSES[line] in refusals[line].stderr

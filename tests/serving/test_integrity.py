@@ -12,7 +12,7 @@ from diabolo.schemas.errors import InputError
 from diabolo.schemas.manifest import MANIFEST_FILE
 from diabolo.serving import Index, integrity, load
 from diabolo.serving.integrity import CHECKSUMS_FILE, write_checksums
-from support.runs import diabolo
+from support.commands import invoke
 from support.serving import toy_rows
 
 WEIGHTS = "variables/variables.data-00000-of-00001"
@@ -54,8 +54,8 @@ def test_load_names_the_file_of_a_pushed_version(table_run, tmp_path, name):
 )
 def test_each_command_refuses(workspace, version, line):
     flip(version / MANIFEST_FILE)
-    done = diabolo(*line.split(), "-w", workspace)
-    assert done.returncode == 2
+    done = invoke(*line.split(), "-w", workspace)
+    assert done.status == 2
     assert f"{MANIFEST_FILE} no longer matches" in " ".join(done.stderr.split())
     assert not (workspace.parent / "out.csv").exists()
 

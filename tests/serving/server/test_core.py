@@ -225,6 +225,6 @@ def test_a_link_that_a_reload_named_is_not_followed_when_it_changes(configured, 
     reload(configured, original.replace(str(adder), str(link)))
     link.unlink()
     link.symlink_to(tmp_path / "other")
-    time.sleep(2.5)  # The server looks for versions each second.
+    time.sleep(0.5)  # The server looks for versions five times meanwhile.
     assert 9 not in configured.states("every")
     reload(configured, original)

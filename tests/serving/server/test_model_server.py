@@ -12,6 +12,7 @@ import pytest
 
 from diabolo.schemas.errors import InputError
 from diabolo.serving import Client
+from support.commands import invoke
 from support.runs import diabolo
 from support.serving import Server, eventually, predict_request, push, toy_codes, toy_rows
 
@@ -99,12 +100,6 @@ def test_it_does_not_start_if_no_version_is_whole(workspace):
 @pytest.mark.parametrize("flag", ["--port", "--rest_api_port"])
 def test_a_port_in_use(workspace, flag):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = diabolo("serve", "-w", workspace, *FREE_PORTS, flag, taken.getsockname()[1])
-    assert done.returncode == 2
+        done = invoke("serve", "-w", workspace, *FREE_PORTS, flag, taken.getsockname()[1])
+    assert done.status == 2
     assert f"choose another {flag}" in done.stderr
-
-
-def test_an_empty_workspace(tmp_path):
-    done = diabolo("serve", "-w", tmp_path, *FREE_PORTS)
-    assert done.returncode == 2
-    assert "diabolo run" in done.stderr

@@ -12,7 +12,8 @@ from diabolo import pipeline
 from diabolo.serving import Client, DriftWarning, load
 from diabolo.serving.errors import ServingError
 from diabolo.serving.local import LocalVersion
-from support.runs import KINDS, diabolo, mixed_table
+from support.commands import invoke
+from support.runs import KINDS, mixed_table
 from support.tables import png_claiming
 
 FRESH = mixed_table(300, seed=1)
@@ -37,8 +38,8 @@ def test_the_command_names_the_columns(table_server, tmp_path, flags):
     for part in range(3):
         MOVED[part::3].to_csv(tmp_path / f"{part}.csv", index=False)
     arguments = [tmp_path, "-o", tmp_path / "s.npy", "--server", table_server.address, "--json"]
-    done = diabolo("score", *arguments, *flags)
-    assert done.returncode == 0, done.stderr
+    done = invoke("score", *arguments, *flags)
+    assert done.status == 0, done.stderr
     assert set(json.loads(done.stdout)["moved"]) == {"Body Mass (g)", "island"}
     assert "'Body Mass (g)': 100% of its cells are below 3" in done.stderr
 
