@@ -41,39 +41,39 @@ def compare(
     from ..progress import RunProgress
 
     try:
-        sizes = [int(size) for size in _listed(code_sizes) or ()]
+        sizes = [int(size) for size in _split(code_sizes) or ()]
     except ValueError:
         raise InputError(f"--code-size takes numbers, such as 2,8, not {code_sizes!r}.") from None
     progress = RunProgress()
     with progress.display:
-        standings = comparison.compare(config, _listed(models), sizes, _listed(methods), progress)
+        leaderboard = comparison.compare(config, _split(models), sizes, _split(methods), progress)
     if as_json:
-        print_json(standings.model_dump(mode="json"))
+        print_json(leaderboard.model_dump(mode="json"))
     else:
-        _show(standings)
+        _print_leaderboard(leaderboard)
 
 
-def _listed(text: str | None) -> list[str] | None:
+def _split(text: str | None) -> list[str] | None:
     if text is None:
         return None
     return [name for name in map(str.strip, text.split(",")) if name not in ("", "none")]
 
 
-def _show(standings: "Standings") -> None:
-    columns = standings.columns | {"fitted_rows": "rows"}
+def _print_leaderboard(leaderboard: "Standings") -> None:
+    columns = leaderboard.columns | {"fitted_rows": "rows"}
     table = Table(box=None, pad_edge=False, collapse_padding=True)
     table.add_column("method", overflow="fold")
     for field, title in ({"code_size": "code"} | columns).items():
         table.add_column(SHORT_TITLES.get(field, title), justify="right", overflow="fold")
-    for entry in standings.entries:
-        figures = [standings.spelt(entry, field) for field in ("code_size", *columns)]
-        table.add_row(entry.method, *figures, style="bold" if entry == standings.winner else None)
+    for entry in leaderboard.entries:
+        figures = [leaderboard.spelt(entry, field) for field in ("code_size", *columns)]
+        table.add_row(entry.method, *figures, style="bold" if entry == leaderboard.winner else None)
     results.print("", table, "", sep="\n")
-    for note in dict.fromkeys(f"{e.method}: {e.note}" for e in standings.entries if e.note):
+    for note in dict.fromkeys(f"{e.method}: {e.note}" for e in leaderboard.entries if e.note):
         results.print(note)
-    results.print(f"\nRanked by {standings.measure} on {standings.test_rows:,} test rows.")
-    results.print(f"Page: {standings.page}")
-    if winner := standings.winner:
-        results.print(f"To ship the best autoencoder, {winner.method}:\n{standings.command}")
+    results.print(f"\nRanked by {leaderboard.measure} on {leaderboard.test_rows:,} test rows.")
+    results.print(f"Page: {leaderboard.page}")
+    if winner := leaderboard.winner:
+        results.print(f"To ship the best autoencoder, {winner.method}:\n{leaderboard.command}")
     else:
         results.print("None of these is an autoencoder that the gate would pass.")

@@ -78,7 +78,7 @@ CAUSES = {
     "reconstruct rows.csv -o link.csv": "would overwrite the input",
     "encode *.csv -o narrow.csv": "would overwrite the input",
     "search rows.csv -o diabolo-workspace/indexes/model/1/codes.npy": "workspace's own files",
-    "sample -o diabolo-workspace/serving/model/1/assets.extra/mean.npy": "workspace's own files",
+    "sample -o diabolo-workspace/serving/model/1/assets.extra/rows.npy": "workspace's own files",
     "search rows.csv -o out.csv": "diabolo index",
     "search rows.csv -o out.npy --radius 1": "Give -k",
     "search rows.csv -o out.csv -k 0": "k must be from 1",
