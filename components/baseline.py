@@ -5,7 +5,7 @@ from typing import Any
 import apache_beam as beam
 import numpy as np
 from apache_beam.pvalue import AsSingleton
-from tfx.types.standard_artifacts import Examples, Model, TransformGraph
+from tfx.v1.types.standard_artifacts import Examples, Model, TransformGraph
 
 from ..models.baselines import Pass, passes
 from .artifacts import files, transformed_examples
@@ -23,6 +23,7 @@ def Baseline(
     components: Number,
     beam_pipeline: BeamPipeline = None,
 ) -> None:
+    """Fits up to `components` principal components, in one or more Beam passes over the shards."""
     paths = files.shards(transformed.uri, "train")
     rows, width = transformed_examples.count_rows(paths), read_layout(transform_graph.uri).width
     with beam_pipeline:

@@ -12,6 +12,8 @@ from ..storage.versions import read_manifest
 
 
 class Description(NamedTuple):
+    """The data's features, and the options to read it with."""
+
     options: DataOptions
     """With the rules that were kept from the served version."""
     dataset: Dataset

@@ -6,9 +6,7 @@ from collections.abc import Iterator
 import apache_beam as beam
 import numpy as np
 import pandas as pd
-from tfx.components.util import examples_utils
-from tfx.types import artifact_utils
-from tfx.types.standard_artifacts import Examples
+from tfx.v1.types.standard_artifacts import Examples
 
 from .. import readers
 from ..schemas.data_options import DataOptions
@@ -20,11 +18,10 @@ from .beam.transforms import spread
 from .description import described
 from .dsl import BeamPipeline, Output, Text, component
 from .features.registry import conform
-from .protos import example_gen_pb2
 
-MOST_CLASSES = 10_000
+MAX_CLASSES = 10_000
 
-Tally = Counter[tuple[int, str]]
+LabelCounts = Counter[tuple[int, str]]
 """Rows by split and label."""
 
 
@@ -38,22 +35,23 @@ def ExampleGen(
     served: Text,
     beam_pipeline: BeamPipeline = None,
 ) -> None:
-    """`digest`, of the data and the code, is part of TFX's cache key.
+    """Reads the data that `options` name, and writes its train, validation and test splits.
 
-    So is `workspace`, or a copied one would lean on artifacts that lie in the original.
+    `digest`, of the data and the code, is part of TFX's cache key. So is `workspace`, or a
+    copied workspace would use artifacts that lie in the original.
     `files_digest` is what the files were when the run began.
-    `served` is the folder of a version whose inputs and reading rules are to be kept, or "".
+    `served` is the folder of a version whose inputs and reading read_options are to be kept, or "".
     """
     data_options = DataOptions.model_validate_json(options)
     refusal = f"{examples.uri}/refusal.txt"
     try:
-        rules, dataset = described(options, digest, served)
-        shards = list(enumerate(readers.training_shards(rules, dataset)))
+        read_options, dataset = described(options, digest, served)
+        shards = list(enumerate(readers.training_shards(read_options, dataset)))
         with beam_pipeline:
             _ = (
                 spread(beam_pipeline, "Shards", shards)
-                | beam.FlatMap(_write_or_refuse, rules, dataset, examples.uri, refusal)
-                | beam.CombineGlobally(_total)
+                | beam.FlatMap(_write_or_refuse, read_options, dataset, examples.uri, refusal)
+                | beam.CombineGlobally(_sum_counts)
                 | beam.Map(_contents, dataset)
                 | beam.Map(files.write_json, Contents.path(examples.uri))
             )
@@ -67,8 +65,8 @@ def ExampleGen(
         raise InputError(
             f"No row of {data_options.data} fell in the {empty[0]} split. Give more rows."
         )
-    examples.split_names = artifact_utils.encode_split_names(list(SPLITS))
-    examples_utils.set_payload_format(examples, example_gen_pb2.FORMAT_PARQUET)
+    examples.splits = SPLITS
+    examples.set_string_custom_property("payload_format", "FORMAT_PARQUET")
 
 
 def _write_or_refuse(
@@ -77,8 +75,8 @@ def _write_or_refuse(
     dataset: Dataset,
     uri: str,
     refusal: str,
-) -> Iterator[Tally]:
-    """An error on another process or machine comes back as a traceback's text, if at all."""
+) -> Iterator[LabelCounts]:
+    """Keeps an InputError's message in the file `refusal`, since Beam may not pass it back."""
     try:
         yield from _write_shard(*numbered, options, dataset, uri)
     except InputError as error:
@@ -88,7 +86,7 @@ def _write_or_refuse(
 
 def _write_shard(
     number: int, shard: readers.TrainingShard, options: DataOptions, dataset: Dataset, uri: str
-) -> Iterator[Tally]:
+) -> Iterator[LabelCounts]:
     for part, batch in enumerate(readers.read_training_shard(shard, options, dataset)):
         labels = np.full(len(batch), "", object) if batch.labels is None else batch.labels
         columns = {**conform(batch.tensors, dataset), LABEL: labels, CLUSTER: batch.clusters}
@@ -105,26 +103,26 @@ def _write_shard(
                 yield Counter({(index, str(label)): count for label, count in counts.items()})
 
 
-def _total(tallies: list[Tally]) -> Tally:
-    total: Tally = Counter()
-    for tally in tallies:
-        total.update(tally)
+def _sum_counts(parts: list[LabelCounts]) -> LabelCounts:
+    total: LabelCounts = Counter()
+    for counts in parts:
+        total.update(counts)
     # Labels that are all different, such as prices, would otherwise fill the memory.
-    for (split, label), count in total.most_common()[len(SPLITS) * MOST_CLASSES :]:
+    for (split, label), count in total.most_common()[len(SPLITS) * MAX_CLASSES :]:
         if label:
             total[split, ""] += count
             del total[split, label]
     return total
 
 
-def _contents(tally: Tally, dataset: Dataset) -> Contents:
+def _contents(counts: LabelCounts, dataset: Dataset) -> Contents:
     rows: dict[str, int] = dict.fromkeys(SPLITS, 0)
     classes: Counter[str] = Counter()
-    for (split, label), count in sorted(tally.items()):
+    for (split, label), count in sorted(counts.items()):
         rows[SPLITS[split]] += count
         if label:
             classes[label] += count
     if dataset.reading.normal is not None:
         return Contents(dataset=dataset, rows=rows, classes=(dataset.reading.normal,))
-    commonest = tuple(label for label, _ in classes.most_common(MOST_CLASSES))
+    commonest = tuple(label for label, _ in classes.most_common(MAX_CLASSES))
     return Contents(dataset=dataset, rows=rows, classes=commonest)

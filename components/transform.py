@@ -10,7 +10,7 @@ from typing import Any
 
 import apache_beam as beam
 from apache_beam.pvalue import AsSingleton
-from tfx.types.standard_artifacts import Examples, TransformGraph
+from tfx.v1.types.standard_artifacts import Examples, TransformGraph
 
 from ..models.rows import Chunk
 from ..readers.names import listing

@@ -34,6 +34,11 @@ DISTRIBUTIONS: dict[BlockKind, Distribution] = {
 }
 
 
+def kind_in(*kinds: str) -> property:
+    """A property that says whether the object's `kind` is one of `kinds`."""
+    return property(lambda self: self.kind in kinds)
+
+
 class Block(Schema):
     """Adjacent columns of a transformed row that a model treats as one thing."""
 
@@ -42,6 +47,23 @@ class Block(Schema):
     shape: tuple[int, ...]
     ids: int = 0
     """How many numbers an id can have, with the 0 that rare, unseen and missing ones share."""
+
+    is_numbers = kind_in("numbers")
+    """It holds scaled numbers in no special order."""
+    is_category = kind_in("category")
+    """It is one-hot, so that its columns sum to 1."""
+    is_id = kind_in("id")
+    """It holds an index into an embedding."""
+    is_image = kind_in("image")
+    """Its shape is (height, width, channels)."""
+    is_sequence = kind_in("sequence")
+    """Its shape is (steps, channels), with NaN after the last step."""
+    is_text = kind_in("text")
+    """It is a bag of words of unit length."""
+    is_bounded = kind_in(*DISTRIBUTIONS)
+    """Its values lie from 0 to 1."""
+    is_continuous = kind_in("numbers", "image", "sequence")
+    """Its values are measurements, which can be shifted by any amount."""
 
     @property
     def width(self) -> int:
@@ -52,46 +74,6 @@ class Block(Schema):
     def distribution(self) -> Distribution:
         """What a likelihood takes its values to follow. It decides which loss they get."""
         return DISTRIBUTIONS.get(self.kind, "gaussian")
-
-    @property
-    def is_bounded(self) -> bool:
-        """Whether its values lie from 0 to 1."""
-        return self.distribution != "gaussian"
-
-    @property
-    def is_continuous(self) -> bool:
-        """Whether its values are measurements, which can be shifted by any amount."""
-        return self.is_numbers or self.is_image or self.is_sequence
-
-    @property
-    def is_numbers(self) -> bool:
-        """Whether it holds scaled numbers in no special order."""
-        return self.kind == "numbers"
-
-    @property
-    def is_category(self) -> bool:
-        """Whether it is one-hot, so that its columns sum to 1."""
-        return self.kind == "category"
-
-    @property
-    def is_id(self) -> bool:
-        """Whether it holds an index into an embedding."""
-        return self.kind == "id"
-
-    @property
-    def is_image(self) -> bool:
-        """Whether its shape is (height, width, channels)."""
-        return self.kind == "image"
-
-    @property
-    def is_sequence(self) -> bool:
-        """Whether its shape is (steps, channels), with NaN after the last step."""
-        return self.kind == "sequence"
-
-    @property
-    def is_text(self) -> bool:
-        """Whether it is a bag of words of unit length."""
-        return self.kind == "text"
 
 
 class HasWidth(Protocol):

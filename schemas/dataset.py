@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from .base import Schema
+from .blocks import kind_in
 from .reading import Reading
 
 Kind = Literal["number", "category", "id", "vector", "image", "sequence", "text"]
@@ -28,6 +29,8 @@ LENGTH = "length"
 
 
 class Feature(Schema):
+    """One input of a model. Each kind is transformed by its class in `components/features`."""
+
     name: str
     """The column's own name."""
     kind: Kind
@@ -51,55 +54,26 @@ class Feature(Schema):
     ignored: bool = False
     """The model does not look at it. It is in the signatures for an earlier version's clients."""
 
-    @property
-    def is_number(self) -> bool:
-        """Whether a cell is one number. A date is one."""
-        return self.kind == "number"
-
-    @property
-    def is_vector(self) -> bool:
-        """Whether a cell is a fixed count of numbers."""
-        return self.kind == "vector"
-
-    @property
-    def is_category(self) -> bool:
-        """Whether a cell is one of a few values, which are one-hot encoded."""
-        return self.kind == "category"
-
-    @property
-    def is_id(self) -> bool:
-        """Whether a cell is one of many names, such as a user's, which the model embeds."""
-        return self.kind == "id"
-
-    @property
-    def is_text(self) -> bool:
-        """Whether a cell is free text."""
-        return self.kind == "text"
-
-    @property
-    def is_image(self) -> bool:
-        """Whether a cell is a picture: pixels, or an encoded file."""
-        return self.kind == "image"
-
-    @property
-    def is_sequence(self) -> bool:
-        """Whether a cell has steps, and so comes with a length."""
-        return self.kind == "sequence"
-
-    @property
-    def is_categorical(self) -> bool:
-        """Whether a cell is looked up whole in a vocabulary."""
-        return self.is_category or self.is_id
-
-    @property
-    def is_string(self) -> bool:
-        """Whether the raw tensor holds text. Such a feature has a vocabulary."""
-        return self.is_categorical or self.is_text
-
-    @property
-    def is_array(self) -> bool:
-        """Whether a cell has several axes, so that a file may hold it as a whole row."""
-        return self.is_image or self.is_sequence
+    is_number = kind_in("number")
+    """A cell is one number. A date is one."""
+    is_vector = kind_in("vector")
+    """A cell is a fixed count of numbers."""
+    is_category = kind_in("category")
+    """A cell is one of a few values, which are one-hot encoded."""
+    is_id = kind_in("id")
+    """A cell is one of many names, such as a user's, which the model embeds."""
+    is_text = kind_in("text")
+    """A cell is free text."""
+    is_image = kind_in("image")
+    """A cell is a picture: pixels, or an encoded file."""
+    is_sequence = kind_in("sequence")
+    """A cell has steps, and so comes with a length."""
+    is_categorical = kind_in("category", "id")
+    """A cell is looked up whole in a vocabulary."""
+    is_string = kind_in("category", "id", "text")
+    """The raw tensor holds strings, and the feature has a vocabulary."""
+    is_array = kind_in("image", "sequence")
+    """A cell has several axes, so that a file may hold it as a whole row."""
 
     @property
     def dtype(self) -> Dtype:
@@ -122,11 +96,15 @@ class Feature(Schema):
 
 
 class Skipped(Schema):
+    """A column that is no input, and the reason."""
+
     name: str
     why: str
 
 
 class RawTensor(Schema):
+    """A tensor that the signatures take, and the features that it carries."""
+
     dtype: Dtype
     shape: tuple[int, ...]
     """Without the batch axis."""
@@ -135,14 +113,14 @@ class RawTensor(Schema):
 
 
 class Split(Schema):
-    """What the data showed of its rows, where a hash of each one would have let them leak."""
+    """How rows are split where they depend on each other, so that a hash of each would leak."""
 
     in_time: bool = False
     """They follow one another, so the latest are held out."""
     date: str | None = None
     """The column that orders them, if the file's own order does not."""
     within: str | None = None
-    """The class that they are sorted by. Each class is split by itself."""
+    """The column of classes that they are sorted by. Each class is split by itself."""
     in_runs: bool = False
     """They jump from one kind to the next, as unnamed classes do. Each run is split by itself."""
     near_copies: bool = False
@@ -162,6 +140,8 @@ class Split(Schema):
 
 
 class Dataset(Schema):
+    """What the readers found in the data: its features, and how to read and split it."""
+
     features: tuple[Feature, ...]
     """The model's inputs, in the order of their columns. At most one is a sequence."""
     skipped: tuple[Skipped, ...] = ()

@@ -17,7 +17,7 @@ from ...schemas.dataset import Dataset, Dtype, RawTensor
 from . import files
 
 LABEL = "__label"
-"""No tensor's name has two underscores in a row."""
+"""It cannot be a tensor's name, as none has two underscores in a row."""
 
 CLUSTER = "__cluster"
 """Rows that share its value are not independent."""
@@ -25,6 +25,8 @@ CELLS_PER_SLICE = 4_000_000
 
 
 class Contents(Schema):
+    """What the artifact holds."""
+
     dataset: Dataset
     rows: dict[str, int]
     """By split."""
@@ -33,10 +35,12 @@ class Contents(Schema):
 
     @classmethod
     def of(cls, examples_uri: str) -> "Contents":
+        """Reads it from the artifact."""
         return files.read_json(cls, cls.path(examples_uri))
 
     @staticmethod
     def path(examples_uri: str) -> str:
+        """Where the artifact keeps it."""
         return f"{examples_uri}/contents.json"
 
 
@@ -60,6 +64,7 @@ def _list_column(values: np.ndarray) -> pa.Array:
 
 
 def write_shard(columns: dict[str, np.ndarray], path: str) -> None:
+    """Writes arrays of shape [n, ...] as one Parquet file."""
     table = pa.table({name: _list_column(values) for name, values in columns.items()})
     buffer = pa.BufferOutputStream()
     # Looking for repeats among floats would double the time of writing.
@@ -75,6 +80,7 @@ def write_shard(columns: dict[str, np.ndarray], path: str) -> None:
 
 
 def read_shard(path: str, columns: list[str] | None = None) -> pa.Table:
+    """Gives all columns of one file, or those that are named."""
     return pq.ParquetFile(pa.BufferReader(files.read_bytes(path))).read(columns)
 
 
@@ -93,6 +99,7 @@ def read_slices(
 
 
 def read_clusters(path: str) -> np.ndarray:
+    """Gives each row's `CLUSTER`."""
     return read_shard(path, [CLUSTER])[CLUSTER].combine_chunks().flatten().to_numpy()
 
 

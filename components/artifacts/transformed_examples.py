@@ -1,6 +1,5 @@
 """The Examples artifact that Transform writes: shards of flat rows, sparse if mostly zeros."""
 
-import io
 import math
 from functools import partial
 
@@ -16,27 +15,27 @@ SPARSE_BELOW = 0.1
 
 
 def write_shard(chunk: Chunk, prefix: str) -> None:
+    """Writes one file, whose name ends with its count of rows."""
     x, labels = chunk
-    buffer = io.BytesIO()
+    cells = {"values": x}
     if np.count_nonzero(x) < SPARSE_BELOW * x.size:
         places = np.flatnonzero(x).astype(np.int32)
-        np.savez(buffer, labels=labels, width=x.shape[1], values=x.ravel()[places], places=places)
-    else:
-        np.savez(buffer, labels=labels, width=x.shape[1], values=x)
-    files.write_bytes(buffer.getbuffer(), f"{prefix}.{len(x)}.npz")
+        cells = {"values": x.ravel()[places], "places": places}
+    files.write_arrays(f"{prefix}.{len(x)}.npz", labels=labels, width=x.shape[1], **cells)
 
 
 def read_shard(path: str) -> Chunk:
-    with np.load(io.BytesIO(files.read_bytes(path))) as stored:
-        labels = stored["labels"]
-        if "places" not in stored:
-            return Chunk(stored["values"], labels)
+    """Gives float32 [n, width] rows and int32 [n] class numbers."""
+    stored = files.read_arrays(path)
+    x, labels = stored["values"], stored["labels"]
+    if "places" in stored:
         x = np.zeros((len(labels), stored["width"]), np.float32)
         np.put(x, stored["places"], stored["values"])
-        return Chunk(x, labels)
+    return Chunk(x, labels)
 
 
 def count_rows(paths: list[str]) -> int:
+    """The rows in these shards, from their names alone."""
     return sum(int(path.split(".")[-2]) for path in paths)
 
 
@@ -52,6 +51,7 @@ def _read_chunk(paths: list[str], width: int) -> Chunk:
 
 
 def read_rows(examples_uri: str, split: str, width: int) -> Rows:
+    """A split, in memory if it is one chunk, and else read a chunk at a time."""
     paths = files.shards(examples_uri, split)
     count = count_rows(paths)
     chunks = min(len(paths), math.ceil(count * width * 4 / BYTES_PER_CHUNK))
@@ -61,10 +61,9 @@ def read_rows(examples_uri: str, split: str, width: int) -> Rows:
     return Rows(count, [partial(_read_chunk, paths[i::chunks], width) for i in range(chunks)])
 
 
-def read_sample(examples_uri: str, width: int, most: int) -> Chunk:
-    """Up to `most` training rows from shards all over the split, without reading the rest."""
+def read_sample(examples_uri: str, width: int, max_rows: int) -> Chunk:
+    """Up to `max_rows` training rows from shards all over the split, without reading the rest."""
     paths = files.shards(examples_uri, "train")
-    rows = min(most, BYTES_PER_CHUNK // (8 * width))
-    return Rows.of(*_read_chunk(paths[:: max(1, count_rows(paths) // (2 * rows))], width)).sample(
-        rows
-    )
+    rows = min(max_rows, BYTES_PER_CHUNK // (8 * width))
+    stride = max(1, count_rows(paths) // (2 * rows))
+    return Rows.of(*_read_chunk(paths[::stride], width)).sample(rows)

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from tfx.types.standard_artifacts import (
+from tfx.v1.types.standard_artifacts import (
     Examples,
     ExampleStatistics,
     HyperParameters,
@@ -19,8 +19,9 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import form_of
 from ..artifacts.exported_model import record_properties
 from ..artifacts.training_notes import ROWS_PER_FILTER, write_notes
+from ..artifacts.tuning import read_tuning
 from ..dsl import Input, OptionalInput, Output, Text, component
-from ..tuner import log_progress, read_tuning
+from ..tuner import log_progress
 from .packaging import Sources, write_model
 
 
@@ -40,8 +41,9 @@ def Trainer(
     best_hyperparameters: OptionalInput[HyperParameters] = None,
     tuner_results: OptionalInput[TunerResults] = None,
 ) -> None:
-    """An interrupted run resumes from the folder `checkpoints`.
+    """Trains a model as `options` say, with any settings that the Tuner chose.
 
+    An interrupted run resumes from the folder `checkpoints`.
     `predecessor` is the folder of the version whose codes the model is to keep, or "". Its digest
     joins TFX's cache key.
     """

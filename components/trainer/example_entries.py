@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
 
-KINDS = {"none": "", "bytes": "\x0a", "floats": "\x12", "integers": "\x1a"}
-"""The first byte of a serialized `tf.train.Feature`, by the list that it holds."""
+from ..features.base import requiring
+
+EMPTY, BYTES, FLOATS, INTEGERS, MALFORMED = range(5)
+"""What a `tf.train.Feature` holds."""
 
 SEPARATOR = b"\x0a\x02\x0a\x00"
-"""An example whose one entry is empty, as none that `parse_example` accepts can be."""
-
-PAIR = ["first", "second"]
+"""An example whose one entry is empty, which no example that `parse_example` accepts has."""
 
 
 class Entries(NamedTuple):
-    """Each is [entries], in the order of the examples."""
+    """The entries of all examples' maps, in order. Each field is [entries]."""
 
     rows: Any
     keys: Any
@@ -26,7 +26,7 @@ class Entries(NamedTuple):
     """Serialized `tf.train.Feature`s."""
 
 
-def entries_of(examples: Any) -> Entries:
+def decode_entries(examples: Any) -> Entries:
     """All examples are decoded as one message, since a batch would be padded to its largest."""
     # Parsing refuses a malformed example, which could swallow the ones after it. Its result is
     # used, if only as empty text, or it would be pruned from the graph.
@@ -34,70 +34,64 @@ def entries_of(examples: Any) -> Entries:
     nothing = tf.strings.substr(tf.strings.reduce_join(parsed["\0"]), 0, 0)
     # The extra separators leave at least one entry, without which `decode_proto` fails.
     joined = tf.strings.reduce_join(tf.concat([examples, [nothing] * 2], 0), separator=SEPARATOR)
-    entries = _parts(tf.strings.reduce_join(_parts(joined)))
+    [maps] = _decode(joined, "List", "items")
+    [entries] = _decode(tf.strings.reduce_join(maps), "List", "items")
     is_real = tf.not_equal(entries, "")
     rows = tf.cumsum(1 - tf.cast(is_real, tf.int32))
     # Parsing lets one through that was cut off between two entries.
     is_whole = tf.equal(rows[-1], tf.size(examples) + 1)
     with requiring(is_whole, "Could not parse example input: one is cut off."):
         real = tf.where(is_real)[:, 0]
-    return Entries(*(tf.gather(part, real) for part in (rows, *_pairs(entries))))
+    keys, features = _decode(entries, "Pair", "first", "second")
+    return Entries(*(tf.gather(field, real) for field in (rows, keys, features)))
 
 
-def kinds_of(features: Any) -> Any:
-    """Each one's place in `KINDS`, or a higher number for what is no feature."""
-    return numbered(tf.strings.substr(features, 0, 1), list(KINDS.values()))
+def list_kinds(features: Any) -> Any:
+    """For each serialized feature: EMPTY, BYTES and so on, which its first byte tells."""
+    return index_in(tf.strings.substr(features, 0, 1), ["", "\x0a", "\x12", "\x1a"])
 
 
-def numbered(strings: Any, known: list[str]) -> Any:
+def index_in(strings: Any, known: list[str]) -> Any:
     """Each one's place in `known`, or else its length. A lookup table would need an initialiser."""
     return tf.minimum(tf.unique(tf.concat([known, strings], 0)).idx[len(known) :], len(known))
 
 
-def requiring(fits: Any, complaint: Any) -> Any:
-    """A block that runs only if all fit."""
-    check = tf.raw_ops.Assert(condition=tf.reduce_all(fits), data=[complaint])
-    return tf.control_dependencies([check])
+def parse_lists(features: Any, chosen: Any, dtype: Any) -> tuple[Any, Any]:
+    """Gives the `chosen` features' values end to end, and each feature's count, 0 if not chosen.
 
-
-def lists_of(features: Any, groups: Any, dtypes: dict[str, Any]) -> list[tuple[Any, Any]]:
-    """For each group in `dtypes`: its features' values end to end, and each feature's count.
-
-    `groups` names the group of each feature, which counts no values in any other.
+    They are parsed as the steps of one `tf.train.SequenceExample`, which is six times as fast as
+    wrapping each in an example of its own.
     """
-    examples = _encoded(_encoded(_encoded(groups, features)))
-    wanted = {
-        group: tf.io.RaggedFeature(dtype, row_splits_dtype=tf.int32)
-        for group, dtype in dtypes.items()
-    }
-    lists: Any = tf.io.parse_example(examples, wanted)
-    return [(lists[group].values, lists[group].row_lengths()) for group in dtypes]
+    places = tf.where(chosen)
+    steps = _encode("List", items=tf.gather_nd(features, places))
+    lists = _encode("Pair", first=_encode("Pair", first=["steps"], second=steps))
+    wanted = {"steps": tf.io.RaggedFeature(dtype, row_splits_dtype=tf.int32)}
+    parsed: Any = tf.io.parse_single_sequence_example(_encode("Pair", second=lists)[0], {}, wanted)
+    ragged = parsed[1]["steps"]
+    return ragged.values, tf.scatter_nd(places, ragged.row_lengths(), tf.shape(features, tf.int64))
 
 
 def _descriptors() -> bytes:
-    """`Example`, `Features` and its map's entries all fit these two, which leave parts unparsed."""
+    """Two messages of bytes. Every level of an example fits one, with its parts left unparsed."""
     files, field = FileDescriptorSet(), FieldDescriptorProto
     messages = files.file.add(name="entries.proto").message_type
-    repeated = {"type": field.TYPE_BYTES, "label": field.LABEL_REPEATED}
-    single = {"type": field.TYPE_BYTES, "label": field.LABEL_OPTIONAL}
-    messages.add(name="Parts").field.add(name="parts", number=1, **repeated)
-    pair = messages.add(name="Pair")
-    for number, name in enumerate(PAIR, 1):
-        pair.field.add(name=name, number=number, **single)
+    items = messages.add(name="List").field
+    items.add(name="items", number=1, type=field.TYPE_BYTES, label=field.LABEL_REPEATED)
+    pair = messages.add(name="Pair").field
+    for number, name in enumerate(["first", "second"], 1):
+        pair.add(name=name, number=number, type=field.TYPE_BYTES, label=field.LABEL_OPTIONAL)
     return b"bytes://" + files.SerializeToString()
 
 
-def _pairs(messages: Any) -> list[Any]:
-    decoded: Any = tf.io.decode_proto(messages, "Pair", PAIR, [tf.string] * 2, _descriptors())
+def _decode(messages: Any, kind: str, *names: str) -> list[Any]:
+    """Gives each named field of all `messages` as one vector."""
+    dtypes = [tf.string] * len(names)
+    decoded: Any = tf.io.decode_proto(messages, kind, names, dtypes, _descriptors())
     return [tf.reshape(field, [-1]) for field in decoded.values]
 
 
-def _parts(message: Any) -> Any:
-    decoded: Any = tf.io.decode_proto(message, "Parts", ["parts"], [tf.string], _descriptors())
-    return decoded.values[0]
-
-
-def _encoded(*fields: Any) -> Any:
-    sizes = tf.ones((tf.size(fields[0]), len(fields)), tf.int32)
-    names = PAIR[: len(fields)]
-    return tf.io.encode_proto(sizes, [f[:, None] for f in fields], names, "Pair", _descriptors())
+def _encode(kind: str, **fields: Any) -> Any:
+    """Gives one message, as a vector of one string, from a vector for each field."""
+    sizes = [[tf.size(values) for values in fields.values()]]
+    values = [tf.expand_dims(values, 0) for values in fields.values()]
+    return tf.io.encode_proto(sizes, values, list(fields), kind, _descriptors())

@@ -8,49 +8,51 @@ from ...schemas.dataset import Dataset, RawTensor
 
 
 class Key(NamedTuple):
+    """A name in a `tf.Example`, for a whole tensor or for one column in it."""
+
     name: str
     tensor: str
-    is_own: bool
-    """It is a column's own name, and not its tensor's."""
     size: int
     """How many values it holds, or holds for each step."""
     has_steps: bool = False
+    is_bytes: bool = False
+    """Whether it holds text or an image's file, and not numbers."""
+    is_column: bool = False
+    """Whether `name` is a column's own name, and not its tensor's."""
     offset: int = 0
     """The place of its first value in a row of the flattened tensor."""
     stride: int = 1
     """The distance to its next."""
 
 
-def keys_of(dataset: Dataset) -> list[Key]:
+def example_keys(dataset: Dataset) -> list[Key]:
     """The tensors' names first. A name comes twice if it is also a column's in another tensor."""
-    tensors = {name: tensor for name, tensor in dataset.tensors.items() if tensor.features}
-    whole = {name: _whole(name, tensor) for name, tensor in tensors.items()}
-    own = (key for name in tensors for key in _own(whole[name], dataset))
-    return [*whole.values(), *own]
+    keys = [
+        _tensor_key(name, tensor) for name, tensor in dataset.tensors.items() if tensor.features
+    ]
+    return keys + [column for key in keys for column in _column_keys(key, dataset)]
 
 
-def is_bytes(tensor: RawTensor) -> bool:
-    """An image from a file is the file's bytes."""
-    return tensor.dtype == "string" or tensor.features[0].from_files
+def _tensor_key(name: str, tensor: RawTensor) -> Key:
+    feature = tensor.features[0]
+    if feature.is_sequence:
+        return Key(name, name, tensor.shape[1], has_steps=True)
+    if feature.is_string or feature.from_files:
+        return Key(name, name, 1, is_bytes=True)
+    return Key(name, name, math.prod(tensor.shape))
 
 
-def _whole(name: str, tensor: RawTensor) -> Key:
-    if tensor.features[0].kind == "sequence":
-        return Key(name, name, False, tensor.shape[1], has_steps=True)
-    return Key(name, name, False, 1 if is_bytes(tensor) else math.prod(tensor.shape))
-
-
-def _own(whole: Key, dataset: Dataset) -> Iterator[Key]:
-    tensor = whole.tensor
-    for feature in dataset.tensors[tensor].features:
+def _column_keys(whole: Key, dataset: Dataset) -> Iterator[Key]:
+    column = Key("", whole.tensor, 1, is_column=True)
+    for feature in dataset.tensors[whole.tensor].features:
         if feature.position is not None:
-            yield Key(feature.name, tensor, True, 1, offset=feature.position)
+            yield column._replace(name=feature.name, offset=feature.position)
         elif feature.channels:
             for place, name in enumerate(feature.channels):
-                yield Key(name, tensor, True, 1, True, place, len(feature.channels))
+                yield column._replace(name=name, has_steps=True, offset=place, stride=whole.size)
         elif dataset.reading.packed and dataset.reading.white in (None, 255):
             # Pixels of another range are scaled by the reader, so only the tensor can hold them.
             for place, name in enumerate(dataset.reading.packed):
-                yield Key(name, tensor, True, 1, offset=place)
-        elif feature.name != tensor:
-            yield whole._replace(name=feature.name, is_own=True)
+                yield column._replace(name=name, offset=place)
+        elif feature.name != whole.tensor:
+            yield whole._replace(name=feature.name, is_column=True)

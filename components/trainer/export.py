@@ -58,7 +58,7 @@ def export(
         **_decoding_signatures(network, layout, manifest.model.code_size),
         **_evaluator_signatures(network, layout),
     }
-    if heads.autoencoder.takes_any_length:
+    if heads.autoencoder.body.takes_any_length:
         manifest = with_any_length(manifest)
         for name, function in _any_length_functions(heads, transform_fn, layout).items():
             signatures[name] = signatures[name]._replace(function=function)

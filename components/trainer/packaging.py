@@ -27,7 +27,7 @@ ONLY_FOR_TRAINING = {
     *("optimizer", "learning_rate", "schedule", "batch_size", "epochs", "shift", "time_budget"),
     *("tune", "seed", "device", "precision", "model", "code_size", "bits"),
 }
-"""Settings that reach an answer only through the weights and the manifest. Any other may count."""
+"""Left out of the digest: these affect outputs only through the weights and the manifest."""
 
 
 @dataclass(frozen=True)
@@ -44,27 +44,32 @@ class Sources:
 
     @cached_property
     def layout(self) -> Layout:
+        """The layout of the transformed rows."""
         return read_layout(self.graph_uri)
 
     @cached_property
     def training(self) -> Rows:
+        """The transformed training split."""
         return read_rows(self.transformed_uri, "train", self.layout.width)
 
     @cached_property
     def validation(self) -> Rows:
+        """The transformed validation split."""
         return read_rows(self.transformed_uri, "validation", self.layout.width)
 
     @cached_property
     def pca(self) -> Pca:
+        """PCA of the training split."""
         return read_pca(self.pca_uri)
 
     @cached_property
     def predecessor(self) -> Predecessor | None:
+        """The version in `predecessor_folder`, working in this layout's units."""
         if not self.predecessor_folder:
             return None
         folder = location(self.predecessor_folder)
-        subject = InOtherUnits(Exported(folder), self.layout)
-        return Predecessor(subject, read_manifest(folder).model)
+        predictor = InOtherUnits(Exported(folder), self.layout)
+        return Predecessor(predictor, read_manifest(folder).model)
 
 
 def write_model(
@@ -75,7 +80,7 @@ def write_model(
     uri: str,
     by_error: bool = False,
 ) -> None:
-    """`by_error` is as `fit_heads` takes it."""
+    """Fits the heads and writes the Model artifact at `uri`. `by_error` goes to `fit_heads`."""
     layout, splits = sources.layout, (sources.training, sources.validation)
     heads = fit_heads(
         autoencoder,

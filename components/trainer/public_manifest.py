@@ -3,7 +3,7 @@
 from ...readers import bins
 from ...schemas.manifest import Manifest
 
-LONGEST_CODE = 6
+MAX_CODE_LENGTH = 6
 """A client needs a category's numeric codes to spell them as training did. Longer ones, in a
 column that is an input only because the user asked, may be people's numbers."""
 
@@ -17,7 +17,7 @@ def public_manifest(manifest: Manifest) -> Manifest:
     )
     spellings = dict(dataset.reading.spellings)
     for name in spellings.keys() & set(dataset.named):
-        short = tuple(code for code in spellings[name].codes if len(code) <= LONGEST_CODE)
+        short = tuple(code for code in spellings[name].codes if len(code) <= MAX_CODE_LENGTH)
         spellings[name] = spellings[name].model_copy(update={"codes": short})
     return manifest.model_copy(
         update={
