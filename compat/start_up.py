@@ -1,7 +1,8 @@
-"""Shortens the loading of TensorFlow and TFX, and Python's exit after them."""
+"""Settings of the whole process that make TensorFlow and TFX load, run and exit sooner."""
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,9 @@ GC_THRESHOLD = 200_000
 Collecting at Python's usual rate costs 6 % of a small run.
 """
 
+XLA_FLAGS = "--xla_disable_hlo_passes=tree_reduction_rewriter"
+"""That pass splits long sums on a CPU into slow pieces: 13 % of a convolutional training step."""
+
 _owns_process = False
 
 
@@ -30,8 +34,14 @@ def own_the_process() -> None:
     """Declares that this process runs only diabolo, so that its settings need not be restored."""
     global _owns_process
     _owns_process = True
+    speed_up_process()
+
+
+def speed_up_process() -> None:
+    """Changes the garbage collector and XLA for the rest of the process's life."""
     gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)  # Freeing everything at exit would take a tenth of a small run.
+    os.environ.setdefault("XLA_FLAGS", XLA_FLAGS)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What a local run needs of TFX that `tfx.v1` lacks: a run step by step, and object stores."""
+"""What `tfx.v1` lacks: a local run step by step, a task on Kubeflow, and object stores."""
 
 import copy
 import sys
@@ -44,6 +44,13 @@ class CompiledPipeline:
         alone.nodes[0].pipeline_node.execution_options.caching_options.enable_cache = use_cache
         with _without_program_arguments(), _with_object_stores():
             LocalDagRunner().run_with_ir(alone)
+
+
+def run_kubeflow_task(flags: Any, beam_arguments: list[str]) -> None:
+    """Calls the entry point that TFX compiles into each task, with its flags already parsed."""
+    from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor
+
+    kubeflow_v2_run_executor.main((flags, beam_arguments))
 
 
 @contextmanager

@@ -83,10 +83,9 @@ def check_same_features(base: Path, dataset: Dataset, fresh: bool = False) -> No
 def _inputs(dataset: Dataset) -> dict[str, tuple[object, ...]]:
     inputs = {}
     for feature in dataset.features:
-        # A request may have any number of steps, and a picture of any size.
-        free_axes = 2 if feature.from_files else 1 if feature.kind == "sequence" else 0
         place = feature.tensor, feature.position, feature.channels
-        inputs[feature.name] = (feature.kind, feature.dtype, feature.shape[free_axes:], *place)
+        fixed_shape = feature.shape[feature.free_axes :]
+        inputs[feature.name] = (feature.kind, feature.dtype, fixed_shape, *place)
     return inputs
 
 

@@ -1,5 +1,3 @@
-import atexit
-import gc
 import json
 import os
 import shutil
@@ -13,16 +11,15 @@ from filelock import FileLock
 from hypothesis import settings
 
 from diabolo import pipeline
-from diabolo.compat.start_up import GC_THRESHOLD, TFX_EXTENSIONS
+from diabolo.compat.start_up import TFX_EXTENSIONS, speed_up_process
 from diabolo.storage.workspace import Workspace
 from support.runs import KINDS, SENTINEL, KindRun, TableRun, diabolo, mixed_table
 
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
-# What the command does to start and end sooner, short of hiding the libraries that tests use.
-gc.set_threshold(GC_THRESHOLD)
-atexit.register(gc.freeze)
+# What the command does to save time, short of hiding the libraries that tests use.
+speed_up_process()
 sys.modules[TFX_EXTENSIONS] = ModuleType(TFX_EXTENSIONS)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

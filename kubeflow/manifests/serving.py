@@ -70,7 +70,7 @@ def can_batch(base: Path) -> bool:
             features = read_manifest(found[-1]).dataset.features if found else ()
     except InputError as error:
         raise InputError(f"{error} With --batching or --no-batching, it is not read.") from None
-    return not any(feature.from_files or feature.kind == "sequence" for feature in features)
+    return not any(feature.free_axes for feature in features)
 
 
 def tf_serving(serving: Serving) -> list[Document]:

@@ -59,14 +59,12 @@ def _artifacts(holder: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _run_executor(flags: argparse.Namespace, beam_arguments: list[str]) -> None:
     prepare_for_tensorflow(flags.json_serialized_invocation_args)
-    # Kubeflow's own switch for a task: TFX needs its protos, and not its compiler or client.
-    os.environ["_KFP_RUNTIME"] = "true"
     own_the_process()
     with lean_imports():
-        from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor
+        from ...compat.tfx import run_kubeflow_task
 
     logging.basicConfig(level=logging.INFO, force=True)
-    kubeflow_v2_run_executor.main((flags, beam_arguments))
+    run_kubeflow_task(flags, beam_arguments)
 
 
 if __name__ == "__main__":

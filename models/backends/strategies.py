@@ -1,6 +1,5 @@
 """TensorFlow's devices, and the strategy that suits them."""
 
-import os
 from functools import cache
 
 import tensorflow as tf
@@ -20,8 +19,6 @@ BFLOAT16_CAPABILITY = (8, 0)
 
 def devices(asked: Device) -> Devices:
     """The devices of the kind asked for. If there are none, the error says what to install."""
-    # This pass of XLA's for CPUs splits long sums into pieces that it neither fuses nor vectorises.
-    os.environ.setdefault("XLA_FLAGS", "--xla_disable_hlo_passes=tree_reduction_rewriter")
     present = [kind for kind in ("tpu", "gpu", "cpu") if _physical(kind)]
     if asked != "auto" and asked not in present:
         raise InputError(

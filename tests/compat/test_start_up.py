@@ -1,10 +1,11 @@
 import gc
+import os
 import subprocess
 import sys
 
 import pytest
 
-from diabolo.compat.start_up import rare_collections
+from diabolo.compat.start_up import XLA_FLAGS, rare_collections
 
 PROGRAM = """
 import sys
@@ -23,6 +24,25 @@ import colorsys
 @pytest.mark.parametrize(("owner", "said"), [("ours", "hidden\n"), ("the user's", "")])
 def test_modules_are_hidden_only_for_a_while_and_in_our_own_process(owner, said):
     assert subprocess.check_output([sys.executable, "-c", PROGRAM, owner], text=True) == said
+
+
+@pytest.mark.slow
+def test_xla_takes_the_flag_and_still_has_the_pass(tmp_path):
+    program = """
+import tensorflow as tf
+tf.function(tf.reduce_sum, jit_compile=True)(tf.ones([4096]))
+"""
+
+    def passes_run(*flags):
+        folder = tmp_path / str(len(flags))
+        dump = [f"--xla_dump_to={folder}", "--xla_dump_hlo_pass_re=.*", *flags]
+        variables = os.environ | {"XLA_FLAGS": " ".join(dump)}
+        subprocess.run([sys.executable, "-c", program], check=True, env=variables)
+        return " ".join(os.listdir(folder))
+
+    name = XLA_FLAGS.partition("=")[2]
+    assert f"after_{name}" in passes_run()
+    assert f"after_{name}" not in passes_run(XLA_FLAGS)
 
 
 def test_a_caller_gets_its_collector_back():

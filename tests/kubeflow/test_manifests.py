@@ -2,16 +2,17 @@
 
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from diabolo.kubeflow.manifests.parts import object_name
 from diabolo.kubeflow.tasks.mirror import mirror
 from diabolo.schemas.config import load_config
 from diabolo.schemas.devices import Cluster
 from diabolo.schemas.errors import InputError
+from diabolo.schemas.manifest import MANIFEST_FILE
 from diabolo.serving.server.settings import read_batching, read_metrics_path
 from support.kubeflow import IMAGE, by_kind, kubeflow, written
 
@@ -33,7 +34,7 @@ def flags(objects):
     return dict(flag.removeprefix("--").split("=") for flag in containers(objects)[0]["args"])
 
 
-@given(st.from_regex(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", fullmatch=True))
+@pytest.mark.parametrize("model", ["a", "7", "A", "a-", "a.b_c", "a" * 40, "a" * 41, "9-" * 50])
 def test_any_model_gets_a_name_of_its_own_that_a_pod_can_have(model):
     assert re.fullmatch("[a-z][-a-z0-9]{0,61}[a-z0-9]", object_name(model, "training-255"))
     assert object_name(f"{model}_") != object_name(f"{model}.")
@@ -68,9 +69,14 @@ def test_the_config_files_parse_as_tf_servings(manifests, tmp_path):
     assert read_metrics_path(monitoring) == notes["prometheus.io/path"]
 
 
-def test_requests_that_differ_in_shape_are_not_batched(manifests, table_run, kind_runs):
-    assert "enable_batching" in flags(manifests("-w", table_run.workspace))
-    assert "enable_batching" not in flags(manifests("-w", kind_runs["sequence"].workspace))
+@pytest.mark.parametrize(("kind", "batched"), [("image", True), ("sequence", False)])
+def test_requests_that_differ_in_shape_are_not_batched(manifests, tmp_path, kind, batched):
+    shutil.unpack_archive(Path(__file__).parents[1] / "stored" / "0.3.0.tar.xz", tmp_path)
+    file = tmp_path / "workspace/serving/model/2" / MANIFEST_FILE
+    manifest = json.loads(file.read_text())
+    manifest["dataset"]["features"][0] |= {"kind": kind, "shape": [5, 2]}
+    file.write_text(json.dumps(manifest))
+    assert ("enable_batching" in flags(manifests("-w", tmp_path / "workspace"))) == batched
 
 
 def test_s3_is_read_by_a_second_container(manifests):

@@ -54,7 +54,9 @@ def test_the_process_is_the_same_after_a_run(tmp_path):
     mixed_table(100).to_csv(tmp_path / "table.csv", index=False)
     # TFX would take `-v` for a flag of its own.
     command = [sys.executable, "-c", PROGRAM, "-v"]
-    environment = {name: value for name, value in os.environ.items() if name[:3] != "TF_"}
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(("TF_", "XLA_"))
+    }
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment)
     assert done.returncode == 0, done.stderr
     before, after = json.loads(done.stdout)

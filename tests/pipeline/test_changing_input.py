@@ -5,10 +5,9 @@ import os
 
 import pytest
 
-from diabolo import pipeline
+from diabolo import pipeline, readers
 from diabolo.pipeline.callbacks import Watcher
 from diabolo.pipeline.local.run import run_config
-from diabolo.readers.batching import training
 from diabolo.schemas.config import RunConfig
 from diabolo.schemas.errors import InputError
 from support.runs import mixed_table
@@ -39,14 +38,14 @@ def data(tmp_path):
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_file_that_changes_while_another_is_read(data, tmp_path, monkeypatch, change):
-    read, pending = training.read_piece, [CHANGES[change]]
+    read, pending = readers.read_training_shard, [CHANGES[change]]
 
     def read_and_change(*arguments):
         yield from read(*arguments)
         while pending:
             pending.pop()(data / "2.csv")
 
-    monkeypatch.setattr(training, "read_piece", read_and_change)
+    monkeypatch.setattr(readers, "read_training_shard", read_and_change)
     with pytest.raises(InputError, match=f"{data} changed while it was being read"):
         pipeline.run(data, workspace=tmp_path / "w")
     assert not (tmp_path / "w" / "artifacts" / "Transform").exists()

@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 
 from diabolo import serving
+from diabolo.cli.main import app
 from diabolo.pipeline.history.runs import runs
 from diabolo.schemas.errors import InputError
 from diabolo.storage.versions import versions
 from diabolo.storage.workspace import FORMAT_VERSION, Workspace
 from support.forked import Forked
-from support.runs import DIABOLO, contents, diabolo, in_namespace, mixed_table
+from support.runs import DIABOLO, contents, in_namespace, mixed_table
 from support.serving import Server, eventually
 
 
@@ -97,8 +98,8 @@ def test_a_later_format_is_refused_by_every_way_in(table_run, workspace_copy):
     workspace_copy.format.write_text(f"{FORMAT_VERSION + 1}\n")
     before = contents(workspace_copy.root)
     for command in (table_run.arguments, ["clean"]):
-        done = diabolo(*command, "-w", workspace_copy.root)
-        assert (done.returncode, "Upgrade diabolo" in done.stderr) == (2, True)
+        with pytest.raises(InputError, match="Upgrade diabolo"):
+            app([*command, "-w", str(workspace_copy.root)], standalone_mode=False)
     with pytest.raises(InputError, match="Upgrade diabolo"):
         serving.load(workspace_copy.root)
     assert contents(workspace_copy.root) == before

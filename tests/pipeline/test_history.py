@@ -8,8 +8,10 @@ import threading
 
 import pytest
 from filelock import FileLock
+from typer.testing import CliRunner
 
 from diabolo import pipeline
+from diabolo.cli.main import app
 from diabolo.pipeline.callbacks import Watcher
 from diabolo.pipeline.history.cleaning import clean
 from diabolo.pipeline.history.rollback import rollback
@@ -22,7 +24,7 @@ from diabolo.serving import Index, load
 from diabolo.serving.integrity import write_checksums
 from diabolo.storage.versions import find_version, read_manifest, versions
 from diabolo.storage.workspace import Workspace
-from support.runs import SENTINEL, contents, diabolo, mixed_table
+from support.runs import SENTINEL, contents, mixed_table
 
 
 @pytest.fixture
@@ -60,7 +62,7 @@ def test_runs_gives_the_figures_that_the_run_printed_and_loads_no_tensorflow(tab
 def test_the_commands_speak_in_words(workspace, table_run):
     push_another(workspace, "b")
     said = {
-        command: diabolo(command, "-w", workspace.root).stdout
+        command: CliRunner().invoke(app, [command, "-w", str(workspace.root)]).stdout
         for command in ("rollback", "clean", "runs", "lineage")
     }
     assert said["rollback"] == "Version 3 now serves the model of version 1.\n"
