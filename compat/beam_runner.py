@@ -60,7 +60,7 @@ class ProcessRunner(FnApiRunner):
 @contextmanager
 def _our_handler() -> Iterator[None]:
     """Takes over the embedded environment, the only one for which Beam opens no ports itself."""
-    register = worker_handlers.WorkerHandler.register_environment
+    register: Any = worker_handlers.WorkerHandler.register_environment
     register(EMBEDDED_PYTHON, bytes)(_WorkerHandler)
     try:
         yield
@@ -92,8 +92,8 @@ class _LoopbackServer:
 
 class _WorkerHandler(worker_handlers.GrpcWorkerHandler):
     def __init__(self, pickle_library: bytes, state: Any, provision: Any, manager: Any) -> None:
-        # The manager closes the server that it finds there.
-        server = manager._grpc_server = manager._grpc_server or _LoopbackServer(manager)
+        server: Any = manager._grpc_server or _LoopbackServer(manager)
+        manager._grpc_server = server  # The manager closes it.
         super().__init__(state, provision, server)
         self.process = next(server.processes)
         self.job = self.control_address, self.worker_id, pickle_library.decode()

@@ -7,9 +7,9 @@ from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
 from ..storage.workspace import model_base
 from .documents import Document, non_empty
+from .escaping import checked_image, checked_literal
 from .pods import Access, Resources
 from .run_parameters import FixedSettings, checked_root
-from .text import checked_image, checked_literal
 
 TRAINING = ("Tuner_executor", "Trainer_executor")
 """The executors that get the resources."""

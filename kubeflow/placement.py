@@ -9,8 +9,8 @@ from ..schemas.errors import InputError
 from ..schemas.places import DEFAULT_WORKSPACE, in_store
 from ..storage.locations import location
 from ..storage.workspace import Workspace
+from .escaping import checked_literal
 from .pods import Access, Mount, Resources
-from .text import checked_literal
 
 DEFAULT_CLAIM = "diabolo-workspace"
 

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 
 from ..schemas.base import Flag
 from ..schemas.errors import InputError
-from .text import checked_literal, checked_object_name
+from .escaping import checked_literal, checked_object_name
 
 ACCELERATORS = {"gpu": "nvidia.com/gpu", "tpu": "google.com/tpu"}
 """Kubernetes' resource names, by device."""

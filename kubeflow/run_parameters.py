@@ -9,8 +9,8 @@ from ..schemas.errors import InputError
 from ..schemas.places import in_store
 from ..schemas.settings_text import parse_settings
 from ..storage.workspace import model_base
-from .executor_io import MOUNTS
-from .text import checked_literal, escaped_json
+from .escaping import checked_literal, escaped_json
+from .tasks.executor_io import MOUNTS
 
 PREPARE = "Prepare"
 """The task that reads them."""

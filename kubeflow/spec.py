@@ -10,8 +10,8 @@ from ..pipeline.definition import NEVER_CACHED, build_pipeline
 from ..pipeline.parameters import Parameters
 from ..schemas.config import RunConfig
 from .documents import Document
+from .escaping import escaped_json
 from .run_parameters import PREPARE, FixedSettings, run_parameters
-from .text import escaped_json
 
 PARAMETERS = get_type_hints(Parameters)
 TYPES = {str: "STRING", int: "NUMBER_INTEGER"}

@@ -1,11 +1,20 @@
 """Finds a model's pushed versions, and reads what each records of itself."""
 
+import re
 from pathlib import Path
 
 from ..schemas.errors import InputError
 from ..schemas.manifest import MANIFEST_FILE, Manifest
 from ..schemas.results.verdict import PUSH_FILE, Push
-from .workspace import Workspace, versions
+from .locations import reaching
+from .workspace import Workspace
+
+
+def versions(base: Path) -> dict[int, Path]:
+    """A model's version folders, lowest first. Like TF Serving, it ignores other names."""
+    with reaching(base):
+        numbered = [path for path in base.glob("*") if re.fullmatch("[0-9]+", path.name)]
+    return dict(sorted({int(path.name): path for path in numbered}.items()))
 
 
 def model_names(workspace: Workspace) -> list[str]:

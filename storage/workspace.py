@@ -1,7 +1,6 @@
 """A workspace: where things lie in it, and the lock that lets one command change it at a time."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -10,16 +9,9 @@ from pathlib import Path
 from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
 from ..schemas.places import checked_name
-from .locations import location, reaching
+from .locations import location
 
 FORMAT_VERSION = 1
-
-
-def versions(base: Path) -> dict[int, Path]:
-    """A model's version folders, lowest first. Like TF Serving, it passes over other names."""
-    with reaching(base):
-        numbered = [path for path in base.glob("*") if re.fullmatch("[0-9]+", path.name)]
-    return dict(sorted({int(path.name): path for path in numbered}.items()))
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from ...schemas.errors import InputError
 from ...storage.locations import reaching
 from ...storage.versions import read_manifest, versions
 from ..documents import Document, non_empty
+from ..escaping import checked_image
 from ..options import ServingOptions
 from ..pods import Access, Resources
-from ..text import checked_image
 from . import parts
 
 GRPC_PORT, REST_PORT = 8500, 8501

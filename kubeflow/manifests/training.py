@@ -4,8 +4,8 @@ import json
 
 from ...schemas.config import RunConfig
 from ..documents import Document
+from ..escaping import checked_image
 from ..pods import Access, Resources
-from ..text import checked_image
 from . import parts
 
 PORT = 2222

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...compat.start_up import lean_imports, own_the_process
 from ...pipeline.local.process_state import prepare_for_tensorflow
-from ..executor_io import local_path, output_file, run_task, write_output
+from .executor_io import local_path, output_file, run_task, write_output
 
 LOGS = "executor-logs"
 """An output that the launcher adds and fills itself. TFX cannot import its type."""

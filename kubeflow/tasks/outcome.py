@@ -4,7 +4,7 @@ import json
 
 from ...schemas.errors import RefusedError
 from ...schemas.results.verdict import Verdict
-from ..executor_io import run_task
+from .executor_io import run_task
 
 
 def outcome(arguments: list[str]) -> None:

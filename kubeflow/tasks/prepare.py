@@ -10,9 +10,9 @@ from dataclasses import asdict
 from ...pipeline.digests import Digests
 from ...pipeline.parameters import Parameters
 from ...pipeline.retraining import check_may_replace
-from ..executor_io import run_task, write_output
+from ..escaping import checked_literal, escaped_json
 from ..run_parameters import FixedSettings, config_from_parameters
-from ..text import checked_literal, escaped_json
+from .executor_io import run_task, write_output
 
 
 def prepare(arguments: list[str]) -> None:

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from diabolo.kubeflow.escaping import escaped_json
 from diabolo.kubeflow.placement import placed, unreachable, with_device
 from diabolo.kubeflow.pods import Access, Resources
 from diabolo.kubeflow.run_parameters import config_from_parameters, run_parameters
-from diabolo.kubeflow.text import escaped_json
 from diabolo.schemas.config import load_config
 from diabolo.schemas.errors import InputError
 

@@ -4,12 +4,12 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from diabolo import readers
+from diabolo.compat.beam_options import beam_arguments
 from diabolo.components.baseline import Baseline
 from diabolo.components.example_gen import ExampleGen
 from diabolo.components.statistics_gen import StatisticsGen
 from diabolo.components.trainer.component import Trainer
 from diabolo.components.transform import Transform
-from diabolo.schemas.beam import beam_arguments
 from diabolo.schemas.data_options import DataOptions
 from diabolo.schemas.model_options import ModelOptions
 

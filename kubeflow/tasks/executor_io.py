@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..schemas.errors import DiaboloError
+from ...schemas.errors import DiaboloError
 
 MOUNTS = {"minio": "minio", "s3": "s3", "gs": "gcs"}
 """By scheme, the pod's folder that the launcher copies a store's artifacts to and from."""

@@ -1,5 +1,0 @@
-"""Moved to `compat.tfx`."""
-
-from ..compat.tfx import ExampleValidator, SchemaGen
-
-__all__ = ["ExampleValidator", "SchemaGen"]
