@@ -49,6 +49,7 @@ format: install
 
 docs: install
 	$(BIN)/python docs/settings.py > docs/settings.md
+	$(BIN)/python docs/api.py > docs/api.md
 
 lock: | $(UV)
 	$(UV) pip compile setup.py --extra dev --extra kubeflow --universal --python-version 3.10 \
