@@ -1,4 +1,4 @@
-"""What the components are told of one run. Loads no TensorFlow.
+"""The components' parameters for one run. Loads no TensorFlow.
 
 A local run works these out before TFX starts. On Kubeflow the first task does, in the cluster.
 """
@@ -16,13 +16,13 @@ from .digests import Digests
 from .retraining import Retraining
 from .served import earlier_rival
 
-LEAST_COMPONENTS = 256
-"""Of PCA: enough for any hash and most codes, so that trying another size repeats no data step."""
+MIN_COMPONENTS = 256
+"""For PCA. Enough for any hash and most codes, so that trying another size repeats no data step."""
 
 
 @dataclass(frozen=True)
 class Parameters:
-    """A component is cached by those that it takes. Kubeflow passes only strings and numbers."""
+    """TFX caches a component by those that it takes. Kubeflow passes only strings and numbers."""
 
     config: str
     data_options: str
@@ -32,11 +32,15 @@ class Parameters:
     data_digest: str
     code_digest: str
     recipe: str
+    """A digest of the data, the settings and the code together."""
     components: int
+    """How many components PCA is fitted with."""
     workspace: str
-    """With the pipeline root and the digest of `read_as`, if any: it only tells caches apart."""
+    """Only a cache key: the workspace, the pipeline root and the digest of `read_as`, if any."""
     checkpoints: str
+    """The folder from which an interrupted training resumes."""
     base: str
+    """The folder of the model's versions."""
     newest: int
     """The highest version when the run began, or 0."""
     served: str
@@ -48,13 +52,14 @@ class Parameters:
     """The same folder, if the model is to keep its codes."""
     predecessor_digest: str
     anew: str
-    """Why it is not to keep them."""
+    """Why the model is not to keep them, if it is not."""
     earlier: str
-    """The folder of an older version that is a rival too, or ""."""
+    """The folder of an older version that the model is compared with too, or ""."""
     force: int
 
     @classmethod
     def of(cls, config: RunConfig, digests: Digests) -> "Parameters":
+        """Works them out from the settings and from what is being served."""
         workspace = Workspace(config.workspace)
         base = model_base(config)
         newest = newest_version(base)
@@ -73,7 +78,7 @@ class Parameters:
             data_digest=digests.data,
             code_digest=digests.code,
             recipe=digests.recipe,
-            components=max(LEAST_COMPONENTS, config.code_size or 0),
+            components=max(MIN_COMPONENTS, config.code_size or 0),
             workspace=" ".join(filter(None, map(str, cache_keys))),
             checkpoints=str(workspace.checkpoints / (digests.recipe + predecessor_digest[:16])),
             base=str(base),

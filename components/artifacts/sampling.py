@@ -10,6 +10,8 @@ from . import files
 from .raw_examples import LABEL, Contents, read_slices
 
 Tensors = dict[str, np.ndarray]
+Chooser = Callable[[str, int, int], Sequence[int] | np.ndarray]
+"""Picks rows, given a shard's path, the number of one of its slices and that slice's length."""
 
 MAX_SHARDS = 32
 
@@ -23,22 +25,18 @@ def sample_rows(examples_uri: str, split: str, max_rows: int, width: int) -> Ten
     shards = files.shards(examples_uri, split)
     read = shards[:: math.ceil(len(shards) / MAX_SHARDS)]
     share = max_rows / contents.rows[split] * len(shards) / len(read)
-
-    def choose(shard: str, part: int, size: int) -> np.ndarray:
-        return random.permutation(size)[: math.ceil(share * size)]
-
-    tensors = gather_rows(read, contents.dataset, width, choose)
+    tensors = gather_rows(read, contents.dataset, width, random_share(share, random))
     order = random.permutation(len(tensors[LABEL]))[:max_rows]
     return {name: values[order] for name, values in tensors.items()}
 
 
-def gather_rows(
-    shards: Iterable[str],
-    dataset: Dataset,
-    width: int,
-    choose: Callable[[str, int, int], Sequence[int] | np.ndarray],
-) -> Tensors:
-    """The rows that `choose(shard, part, size)` picks from each slice of each shard."""
+def random_share(share: float, random: np.random.Generator) -> Chooser:
+    """Picks that share of each slice, rounded up."""
+    return lambda shard, part, size: random.permutation(size)[: math.ceil(share * size)]
+
+
+def gather_rows(shards: Iterable[str], dataset: Dataset, width: int, choose: Chooser) -> Tensors:
+    """The raw tensors and labels of the rows that `choose` picks."""
     taken = []
     for shard in shards:
         for part, (tensors, labels) in enumerate(read_slices(shard, dataset, width)):

@@ -20,7 +20,7 @@ from ..artifacts import raw_examples, transformed_examples
 from ..artifacts.pca import read_pca
 from ..artifacts.predictors import Exported, InOtherUnits
 from ..artifacts.raw_examples import Contents
-from .blessing import compare
+from .decision_rule import compare
 from .served_version import measure_movement, takes_same_tensors, why_not_comparable
 
 MODEL, PCA = "the model", "PCA"

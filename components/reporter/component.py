@@ -16,10 +16,9 @@ from ..artifacts.report_samples import Gallery, SampledRows, read_part
 from ..artifacts.training_notes import read_notes
 from ..dsl import Input, Output, Text, component
 from . import training_charts
-from .columns import columns
+from .diagnostics import Diagnostics
 from .drawing import filter_pictures
 from .drift import drift_since
-from .findings import Findings
 from .page import render
 
 REPORT_FILE = "report.html"
@@ -55,13 +54,12 @@ def Reporter(
         config=json.loads(config),
         config_text=config,
         rows=Contents.of(examples.uri).rows,
-        found=Findings(sampled, layout, manifest.model, read_pca(pca.uri)),
+        diagnostics=Diagnostics(sampled, layout, manifest.model, read_pca(pca.uri)),
         reconstructions=read_part(Gallery, report_samples.uri, "reconstructions"),
         panel=read_part(Gallery, report_samples.uri, "panel"),
         learning=training_charts.learning_chart(notes.history),
         filters=filter_pictures(notes.filters, layout),
         filter_chart=lambda: training_charts.filter_chart(notes.filters, layout),
-        columns=columns(layout, sampled.x),
         anomalies=read_anomalies(anomalies.uri, manifest.dataset),
         served=served and location(served).name,
         drift=served and drift_since(read_manifest(location(served)), manifest, examples.uri),

@@ -9,7 +9,7 @@ from . import charts
 from .charts import BLUE, GREY, Chart
 from .page import render
 
-MOST_MAPS, POINTS_PER_MAP = 18, 500
+MAX_MAPS, POINTS_PER_MAP = 18, 500
 CHARTED = {
     "goal_loss": "The measure that picks the winner.",
     "squared_error": "Per test row. Lower is better.",
@@ -19,31 +19,40 @@ CHARTED = {
 }
 
 
-def standings_page(
-    standings: Standings, codes: Sequence[np.ndarray | None], labels: np.ndarray
+def leaderboard_page(
+    leaderboard: Standings, codes: Sequence[np.ndarray | None], labels: np.ndarray
 ) -> bytes:
-    """`codes` are each entry's, of the test rows that have these labels."""
-    drawn = [(e, c) for e, c in zip(standings.entries, codes, strict=True) if c is not None]
+    """Renders the page. `codes` holds each entry's codes of the test rows that have `labels`."""
+    drawn = [(e, c) for e, c in zip(leaderboard.entries, codes, strict=True) if c is not None]
     maps = [
         (_name(entry), _map(code[:POINTS_PER_MAP], labels[:POINTS_PER_MAP]))
-        for entry, code in drawn[:MOST_MAPS]
+        for entry, code in drawn[:MAX_MAPS]
     ]
     bars = [
-        (title, _bars(standings, field, title), CHARTED[field])
-        for field, title in standings.columns.items()
+        (title, _bars(leaderboard, field, title), CHARTED[field])
+        for field, title in leaderboard.columns.items()
         if field in CHARTED
     ]
-    legend = zip(charts.classes(labels[:POINTS_PER_MAP]), [*charts.COLOURS, GREY], strict=False)
-    return render("standings.html", standings=standings, bars=bars, maps=maps, legend=legend)
+    legend = zip(
+        charts.rows_by_label(labels[:POINTS_PER_MAP]), [*charts.COLOURS, GREY], strict=False
+    )
+    return render(
+        "leaderboard.html",
+        leaderboard=leaderboard,
+        formatted=leaderboard.spelt,
+        bars=bars,
+        maps=maps,
+        legend=legend,
+    )
 
 
 def _name(entry: Entry) -> str:
     return f"{entry.method}, {entry.code_size}"
 
 
-def _bars(standings: Standings, field: str, title: str) -> Chart:
-    entries = [entry for entry in standings.entries if getattr(entry, field) is not None]
-    values = [standings.figure(entry, field) for entry in entries]
+def _bars(leaderboard: Standings, field: str, title: str) -> Chart:
+    entries = [entry for entry in leaderboard.entries if getattr(entry, field) is not None]
+    values = [leaderboard.figure(entry, field) for entry in entries]
     chart = charts.bars(list(map(_name, entries)), {title: values}, title)
     chart["data"][0]["marker"]["color"] = [GREY if entry.classical else BLUE for entry in entries]
     return chart
@@ -51,5 +60,5 @@ def _bars(standings: Standings, field: str, title: str) -> Chart:
 
 def _map(code: np.ndarray, labels: np.ndarray) -> Chart:
     bare = {"visible": False}
-    traces = charts.code_map(code, labels, most_axes=2)["data"]
+    traces = charts.code_map(code, labels, max_axes=2)["data"]
     return charts.chart(traces, bare, bare, showlegend=False, height=240)

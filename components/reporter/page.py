@@ -9,8 +9,11 @@ from typing import Any
 import jinja2
 import orjson
 
+from ..features.display import format_number
 
-def render(template: str, **facts: Any) -> bytes:
+
+def render(template: str, **context: Any) -> bytes:
+    """Renders a file of the folder `templates`, escaping every value."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -18,16 +21,10 @@ def render(template: str, **facts: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = {"figure": figure, "count": "{:,}".format, "json": _json, "sentence": _sentence}
-    environment.filters |= filters
-    return environment.get_template(template).render(plotly=_plotly(), **facts).encode()
-
-
-def figure(value: float | None) -> str:
-    """Four significant digits, and no exponent for the sizes that people read without one."""
-    if value is None or value != value:
-        return "\N{EN DASH}"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+    environment.filters.update(
+        number=format_number, count="{:,}".format, json=_json, sentence=_sentence
+    )
+    return environment.get_template(template).render(plotly=_plotly(), **context).encode()
 
 
 def _sentence(words: str) -> str:

@@ -1,4 +1,4 @@
-"""Charts from the Trainer's notes."""
+"""Charts of the training history and the encoder's filters."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ..features.layout import Layout
 from . import charts
 from .charts import COLOURS, Chart, axis
 
-MOST_FEATURES = 24
+MAX_FEATURES = 24
 
 
 def learning_chart(history: History) -> Chart:
@@ -25,8 +25,8 @@ def learning_chart(history: History) -> Chart:
 
 
 def filter_chart(filters: np.ndarray, layout: Layout) -> Chart:
-    """The inputs that the units respond to most."""
-    strongest = np.sort(np.argsort(-np.abs(filters).max(axis=0))[:MOST_FEATURES])
+    """A heatmap of [units, width] filters, over the inputs that the units respond to most."""
+    strongest = np.sort(np.argsort(-np.abs(filters).max(axis=0))[:MAX_FEATURES])
     dates = {feature.name for feature in layout.dataset.features if feature.date}
     names = [_column_name(layout.columns[column], dates) for column in strongest]
     units = axis("unit", dtick=max(len(filters) // 8, 1))

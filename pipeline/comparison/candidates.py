@@ -9,57 +9,68 @@ from typing import Any
 from ...schemas.config import RunConfig, load_config
 from ...schemas.data_options import DataOptions
 from ...schemas.errors import InputError
+from ...schemas.goals import GOALS
 from ...schemas.results.leaderboard import Entry
 from ...schemas.slots.presets import DEFAULT
 from ...schemas.slots.unused_settings import SHARED_BY_MODELS, Idle
 
-USUAL = (DEFAULT, "basic", "denoising", "sparse", "contractive", "variational")
+DEFAULT_CANDIDATES = (DEFAULT, "basic", "denoising", "sparse", "contractive", "variational")
 TIE = 0.01
+"""Losses within this share of the best one count as equal."""
 
 OPTIONS = {*DataOptions.model_fields, "goal", "model", "code_size", "bits", "epochs", "workspace"}
 """Settings that are written as options of their own, and not with `--set`."""
 
 
-def contenders(config: RunConfig, models: Sequence[str] | None) -> dict[str, RunConfig]:
-    """Each of `models` is presets joined by `+`. Each gets those of the settings that it reads."""
-    found = _usual(config) if models is None else {n: _with_presets(config, n) for n in models}
+def candidates(config: RunConfig, models: Sequence[str] | None) -> dict[str, RunConfig]:
+    """Gives each candidate's settings by its name, without those that it would not read.
+
+    Each of `models` is one or more presets joined by `+`. None stands for the default candidates.
+    """
+    found = (
+        _default_candidates(config)
+        if models is None
+        else {n: _with_presets(config, n) for n in models}
+    )
     for idle in config.idle_settings(config.recipe(), is_complete=False):
-        if not any(idle.name in getattr(contender, idle.slot) for contender in found.values()):
+        if not any(idle.name in getattr(candidate, idle.slot) for candidate in found.values()):
             raise InputError(str(idle))
     return found
 
 
-def common_part(config: RunConfig) -> RunConfig:
-    """Without the settings for parts that only some contenders may have."""
+def shared_config(config: RunConfig) -> RunConfig:
+    """The settings, without those for parts that only some candidates may have."""
     return _without(config, config.idle_settings(config.recipe(), is_complete=True))
 
 
-def _usual(config: RunConfig) -> dict[str, RunConfig]:
-    """Only those that suit the goal, and differ from each other."""
+def _default_candidates(config: RunConfig) -> dict[str, RunConfig]:
+    """Leaves out those that do not suit the goal, or do not differ from each other."""
     found = {}
-    for name in USUAL:
+    for name in DEFAULT_CANDIDATES:
         with contextlib.suppress(InputError):
-            contender = _with_presets(config, name)
-            if all(contender.recipe() != other.recipe() for other in found.values()):
-                found[name] = contender
+            candidate = _with_presets(config, name)
+            if all(candidate.recipe() != other.recipe() for other in found.values()):
+                found[name] = candidate
     return found
 
 
 def resized(config: RunConfig, size: int) -> RunConfig:
-    """Where hashes are compared, the size is their bits."""
+    """The settings at another code size. Where hashes are compared, the size is their bits."""
     if config.recipe().code.kind == "binary":
         return _changed(config, bits=size, code_size=None)
-    return _changed(config, code_size=size, bits=size if config.goal == "hash" else config.bits)
+    compares_hashes = GOALS[config.goal].measure(config.recipe()) == "retrieval"
+    return _changed(config, code_size=size, bits=size if compares_hashes else config.bits)
 
 
 def winner(entries: Sequence[Entry]) -> Entry | None:
-    """The best that the gate would pass. A near tie goes to the fewest bytes."""
+    """The best entry that the gate would pass. A near tie goes to the fewest bytes."""
     losses = {e: e.goal_loss for e in entries if e.shippable and e.goal_loss is not None}
     tied = [entry for entry, loss in losses.items() if loss <= (1 + TIE) * min(losses.values())]
     return min(tied, key=lambda entry: (entry.bytes_per_row, losses[entry]), default=None)
 
 
 def command(config: RunConfig) -> str:
+    """The `diabolo run` command line that gives these settings."""
     settings = config.model_dump(mode="json", exclude={"data"})
     defaults = RunConfig(data=config.data).model_dump(mode="json")
     words = ["diabolo", "run", config.data]

@@ -8,7 +8,7 @@ from ...schemas.errors import InputError
 from ...schemas.results.leaderboard import Standings
 from ..callbacks import Watcher
 from ..local.run import prepared, tfx_loaded
-from .candidates import common_part, contenders, resized
+from .candidates import candidates, resized, shared_config
 
 
 def compare(
@@ -18,23 +18,34 @@ def compare(
     methods: Sequence[str] | None = None,
     watcher: Watcher | None = None,
 ) -> Standings:
-    """Pushes nothing. Without `code_sizes`, every method gets the size that a run would choose."""
+    """Fits and measures autoencoders and classical methods on the same splits. Pushes nothing.
+
+    Args:
+        config: The data and the settings that all candidates share.
+        models: The autoencoders, each as presets joined by `+`. By default, the common ones.
+        code_sizes: Each is tried with every method. By default, the size that a run would choose.
+        methods: The names of the classical methods. By default, all.
+        watcher: Is told of each step.
+
+    Returns:
+        The leaderboard, with the path of its HTML page.
+    """
     watcher = watcher or Watcher()
     if config.tune:
         raise InputError("A comparison does not tune. Give --tune to `diabolo run`.")
     methods = list(METHODS) if methods is None else list(dict.fromkeys(methods))
     if unknown := [method for method in methods if method not in METHODS]:
         raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
-    configs = contenders(config, models)
-    config = common_part(config)
+    configs = candidates(config, models)
+    config = shared_config(config)
     if not (configs or methods):
         raise InputError("There is nothing to compare. Name some with --model or --classical.")
     for size in code_sizes:
-        for contender in (config, *configs.values()):
-            resized(contender, size)
+        for candidate in (config, *configs.values()):
+            resized(candidate, size)
     widest = resized(config, max(code_sizes)) if code_sizes else config
     widest = widest.model_copy(update={"fresh": True})  # Nothing is pushed, so nothing is kept.
     with prepared(widest, watcher) as run, tfx_loaded(config, watcher):
-        from .runner import tournament
+        from .runner import run_comparison
 
-        return tournament(run, configs, sorted(set(code_sizes)), methods, watcher)
+        return run_comparison(run, configs, sorted(set(code_sizes)), methods, watcher)

@@ -1,25 +1,24 @@
-"""Runs the pipeline's data steps, and then each contender on their outputs."""
+"""Runs the pipeline's data steps, and then each candidate on their outputs."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from ...components.artifacts import files, raw_examples
+from ...components.artifacts import files
 from ...components.artifacts.pca import read_pca
-from ...components.artifacts.raw_examples import Contents
+from ...components.artifacts.raw_examples import LABEL, Contents, class_numbers
+from ...components.artifacts.sampling import gather_rows, random_share
 from ...components.artifacts.transform_graph import load_transform_fn, read_layout
 from ...components.artifacts.transformed_examples import read_rows
-from ...components.evaluator import blessing
-from ...components.features.layout import Layout
-from ...components.reporter.leaderboard import standings_page
+from ...components.evaluator import decision_rule
+from ...components.reporter.leaderboard import leaderboard_page
 from ...models.building import build
 from ...models.comparison.classical import METHODS
 from ...models.comparison.evaluation import MEASURED_ROWS, Arena, Result
 from ...models.measures import Measure
-from ...models.rows import Chunk, Rows
+from ...models.rows import Rows
 from ...schemas.config import RunConfig
-from ...schemas.dataset import TRAINING_SPLITS
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.leaderboard import Standings
 from ...storage.workspace import Workspace
@@ -31,77 +30,70 @@ from ..local.runner import launch
 from .candidates import command, resized, winner
 
 
-def tournament(
+def run_comparison(
     run: Prepared,
     configs: dict[str, RunConfig],
     sizes: Sequence[int],
     methods: Sequence[str],
     watcher: Watcher,
 ) -> Standings:
-    arena, classes = _arena(run, watcher)
+    """Measures every candidate at every size, and writes the page."""
+    comparer, classes = _prepare(run, watcher)
     results: list[Result] = []
-    for size in sizes or [
-        build(arena.options, arena.blocks, arena.training, arena.pca)[0].code.size
-    ]:
+    if not sizes:
+        default, *_ = build(comparer.options, comparer.blocks, comparer.training, comparer.pca)
+        sizes = [default.code.size]
+    for size in sizes:
         for name, config in configs.items():
             with step(f"{name}, {size}", watcher):
                 options = resized(config, size).only(ModelOptions)
-                results.append(arena.autoencoder(name, options, _lost, watcher.trained))
+                results.append(comparer.autoencoder(name, options, _lost, watcher.trained))
         for method in methods:
             with step(f"{METHODS[method].title}, {size}", watcher):
-                results.append(arena.classical(method, size))
+                results.append(comparer.classical(method, size))
     results.sort(key=_rank)
     best = winner([result.entry for result in results])
-    standings = Standings(
+    leaderboard = Standings(
         data=run.config.data,
-        measure=arena.measure.title,
-        higher_is_better=arena.measure.shortfall,
-        test_rows=len(arena.test.x),
+        measure=comparer.measure.title,
+        higher_is_better=comparer.measure.shortfall,
+        test_rows=len(comparer.test.x),
         entries=tuple(result.entry for result in results),
         winner=best,
         command=best and command(resized(configs[best.method], best.code_size)),
         page=run.config.workspace / "comparisons" / f"{run.run_id}.html",
     )
     # The last two are for a class that has no name, and for no label.
-    labels = np.array([*classes, "", ""])[arena.test.labels]
-    page = standings_page(standings, [result.codes for result in results], labels)
-    files.write_bytes(page, str(standings.page))
-    return standings
+    labels = np.array([*classes, "", ""])[comparer.test.labels]
+    page = leaderboard_page(leaderboard, [result.codes for result in results], labels)
+    files.write_bytes(page, str(leaderboard.page))
+    return leaderboard
 
 
-def _arena(run: Prepared, watcher: Watcher) -> tuple[Arena, tuple[str, ...]]:
+def _prepare(run: Prepared, watcher: Watcher) -> tuple[Arena, tuple[str, ...]]:
+    """Runs the data steps, or finds them cached. Gives their splits, and the classes' names."""
     launch(run.config, run.digests, COMPARISON + run.run_id, watcher, last="Baseline")
     steps = steps_of(Workspace(run.config.workspace), COMPARISON + run.run_id)
     uris = {name: artifact.uri for s in steps.values() for name, artifact in s.outputs.items()}
     layout, contents = read_layout(uris["transform_graph"]), Contents.of(uris["examples"])
-    training, validation = (
-        read_rows(uris["transformed"], s, layout.width) for s in TRAINING_SPLITS
-    )
-    arena = Arena(
+    choose = random_share(MEASURED_ROWS / contents.rows["test"], np.random.default_rng(0))
+    raw = gather_rows(files.shards(uris["examples"], "test"), layout.dataset, layout.width, choose)
+    labels = class_numbers(raw.pop(LABEL), contents.classes)
+    x = np.asarray(load_transform_fn(uris["transform_graph"], layout)(raw))
+    comparer = Arena(
         options=run.config.only(ModelOptions),
         blocks=layout.blocks,
         error_groups=layout.error_groups,
-        training=training,
-        validation=validation,
-        test=_test_rows(uris["examples"], uris["transform_graph"], layout, contents),
+        training=read_rows(uris["transformed"], "train", layout.width),
+        validation=read_rows(uris["transformed"], "validation", layout.width),
+        test=Rows.of(x, labels).sample(MEASURED_ROWS),
         pca=read_pca(uris["pca"]),
     )
-    return arena, contents.classes
-
-
-def _test_rows(examples_uri: str, graph_uri: str, layout: Layout, contents: Contents) -> Chunk:
-    to_rows, random = load_transform_fn(graph_uri, layout), np.random.default_rng(0)
-    share, xs, labels = MEASURED_ROWS / contents.rows["test"], [], []
-    for shard in files.shards(examples_uri, "test"):
-        for tensors, names in raw_examples.read_slices(shard, layout.dataset, layout.width):
-            kept = random.permutation(len(names))[: math.ceil(share * len(names))]
-            xs.append(to_rows({name: values[kept] for name, values in tensors.items()}))
-            labels.append(raw_examples.class_numbers(names[kept], contents.classes))
-    return Rows.of(np.concatenate(xs), np.concatenate(labels)).sample(MEASURED_ROWS)
+    return comparer, contents.classes
 
 
 def _lost(model: np.ndarray, pca: np.ndarray, measure: Measure) -> bool:
-    return not np.isfinite(model).all() or blessing.compare(model, pca, "PCA", measure).lost
+    return not np.isfinite(model).all() or decision_rule.compare(model, pca, "PCA", measure).lost
 
 
 def _rank(result: Result) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""What `diabolo compare` found."""
+"""The result of `diabolo compare`."""
 
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ class Entry(Schema):
     accuracy: float | None = None
     clustering: float | None = None
     goal_loss: float | None = None
-    """By the goal's measure, on which lower is better."""
+    """The loss by the goal's measure. Lower is better."""
     bytes_per_row: int | None = None
     seconds: float | None = None
     shippable: bool = False
@@ -33,6 +33,8 @@ class Entry(Schema):
 
 
 class Standings(Schema):
+    """Every candidate's figures on the same test rows, and the one to ship."""
+
     data: str
     measure: str
     """The title of the goal's measure, which picks the winner."""
@@ -43,16 +45,17 @@ class Standings(Schema):
     """The best by that measure first."""
     winner: Entry | None
     command: str | None
-    """The one that would ship the winner."""
+    """The command that would ship the winner."""
     page: Path
 
     def figure(self, entry: Entry, field: str) -> Any:
-        """As its column's title names it, or None."""
+        """An entry's figure in the terms of its column's title, or None."""
         value: Any = getattr(entry, field)
         is_shortfall = field == "goal_loss" and self.higher_is_better
         return 1 - value if is_shortfall and value is not None else value
 
     def spelt(self, entry: Entry, field: str) -> str:
+        """That figure as a table shows it."""
         value = self.figure(entry, field)
         return "" if value is None else format(value, FORMATS.get(field, ","))
 

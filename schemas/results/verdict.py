@@ -1,37 +1,42 @@
-"""What the gate found, and what the Pusher did about it."""
+"""The Evaluator's verdict on a model, and the Pusher's record of pushing it."""
 
 from typing import Any
 
-from pydantic import computed_field, model_validator
+from pydantic import ConfigDict, computed_field, model_validator
 
 from ..base import Schema
 from .model_summary import ModelSummary
 
 PUSH_FILE = "assets.extra/push.json"
 
-WEAK_BELOW_ROWS = 30
-LEVEL = 0.0005
+MIN_RELIABLE_ROWS = 30
+"""A verdict on fewer test rows is called weak."""
+MIN_GAP = 0.0005
 """A smaller gap would be printed as 0.0 %."""
 LARGE_MOVE = 0.25
+"""Beyond this share of their spread, stored codes should not be mixed with new ones."""
 
 
 class SquaredError(Schema):
-    """Per test row, in transformed units. None where it is not finite."""
+    """The mean per test row, in transformed units. None where it is not finite."""
 
     model: float | None
     pca: float | None
 
 
 class Comparison(Schema):
-    """The model against one rival. Its losses are such that lower is better."""
+    """The model against one baseline. Lower losses are better."""
+
+    model_config = ConfigDict(extra="ignore")  # Stored JSON also has the computed `figures`.
 
     rival: str
+    """The baseline's name, such as `PCA` or `version 3`."""
     model_loss: float
     rival_loss: float
     higher_is_better: bool = False
     """The measure is a figure of merit such as ROC-AUC, and each loss is one minus it."""
     worse_by: float
-    """As a share of the rival's figure. Negative where the model is better."""
+    """As a share of the baseline's figure. Negative where the model is better."""
     surely_worse_by: float
     """The lower bound of `worse_by`, with 95 % confidence."""
     interval: tuple[float, float] | None = None
@@ -41,53 +46,43 @@ class Comparison(Schema):
     @computed_field
     @property
     def figures(self) -> tuple[float, float]:
-        """The model's and the rival's, as the measure's name says them."""
+        """The model's and the baseline's figures, in the terms of the measure's title."""
         model, rival = self.model_loss, self.rival_loss
         return (1 - model, 1 - rival) if self.higher_is_better else (model, rival)
 
     @property
     def is_level(self) -> bool:
         """The gate does not call a model worse for a gap that is tiny or may be chance."""
-        return not self.lost and self.worse_by > -LEVEL
+        return not self.lost and self.worse_by > -MIN_GAP
 
     @property
     def margin(self) -> str:
         """Such as `12.5% better`."""
         if self.worse_by > 1:
             return f"{1 + self.worse_by:,.1f} times worse"
-        return f"{_share(self.worse_by)} {'worse' if self.worse_by > 0 else 'better'}"
+        return f"{_percentage(self.worse_by)} {'worse' if self.worse_by > 0 else 'better'}"
 
     @property
     def forecast(self) -> str:
-        if (
-            self.interval is None
-            or self.interval[1] - self.interval[0] < LEVEL
-            or self.worse_by > 1
-        ):
+        """The interval in words. Empty if there is none, or if it would add nothing."""
+        low, high = self.interval or (0, 0)
+        nearest, farthest = sorted((abs(low), abs(high)))
+        if high - low < MIN_GAP or self.worse_by > 1:
             return ""
         if self.is_level:
-            return f"the test rows cannot show a gap under {max(map(abs, self.interval)):.1%}"
-        low, high = self.interval
+            return f"the test rows cannot show a gap under {farthest:.1%}"
         if low < 0 < high:
             return "the gap may be chance"
-        least, most = sorted(map(abs, self.interval))
-        return f"expect {_share(least)} to {_share(most)} on fresh rows"
+        return f"expect {_percentage(nearest)} to {_percentage(farthest)} on fresh rows"
 
     def __str__(self) -> str:
         figures = "{:.4g} against {:.4g}".format(*self.figures)
         gap = "level" if self.is_level else self.margin
         return f"{figures} for {self.rival}: {gap}" + f" ({self.forecast})" * bool(self.forecast)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _without_figures(cls, fields: Any) -> Any:
-        return (
-            {k: v for k, v in fields.items() if k != "figures"} if type(fields) is dict else fields
-        )
 
-
-def _share(gap: float) -> str:
-    """An error that is merely tiny is not a whole 100 % better."""
+def _percentage(gap: float) -> str:
+    """Never rounds up to 100 %, which would claim that a tiny error is none."""
     return "99.9%" if -1 <= gap < -0.999 or 0.999 < gap <= 1 else f"{abs(gap):.1%}"
 
 
@@ -106,27 +101,33 @@ class Movement(Schema):
 
     @property
     def is_large(self) -> bool:
-        return any(moved is None or moved > LARGE_MOVE for moved in (self.codes, self.hashes))
+        """Whether stored codes or hashes must be made again."""
+        return bool(self._stale())
+
+    def _stale(self) -> list[str]:
+        moves = {"codes": self.codes, "hashes": self.hashes}
+        return [name for name, move in moves.items() if move is None or move > LARGE_MOVE]
 
     def __str__(self) -> str:
         moves = {"codes": self.codes, "hashes": self.hashes}
-        said = [
-            f"{name} do not compare" if moved is None else f"{name} moved by {moved:.0%}"
-            for name, moved in moves.items()
-        ]
-        spread = " of their spread" * (self.hashes is not None or self.codes is not None)
-        if self.hashes is None:
-            said = ["neither codes nor hashes compare"] if self.codes is None else said[::-1]
-        cause = f" It started anew, as {self.anew}." if self.anew else ""
-        if self.dropped and self.is_large and not cause:
-            cause = f" The old codes also held the values of {', '.join(self.dropped)}."
-        stale = " and ".join(n for n, moved in moves.items() if moved is None or moved > LARGE_MOVE)
+        parts = [f"{name} do not compare" for name, move in moves.items() if move is None]
+        parts += [f"{name} moved by {move:.0%}" for name, move in moves.items() if move is not None]
+        sentence = f"{' and '.join(parts)} of their spread."
+        if self.codes is None and self.hashes is None:
+            sentence = "neither codes nor hashes compare."
+        if self.anew:
+            sentence += f" It started anew, as {self.anew}."
+        elif self.dropped and self.is_large:
+            sentence += f" The old codes also held the values of {', '.join(self.dropped)}."
+        stale = " and ".join(self._stale())
         advice = f"Do not mix stored {stale} with new ones: make them again."
         advice = advice if stale else "Stored ones stay usable."
-        return f"Against version {self.version}, {' and '.join(said)}{spread}.{cause} {advice}"
+        return f"Against version {self.version}, {sentence} {advice}"
 
 
 class Verdict(Schema):
+    """Whether a model may be pushed, with the figures that decided it."""
+
     measure: str
     """The title of the measure that decides."""
     basis: str = ""
@@ -134,9 +135,9 @@ class Verdict(Schema):
     test_rows: int
     squared_error: SquaredError
     comparisons: tuple[Comparison, ...]
-    """With the baseline, and then with each version that is a rival."""
+    """With the baseline, and then with each pushed version that is comparable."""
     no_rival: str = ""
-    """Why the model was not held against the served version, if there is one."""
+    """Why the model was not compared with the served version, if there is one."""
     movement: Movement | None = None
     replaced: Comparison | None = None
     """How the trained model did, if its baseline has taken its place."""
@@ -145,14 +146,16 @@ class Verdict(Schema):
 
     @property
     def blessed(self) -> bool:
+        """Whether the model passed."""
         return not self.refusals
 
     @property
     def weak(self) -> bool:
-        return self.test_rows < WEAK_BELOW_ROWS
+        """Whether there were too few test rows to rely on."""
+        return self.test_rows < MIN_RELIABLE_ROWS
 
     def baseline_note(self, model: ModelSummary) -> str:
-        """Says so if the model is no more than its baseline."""
+        """A sentence for a model that is no more than its baseline, and else nothing."""
         if lost := self.replaced:
             figures = "{:.4g} against {:.4g}".format(*lost.figures)
             return (
@@ -169,7 +172,7 @@ class Verdict(Schema):
         return note + " It gains only by keeping its outputs in their range." * is_clipped
 
     def lines(self) -> list[tuple[str, str]]:
-        """What a summary says of it, each line with its title."""
+        """The verdict's lines in a summary, each with its title."""
         gate = [f"{self.measure}: {comparison}" for comparison in self.comparisons]
         gate += filter(None, [self.basis, self.no_rival])
         lines = [("Gate", line) for line in gate]
@@ -186,7 +189,7 @@ class Verdict(Schema):
 
 
 class Push(Schema):
-    """Kept in each served version."""
+    """How a version came to be pushed. It is stored with the version."""
 
     recipe: str
     """A digest of the data, settings and code that made it."""

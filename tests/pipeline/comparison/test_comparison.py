@@ -11,7 +11,13 @@ from diabolo.cli.main import app
 from diabolo.cli.settings import with_settings
 from diabolo.cli.settings_options import DATA, MODEL, PUSH, WORKSPACE
 from diabolo.pipeline.comparison import compare
-from diabolo.pipeline.comparison.candidates import command, common_part, contenders, resized, winner
+from diabolo.pipeline.comparison.candidates import (
+    candidates,
+    command,
+    resized,
+    shared_config,
+    winner,
+)
 from diabolo.pipeline.history.metadata import all_runs
 from diabolo.pipeline.history.runs import runs
 from diabolo.schemas.config import RunConfig, load_config
@@ -45,16 +51,16 @@ def test_a_comparison_shares_a_runs_splits_and_artifacts_and_pushes_nothing(tabl
     assert "None of these is an autoencoder" in said
 
     done = CliRunner().invoke(app, [*arguments, "--model", "default,linear", "--json"])
-    standings = json.loads(done.stdout)
-    entries = {entry["method"]: entry for entry in standings["entries"]}
+    leaderboard = json.loads(done.stdout)
+    entries = {entry["method"]: entry for entry in leaderboard["entries"]}
     assert len(entries) == 11
     pca = table_run.result["squared_error"]["pca"]
     assert entries["PCA"]["squared_error"] == pytest.approx(pca, rel=1e-3)
     assert entries["linear"]["squared_error"] == pytest.approx(pca, rel=0.1)
-    assert standings["winner"] == entries["default"]
+    assert leaderboard["winner"] == entries["default"]
     assert entries["Isomap"]["squared_error"] is None
     assert all(entry["trustworthiness"] > 0.5 for entry in entries.values())
-    shipped = parsed(standings["command"])
+    shipped = parsed(leaderboard["command"])
     assert (shipped.code_size, shipped.epochs, shipped.missing) == (3, 40, ("-200",))
 
     steps = next(all_runs(workspace))[1]
@@ -62,10 +68,10 @@ def test_a_comparison_shares_a_runs_splits_and_artifacts_and_pushes_nothing(tabl
     assert all(step.cached for step in steps.values())
     assert list(runs(workspace)) == earlier
     assert [path.name for path in workspace.model_base("model").iterdir()] == ["1"]
-    with chromium() as browser, opened(browser, Path(standings["page"])) as (page, troubles):
+    with chromium() as browser, opened(browser, Path(leaderboard["page"])) as (page, troubles):
         assert troubles == []
         assert page.locator(".maps .plot-container").count() == 11
-        assert page.inner_text("pre") == standings["command"]
+        assert page.inner_text("pre") == leaderboard["command"]
 
 
 @pytest.mark.parametrize(
@@ -92,19 +98,19 @@ def test_the_winner_passes_the_gate_and_a_near_tie_goes_to_the_smaller_code():
     assert winner([entry(0.1, 1, False)]) is None
 
 
-def test_the_usual_contenders_suit_the_goal_and_differ_from_each_other():
-    assert list(contenders(RunConfig(data="x", goal="denoise"), None)).count("denoising") == 0
-    hashers = contenders(RunConfig(data="x", goal="hash"), None)
+def test_the_default_candidates_suit_the_goal_and_differ_from_each_other():
+    assert list(candidates(RunConfig(data="x", goal="denoise"), None)).count("denoising") == 0
+    hashers = candidates(RunConfig(data="x", goal="hash"), None)
     assert {resized(config, 12).bits for config in hashers.values()} == {12}
-    [combined] = contenders(RunConfig(data="x"), ["sparse+denoising"]).values()
+    [combined] = candidates(RunConfig(data="x"), ["sparse+denoising"]).values()
     assert combined.model == ("sparse", "denoising")
 
 
-def test_a_setting_goes_to_the_contenders_that_read_it_and_one_must():
+def test_a_setting_goes_to_the_candidates_that_read_it_and_one_must():
     config = load_config(None, ["corruption.level=0.5"], {"data": "x"}, SHARED_BY_MODELS)
-    found = contenders(config, ["default", "masking"])
-    assert [contender.corruption for contender in found.values()] == [{}, {"level": "0.5"}]
-    assert common_part(config) == RunConfig(data="x")
+    found = candidates(config, ["default", "masking"])
+    assert [candidate.corruption for candidate in found.values()] == [{}, {"level": "0.5"}]
+    assert shared_config(config) == RunConfig(data="x")
     done = CliRunner().invoke(app, "compare x --model sparse --set corruption.level=0.5")
     assert "corruption.level does nothing" in str(done.exception) + done.output
 

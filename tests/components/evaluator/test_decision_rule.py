@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from diabolo.components.evaluator.blessing import compare
+from diabolo.components.evaluator.decision_rule import compare
 from diabolo.models.measures import MEASURES
 
 ERROR = MEASURES["squared_error"]

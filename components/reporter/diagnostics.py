@@ -1,5 +1,6 @@
-"""Figures and charts from the sampled test rows."""
+"""The report's figures and charts on a model, from a sample of the test rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -16,57 +17,61 @@ from . import charts
 from .charts import BLUE, GREY, Chart, axis
 from .drawing import Drawn, draw
 
-SIZES_ON_THE_CURVE = 40
-MOST_BARS = 12
-MOST_UNITS, MOST_ACTIVATION_ROWS = 64, 100
+CURVE_POINTS = 40
+MAX_BARS = 12
+MAX_LISTED_COLUMNS = 100
+MAX_UNITS, MAX_ACTIVATION_ROWS = 64, 100
 ACTIVE_VARIANCE = 0.01
 
 
 @dataclass(frozen=True)
-class Findings:
+class Diagnostics:
+    """The template calls its methods. A chart is None where there is nothing to show."""
+
     rows: SampledRows
     layout: Layout
     summary: ModelSummary
     pca: Pca
 
     @property
-    def finite(self) -> bool:
-        """Otherwise the gate has refused the model, and its answers cannot be drawn."""
+    def is_finite(self) -> bool:
+        """If not, the gate has refused the model, and its outputs cannot be drawn."""
         return bool(np.isfinite(self.rows.code).all() and np.isfinite(self.errors).all())
 
     @property
     def shows_pca(self) -> bool:
-        """PCA of a rating would only copy its value. The gate's figures are of a truncated SVD."""
+        """False for ratings, which PCA would only copy. The gate then uses a truncated SVD."""
         return not any(feature.is_id for feature in self.layout.dataset.features)
 
     @cached_property
-    def rebuilt(self) -> dict[str, np.ndarray]:
-        """The sampled rows' reconstructions, by who made them."""
+    def reconstructions(self) -> dict[str, np.ndarray]:
+        """The sampled rows' reconstructions, by the model that made them."""
         pca = self.pca.first(self.summary.pca_components)
         by_pca = {"PCA": pca.decode(pca.encode(self.rows.x))} if self.shows_pca else {}
         return {"this model": self.rows.reconstruction, **by_pca}
 
     @cached_property
     def errors(self) -> np.ndarray:
+        """The model's squared error on each row."""
         return squared_errors(self.rows.x, self.rows.reconstruction)
 
     @cached_property
     def pca_curve(self) -> tuple[np.ndarray, np.ndarray]:
         """Counts of components, and PCA's mean error with each."""
-        x, most = self.rows.x, len(self.pca.components)
-        sizes = np.geomspace(1, most, SIZES_ON_THE_CURVE).round().astype(int)
-        sizes = np.union1d(sizes, [min(self.summary.pca_components, most)])
-        code, left, observed = self.pca.encode(x), residuals(x, self.pca.mean), ~np.isnan(x)
+        x, largest = self.rows.x, len(self.pca.components)
+        sizes = np.geomspace(1, largest, CURVE_POINTS).round().astype(int)
+        sizes = np.union1d(sizes, [min(self.summary.pca_components, largest)])
+        code, residual, observed = self.pca.encode(x), residuals(x, self.pca.mean), ~np.isnan(x)
         errors = []
         for start, end in zip([0, *sizes], sizes, strict=False):
-            left -= code[:, start:end] @ self.pca.components[start:end]
-            left *= observed
-            errors.append(np.vdot(left, left) / len(x))
+            residual -= code[:, start:end] @ self.pca.components[start:end]
+            residual *= observed
+            errors.append(np.vdot(residual, residual) / len(x))
         return sizes, np.array(errors)
 
     @cached_property
-    def worth(self) -> int | None:
-        """The components that PCA needs to match the model. None if it has too few."""
+    def matching_components(self) -> int | None:
+        """How many components PCA needs to match the model. None if all are too few."""
         sizes, errors = self.pca_curve
         error = self.errors.mean() * (1 + 1e-4)
         if errors.min() > error:
@@ -76,6 +81,7 @@ class Findings:
 
     @property
     def active_units(self) -> float:
+        """As the code counted them in training, or else the units that vary."""
         varying = int(np.sum(self.rows.code.var(axis=0) > ACTIVE_VARIANCE))
         return self.summary.findings.get("active_units", varying)
 
@@ -94,54 +100,72 @@ class Findings:
         groups = zip(gallery.captions, gallery.names.T, *drawn, strict=True)
         return [(caption, dict(zip(names, rows, strict=True))) for caption, names, *rows in groups]
 
+    def columns(self) -> Iterator[tuple[str, str, str, float]]:
+        """Each feature's name, kind and description, and the share of the rows that lack it."""
+        layout, groups = self.layout, self.layout.error_groups
+        for feature in layout.dataset.features[:MAX_LISTED_COLUMNS]:
+            own = [layout.error_names.index(name) for name in feature.channels or (feature.name,)]
+            cells = self.rows.x[:, np.isin(groups, own)]
+            missing = float(np.isnan(cells).all(axis=1).mean()) if cells.size else 0
+            detail = "accepted, and ignored" if feature.ignored else layout.describe(feature)
+            yield feature.name, feature.display_kind, detail, missing
+
     def curve_chart(self) -> Chart:
+        """PCA's error by its count of components, beside the model's."""
         sizes, errors = self.pca_curve
-        size, error = self.summary.code_size, self.errors.mean()
-        end = max(2 * size, 1.5 * (self.worth or sizes[-1]), 8)
+        size, error, matching = self.summary.code_size, self.errors.mean(), self.matching_components
+        end = max(2 * size, 1.5 * (matching or sizes[-1]), 8)
         traces = [
             charts.line("PCA", sizes[sizes <= end], errors[sizes <= end], GREY, width=3),
             charts.line("this model", [size], [error], BLUE),
         ]
-        if self.worth and self.worth != size:
-            across = charts.line("", [size, self.worth], [error, error], BLUE, dash="dot")
+        if matching and matching != size:
+            across = charts.line("", [size, matching], [error, error], BLUE, dash="dot")
             traces.append(across | {"showlegend": False, "hoverinfo": "skip"})
         y = axis("squared error per row", rangemode="tozero")
         return charts.chart(traces, axis("numbers in the code", rangemode="tozero"), y)
 
     def map_chart(self) -> Chart:
+        """A scatter plot of the codes."""
         return charts.code_map(self.rows.code, self.rows.labels, self.errors)
 
     def activation_chart(self) -> Chart:
-        labels = self.rows.labels[:MOST_ACTIVATION_ROWS]
+        """A heatmap of some rows' codes."""
+        labels = self.rows.labels[:MAX_ACTIVATION_ROWS]
         order = np.argsort(labels, kind="stable")
         rows = axis("test rows" + ", by label" * any(labels), showticklabels=False)
-        code = self.rows.code[order, :MOST_UNITS]
+        code = self.rows.code[order, :MAX_UNITS]
         return charts.heatmap(code.T, rows, axis("unit", dtick=max(code.shape[1] // 8, 1)))
 
     def feature_chart(self) -> Chart | None:
+        """The features with the largest errors."""
         names, x = self.layout.error_names, self.rows.x
         if len(names) == 1:
             return None
         groups = self.layout.error_groups
         errors = {
-            maker: np.bincount(groups, np.square(residuals(x, rebuilt)).mean(axis=0), len(names))
-            for maker, rebuilt in self.rebuilt.items()
+            model: np.bincount(groups, np.square(residuals(x, rebuilt)).mean(axis=0), len(names))
+            for model, rebuilt in self.reconstructions.items()
         }
-        worst = np.argsort(-errors["this model"])[:MOST_BARS]
-        series = {maker: by_feature[worst] for maker, by_feature in errors.items()}
+        worst = np.argsort(-errors["this model"])[:MAX_BARS]
+        series = {model: by_feature[worst] for model, by_feature in errors.items()}
         return charts.bars([names[i] for i in worst], series, "squared error per row")
 
     def label_chart(self) -> Chart | None:
-        classes = charts.classes(self.rows.labels, MOST_BARS)
-        by_row = {maker: squared_errors(self.rows.x, x) for maker, x in self.rebuilt.items()}
+        """The mean error for each of the commonest labels."""
+        classes = charts.rows_by_label(self.rows.labels, MAX_BARS)
+        by_row = {
+            model: squared_errors(self.rows.x, x) for model, x in self.reconstructions.items()
+        }
         series = {
-            maker: [errors[rows].mean() for rows in classes.values()]
-            for maker, errors in by_row.items()
+            model: [errors[rows].mean() for rows in classes.values()]
+            for model, errors in by_row.items()
         }
         return charts.bars(list(classes), series, "squared error per row") if classes else None
 
     def score_chart(self) -> Chart:
-        classes = charts.classes(self.rows.labels) or {"test rows": slice(None)}
+        """A box plot of the anomaly scores for each label."""
+        classes = charts.rows_by_label(self.rows.labels) or {"test rows": slice(None)}
         look = {"type": "box", "boxpoints": "outliers", "marker": {"color": BLUE, "size": 4}}
         traces = [
             look | {"x": self.rows.score[rows], "y0": place, "name": charts.text(label)}

@@ -8,8 +8,8 @@ from diabolo.components.artifacts.report_samples import SampledRows
 from diabolo.components.artifacts.training_notes import encoder_filters
 from diabolo.components.features.layout import Layout
 from diabolo.components.reporter import charts
+from diabolo.components.reporter.diagnostics import Diagnostics
 from diabolo.components.reporter.drawing import draw
-from diabolo.components.reporter.findings import Findings
 from diabolo.models import build_for
 from diabolo.models.baselines import fit_pca
 from diabolo.models.rows import Rows
@@ -20,10 +20,10 @@ from diabolo.schemas.results.units import Scaling, Units
 X = (np.random.default_rng(0).normal(size=(300, 9)) * np.arange(9, 0, -1)).astype(np.float32)
 
 
-def findings(x, reconstruction, code):
+def diagnostics(x, reconstruction, code):
     rows = SampledRows(x, None, code, reconstruction, None)
     summary = ModelSummary.model_construct(pca_components=2, findings={})
-    return Findings(rows, None, summary, fit_pca(Rows.of(X), 256))
+    return Diagnostics(rows, None, summary, fit_pca(Rows.of(X), 256))
 
 
 def by_pca(x, size):
@@ -39,19 +39,19 @@ def layout(features, center=(), spread=(), **vocabularies):
 
 def test_the_curve_is_the_error_of_scikit_learns_pca_on_the_observed_cells():
     x = np.where(np.random.default_rng(1).random(X.shape) < 0.1, np.nan, X)
-    sizes, errors = findings(x, X, X).pca_curve
+    sizes, errors = diagnostics(x, X, X).pca_curve
     assert list(sizes) == list(range(1, 10))
     expected = [np.nansum(np.square(x - by_pca(x, size))) / len(x) for size in sizes]
     np.testing.assert_allclose(errors, expected, rtol=1e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 8])
-def test_a_model_that_is_pca_is_worth_its_own_components(size):
-    assert findings(X, by_pca(X, size), X).worth == size
+def test_a_model_that_is_pca_is_matched_by_its_own_components(size):
+    assert diagnostics(X, by_pca(X, size), X).matching_components == size
 
 
 def test_the_contraction_ratio_and_active_units_of_a_known_code():
-    found = findings(X, X, np.column_stack([X / 4, np.ones(len(X))]))
+    found = diagnostics(X, X, np.column_stack([X / 4, np.ones(len(X))]))
     assert found.contraction_ratio == pytest.approx(0.25, rel=1e-5)
     assert found.active_units == 9
 
@@ -85,6 +85,6 @@ def test_large_noisy_pictures_and_wide_tables_stay_small():
 
 
 def test_rare_and_missing_labels_share_one_colour():
-    found = charts.classes(np.array([*"bbbaac", ""]), most=2)
+    found = charts.rows_by_label(np.array([*"bbbaac", ""]), limit=2)
     assert {name: rows.sum() for name, rows in found.items()} == {"a": 2, "b": 3, "(others)": 2}
-    assert charts.classes(np.array(["", ""])) == {}
+    assert charts.rows_by_label(np.array(["", ""])) == {}
