@@ -12,11 +12,12 @@ MAX_NEW_VALUES = 3
 
 def drift_since(served: Manifest, manifest: Manifest, examples_uri: str) -> list[drift.Difference]:
     """Compares the training rows of `manifest` with the served version's, in shared columns."""
+    # `bins.count` needs a column for each of the new ones. Those without a match go unwatched.
     old = {(column.name, bool(column.edges)): column for column in served.usual.columns}
     columns, new_values = [], {}
     for column in manifest.usual.columns:
-        unshared = column.model_copy(update={"watched": False})
-        columns.append(old.get((column.name, bool(column.edges)), unshared))
+        match = old.get((column.name, bool(column.edges))) if column.watched else None
+        columns.append(match or column.model_copy(update={"watched": False}))
         new_values[column.name] = [v for v in column.values if v not in columns[-1].values]
     sample = read_sample(examples_uri, "train")
     for feature in bins.string_features(manifest.dataset):

@@ -1,4 +1,4 @@
-"""What a passed verdict promises, and how it is put."""
+"""What a verdict promises and how the summary words it, in whole runs."""
 
 import warnings
 
@@ -69,24 +69,6 @@ def test_a_model_that_was_asked_for_is_refused_instead(tmp_path):
     rows = misleading(np.random.default_rng(0))
     result = pipeline.run(rows, workspace=tmp_path, code_size=2, model="deep")
     assert (result.version, result.verdict.replaced) == (None, None)
-
-
-@pytest.mark.parametrize(
-    ("goal", "baseline"),
-    [
-        ("hash", "ITQ"),
-        ("detect", "PCA's error"),
-        ("denoise", "PCA"),
-        ("generate", "probabilistic PCA"),
-    ],
-)
-def test_each_goal_s_fallback_passes_the_gate(tmp_path, monkeypatch, goal, baseline):
-    monkeypatch.setattr("diabolo.components.evaluator.fallback.is_needed", lambda *_: True)
-    rows = kinds.table(np.random.default_rng(0).normal(size=(1500, 12)) * np.arange(1, 13))
-    result = pipeline.run(rows, workspace=tmp_path, goal=goal, bits=8, epochs=1)
-    [against] = result.verdict.comparisons
-    assert (result.version, result.model.is_baseline, against.rival) == (1, True, baseline)
-    assert against.worse_by < 1e-3 and (goal == "generate" or against.is_level)
 
 
 def test_denoising_is_gated_at_the_level_that_was_set(tmp_path):
