@@ -9,6 +9,8 @@ from functools import lru_cache
 
 from ..schemas.errors import InputError
 
+ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}
+
 
 def positional(index: int) -> str:
     """The name of a column that has no heading."""
@@ -105,3 +107,9 @@ def quote(value: object, limit: int = 60) -> str:
     """A cell's value in quotes, shortened for a message."""
     text = str(value)
     return repr(text if len(text) <= limit else f"{text[:limit]}...")
+
+
+def has_id_name(name: str) -> bool:
+    """Whether the name is like `store_id` or `zip`."""
+    words = name_words(name)
+    return bool(words) and (words[-1] in ID_WORDS or words[0] == "id" or "zip" in words)

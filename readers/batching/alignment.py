@@ -30,8 +30,8 @@ def hints_for(dataset: Dataset) -> ReadHints:
 
 def roles_of(dataset: Dataset) -> dict[Role, str]:
     """The name of the column that has each role in the training data."""
-    names = {role: getattr(dataset if role == "label" else dataset.reading, role) for role in ROLES}
-    return {role: name for role, name in names.items() if name}
+    names = (getattr(dataset if role == "label" else dataset.reading, role) for role in ROLES)
+    return {role: name for role, name in zip(ROLES, names, strict=True) if name}
 
 
 def aligned(frames: Iterable[Frame], dataset: Dataset, lenient: bool = False) -> Iterator[Frame]:

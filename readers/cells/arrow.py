@@ -78,12 +78,6 @@ def factorize(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return trimmed(encoded.dictionary), encoded.indices.to_numpy()
 
 
-def strings(column: Column) -> np.ndarray:
-    """The cells as an object array of trimmed `str`."""
-    values, indices = factorize(to_arrow(column))
-    return values.to_numpy(zero_copy_only=False)[indices]
-
-
 def is_missing(text: pa.Array, tokens: Iterable[str]) -> np.ndarray:
     """Which cells are a default missing token or one of `tokens`, in any letter case."""
     lowered = pa.array([token.lower() for token in (*MISSING_TOKENS, *tokens)])

@@ -88,10 +88,8 @@ def broken_images(frame: Frame, name: str) -> dict[int, str]:
 def check_all(frames: Iterable[Frame], dataset: Dataset, remedy: dict[str, Any]) -> None:
     """Raises one error that names every broken image. `remedy` has the settings to skip them."""
     names = [feature.name for feature in dataset.features if feature.from_files]
-    found = [
-        why for frame in frames for name in names for why in broken_images(frame, name).values()
-    ]
-    if found:
+    by_column = (broken_images(frame, name) for frame in frames for name in names)
+    if found := [why for broken in by_column for why in broken.values()]:
         count = f"{len(found):,} images" if len(found) > 1 else "One image"
         advice = " --skip-broken leaves such rows out." if remedy else ""
         raise DoubtError(itemized(f"{count} cannot be read.{advice}", found), remedy) from None

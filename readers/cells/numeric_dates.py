@@ -1,7 +1,5 @@
 """Dates written as numbers: a spreadsheet's days, Unix times, and digits such as 20240131."""
 
-from typing import Any
-
 import numpy as np
 
 from ...schemas.reading import NumericDateFormat
@@ -58,7 +56,7 @@ def from_seconds(seconds: np.ndarray, format_: NumericDateFormat) -> np.ndarray:
         import pandas as pd
 
         step = ("D", "60min", "min", "s")[CLOCK_DIGITS[format_] // 2]
-        at: Any = pd.to_datetime(known, unit="s").round(step)
+        at = pd.Series(pd.to_datetime(known, unit="s")).dt.round(step).dt
         parts = np.array([at.year, at.month, at.day, at.hour, at.minute, at.second])
         numbers = 100 ** np.arange(5, -1, -1) @ parts // 10 ** (6 - CLOCK_DIGITS[format_])
     return np.ma.array(numbers, mask=np.isnan(seconds)) if np.isnan(seconds).any() else numbers
@@ -89,9 +87,8 @@ def day_seconds(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndar
 
 def _digit_seconds(numbers: np.ndarray, format_: NumericDateFormat) -> np.ndarray:
     scale = 10 ** CLOCK_DIGITS[format_]
-    is_valid = (
-        (numbers >= 1900e4 * scale) & (numbers < 2101e4 * scale) & (numbers == numbers.round())
-    )
+    is_whole = numbers == numbers.round()
+    is_valid = is_whole & (numbers >= 1900e4 * scale) & (numbers < 2101e4 * scale)
     if not is_valid.any():
         return np.full(len(numbers), np.nan)
     digits = np.where(is_valid, numbers, 0).astype(np.int64) * (10**6 // scale)

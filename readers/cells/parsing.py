@@ -46,14 +46,11 @@ def parse_all_styles(
     """Parses the cells in every style of these types. Each different text is parsed once."""
     if numbers.is_typed(cells):
         return _same_in_all_styles(numbers.floats(cells), "number")
-    if pa.types.is_duration(cells.type):
-        return replace(
-            _same_in_all_styles(dates.temporal_seconds(cells), "number"), has_durations=True
-        )
     if pa.types.is_temporal(cells.type):
-        return _same_in_all_styles(
-            dates.temporal_seconds(cells), "time" if pa.types.is_time(cells.type) else "date"
-        )
+        seconds = dates.temporal_seconds(cells)
+        if pa.types.is_duration(cells.type):
+            return replace(_same_in_all_styles(seconds, "number"), has_durations=True)
+        return _same_in_all_styles(seconds, "time" if pa.types.is_time(cells.type) else "date")
     if arrow.is_text(cells) and "number" in value_types and (plain := numbers.parse_plain(cells)):
         values, bare = plain
         by_style = {".": values, ",": numbers.plain_with_comma(values, bare)}
@@ -64,7 +61,6 @@ def parse_all_styles(
     candidates = ~blank & is_short & arrow.matches(text, r"\d")
     by_style, written = {}, text.filter(pa.array(candidates))
     for value_type in value_types if candidates.any() else ():
-        is_read = False
         found = _PARSERS[value_type](written)
         if value_type == "number" and np.isnan(found["."]).any():
             are_durations = are_durations or dates.has_durations(written)
@@ -76,8 +72,7 @@ def parse_all_styles(
             by_value[candidates] = values
             by_style[style] = by_value[indices]
             blank |= np.isinf(by_value)
-            is_read |= not np.isnan(values).any()
-        if is_read and value_type == "number":
+        if value_type == "number" and not all(np.isnan(values).any() for values in found.values()):
             break
     return Parsed(blank[indices], by_style, are_durations)
 
@@ -87,7 +82,7 @@ def _same_in_all_styles(values: np.ndarray, value_type: ValueType) -> Parsed:
 
 
 def parse_column(
-    frame: Frame, name: str, column_format: ColumnFormat, missing: Sequence[str]
+    frame: Frame, name: str, format_: ColumnFormat, missing: Sequence[str]
 ) -> np.ndarray:
     """A column as float64 [rows], with NaN for missing cells.
 
@@ -96,49 +91,34 @@ def parse_column(
     Raises:
         InputError: A cell is invalid, or the order of its day and month is ambiguous.
     """
-    cells = numbers.without_unit(arrow.to_arrow(frame.columns[name]), column_format.unit)
-    if numbers.is_typed(cells) or (
-        pa.types.is_boolean(cells.type) and column_format.form == "number"
-    ):
+
+    def check(wrong: np.ndarray, problem: str) -> None:
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise InputError(f"{quote(cells[row].as_py())} in {frame.place(name, row)} {problem}")
+
+    type_ = format_.form
+    cells = numbers.without_unit(arrow.to_arrow(frame.columns[name]), format_.unit)
+    if numbers.is_typed(cells) or (pa.types.is_boolean(cells.type) and type_ == "number"):
         typed = numbers.floats(cells)
-        return to_seconds(typed, column_format.stamp) if column_format.form == "date" else typed
-    if (
-        column_format.style == "."
-        and arrow.is_text(cells)
-        and (plain := numbers.parse_plain(cells))
-    ):
+        return to_seconds(typed, format_.stamp) if type_ == "date" else typed
+    if format_.style == "." and arrow.is_text(cells) and (plain := numbers.parse_plain(cells)):
         return plain[0]
-    if (
-        column_format.form == "date"
-        and (numeric := _numeric_dates(cells, column_format, missing)) is not None
-    ):
-        return to_seconds(numeric, column_format.stamp)
-    if column_format.form == "number" and arrow.is_text(cells):
+    if type_ == "date" and (numeric := _numeric_dates(cells, format_, missing)) is not None:
+        return to_seconds(numeric, format_.stamp)
+    if type_ == "number" and arrow.is_text(cells):
         cells = _booleans_as_numbers(cells)
-    found = parse_all_styles(cells, missing, [column_format.form], column_format.duration)
+    found = parse_all_styles(cells, missing, [type_], format_.duration)
     all_nan = np.full(len(cells), np.nan)
-    by_style = {style: found.by_style.get(style, all_nan) for style in STYLES[column_format.form]}
+    by_style = {style: found.by_style.get(style, all_nan) for style in STYLES[type_]}
     invalid = {style: np.isnan(values) & ~found.blank for style, values in by_style.items()}
-    style = min(by_style, key=lambda style: (invalid[style].sum(), style != column_format.style))
-    if invalid[style].any():
-        index = int(invalid[style].argmax())
-        raise invalid_value_error(
-            frame.place(name, index), cells[index].as_py(), column_format.form
-        )
-    for other, values in by_style.items():
-        if column_format.style is None and not invalid[other].any():
-            differs = (values != by_style[style]) & ~found.blank
-            if differs.any():
-                index = int(differs.argmax())
-                raise InputError(
-                    f"{quote(cells[index].as_py())} in {frame.place(name, index)} could have its "
-                    "day or its month first. Write dates as year-month-day."
-                )
-    return (
-        _in_utc(by_style[style], cells, column_format.zone)
-        if column_format.zone
-        else by_style[style]
-    )
+    best = min(by_style, key=lambda style: (invalid[style].sum(), style != format_.style))
+    check(invalid[best], f"is not a {type_}. Correct or empty it.")
+    for style, values in by_style.items():
+        if format_.style is None and not invalid[style].any():
+            differs = (values != by_style[best]) & ~found.blank
+            check(differs, "could have its day or its month first. Write dates as year-month-day.")
+    return _in_utc(by_style[best], cells, format_.zone)
 
 
 def _booleans_as_numbers(cells: pa.Array) -> pa.Array:
@@ -149,34 +129,25 @@ def _booleans_as_numbers(cells: pa.Array) -> pa.Array:
     return cells
 
 
-def _in_utc(seconds: np.ndarray, cells: pa.Array, zone: str) -> np.ndarray:
+def _in_utc(seconds: np.ndarray, cells: pa.Array, zone: str | None) -> np.ndarray:
     """Dates without a zone of their own are in that of the training data."""
-    if zone == "UTC" or getattr(cells.type, "tz", None):
+    if zone is None or zone == "UTC" or getattr(cells.type, "tz", None):
         return seconds
     has_own = arrow.is_text(cells) and arrow.matches(cells, dates.TIME_WITH_ZONE)
     return np.where(has_own, seconds, dates.from_wall_clock(seconds, zone))
 
 
 def _numeric_dates(
-    cells: pa.Array, column_format: ColumnFormat, missing: Sequence[str]
+    cells: pa.Array, format_: ColumnFormat, missing: Sequence[str]
 ) -> np.ndarray | None:
     """The cells as numbers, if they are all numbers that stand for dates."""
     if not arrow.is_text(cells) or arrow.matches(cells[:10], r"\d[-/:]\d").any():
         return None
     found = parse_all_styles(cells, missing, ["number"])
     for values in found.by_style.values():
-        if not np.isnan(values[~found.blank]).any() and (
-            column_format.stamp or detect_format(values)
-        ):
+        if not np.isnan(values[~found.blank]).any() and (format_.stamp or detect_format(values)):
             return values
     return None
-
-
-def invalid_value_error(place: str, value: object, value_type: str, advice: str = "") -> InputError:
-    """The error for a cell that is not of its column's type."""
-    return InputError(
-        f"{quote(value)} in {place} is not a {value_type}. Correct or empty it{advice}."
-    )
 
 
 def as_lists(cells: pa.Array) -> pa.Array | None:

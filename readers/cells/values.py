@@ -50,7 +50,8 @@ def strings(column: Column) -> np.ndarray:
             return _strip(column)
     from . import arrow
 
-    return arrow.strings(column)
+    distinct, indices = arrow.factorize(arrow.to_arrow(column))
+    return distinct.to_numpy(zero_copy_only=False)[indices]
 
 
 def folded(text: str) -> str:

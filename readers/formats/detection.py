@@ -125,10 +125,8 @@ def _binary_format(path: Path, start: bytes) -> ModuleType | None:
         return parquet
     if tfrecord.is_tfrecord(start[:12]):
         return tfrecord
-    is_matlab = start.startswith(b"MATLAB 5.0") or (
-        suffix(path) == ".mat" and start[2:4] == b"\0\0"
-    )
-    if npy.is_array_file(start) or is_matlab:
+    is_matlab_4 = suffix(path) == ".mat" and start[2:4] == b"\0\0"
+    if npy.is_array_file(start) or start.startswith(b"MATLAB 5.0") or is_matlab_4:
         return array_files
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return workbook

@@ -125,10 +125,8 @@ def find_labels(
         if not cells or (key := _key_column(cells, by_name)) is None:
             continue
         used.append(table.name)
-        named = [
-            _disambiguate(by_name.get(_short_path(cell), []), files, table)
-            for cell in cells.pop(key)
-        ]
+        candidates = (by_name.get(_short_path(cell), []) for cell in cells.pop(key))
+        named = [_disambiguate(indices, files, table) for indices in candidates]
         for name, column in cells.items():
             filled = columns.setdefault(name, [""] * len(files))
             for index, cell in zip(named, column, strict=True):

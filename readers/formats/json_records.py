@@ -112,17 +112,14 @@ def _find_rows(document: Any, hints: ReadHints, path: Path) -> tuple[str, list[A
         return "", document if isinstance(document, list) else [document]
     if hints.expect_header and len(found) > 1:
         found = {key: rows for key, rows in found.items() if _has_names(rows, hints)} or found
-    longest = max(map(len, found.values()))
-    sizes = {key: len(rows) for key, rows in found.items()}
-    candidates = [
-        key for key, size in sizes.items() if size > max(1, longest / 10) or size == longest
-    ]
+    largest = max(found, key=lambda key: len(found[key]))
+    size = len(found[largest])
+    min_size = min(size, max(2, size // 10 + 1))  # Far shorter lists only describe the rows.
+    candidates = [key for key, rows in found.items() if len(rows) >= min_size]
     if len(candidates) > 1:
-        raise DoubtError(
-            f"{path} has rows under each of {listing(candidates)}. Choose with --records.",
-            {"records": max(candidates, key=lambda key: len(found[key]))},
-        )
-    return candidates[0], found[candidates[0]]
+        message = f"{path} has rows under each of {listing(candidates)}. Choose with --records."
+        raise DoubtError(message, {"records": largest})
+    return largest, found[largest]
 
 
 def _tables(value: Any, keys: tuple[str, ...], hints: ReadHints) -> Iterator[tuple[str, list[Any]]]:

@@ -76,9 +76,7 @@ def _pairs(line: str) -> dict[str, str | None] | None:
 
 def _message(line: str) -> dict[str, str | None] | None:
     found = _MESSAGE.fullmatch(line)
-    return found and {
-        key: found[key] for key in ("source", "time", "level", "message") if found[key]
-    }
+    return found and {k: cell for k, cell in found.groupdict().items() if cell and k != "comma"}
 
 
 def _are_worded(sample: Sequence[str]) -> bool:

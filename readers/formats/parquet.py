@@ -84,9 +84,8 @@ def _metadata(schema: pa.Schema) -> FileMetadata:
     except (KeyError, TypeError):
         index, categories = [], []
     categories += [field.name for field in schema if pa.types.is_dictionary(field.type)]
-    return FileMetadata(
-        True, tuple(column_names(sorted(set(categories)))), tuple(column_names(index))
-    )
+    categories = column_names(sorted(set(categories)))
+    return FileMetadata(strings=True, categories=(*categories,), index=(*column_names(index),))
 
 
 def _row_bytes(file: pyarrow.parquet.ParquetFile) -> int:

@@ -9,13 +9,14 @@ from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from .. import limits
 from ..frame import Column, Frame, Origin, ReadHints
 from ..sources.files import READ_ERRORS, open_stored
 from .json_records import READ_AS
 from .records import object_frames
-from .tables.delimited import CsvLayout, pa, parse_block
+from .tables.delimited import CsvLayout, parse_block
 from .tables.footers import has_data, may_be_footer
 from .tables.separator_detection import sample_rows
 
@@ -31,8 +32,7 @@ def read_together(paths: Sequence[Path], hints: ReadHints) -> tuple[int, Frame |
     """Parses the first few CSV or JSON Lines files in one go, if they are like the one before.
 
     Returns:
-        How many files that covers, and their rows. The frame is None if those files must be read
-            one by one after all.
+        How many files that covers, and their rows, or None if they must be read one by one.
     """
     layout = hints.layout
     if isinstance(layout, CsvLayout) and layout.suits_arrow:
@@ -134,10 +134,7 @@ def _concatenated(frames: list[Frame]) -> Frame:
         concatenate = np.concatenate if isinstance(first, np.ndarray) else pa.concat_arrays
         columns[name] = concatenate([frame.columns[name] for frame in frames])
     starts = np.cumsum([0, *map(len, frames)]).tolist()
-    origins = (
-        origin._replace(row=start + origin.row)
-        for frame, start in zip(frames, starts, strict=False)
-        for origin in frame.origins
-    )
+    by_frame = zip(frames, starts, strict=False)
+    origins = (o._replace(row=start + o.row) for frame, start in by_frame for o in frame.origins)
     rare = tuple(name for frame in frames for name in frame.rare)
     return replace(frames[0], columns=columns, origins=tuple(origins), rare=rare)

@@ -1,9 +1,8 @@
 """The statistics of one column, gathered over all its rows in bounded memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -30,13 +29,6 @@ MAX_INVALID_VALUES = 5
 MAX_COUNTED_VALUES = 2000
 
 
-class Cell(NamedTuple):
-    """One cell and where it is, for a message."""
-
-    place: str
-    value: object
-
-
 def missing_tokens(column: Column) -> set[str]:
     """The default missing tokens, such as `na`, that are among the column's strings."""
     cells = arrow.to_arrow(column)
@@ -55,13 +47,11 @@ class ColumnStatistics:
         """How many cells are numbers, dates or times, in any style."""
         self.style_counts: Counter[str] = Counter()
         """How many cells each style can read."""
-        self.first_invalid: dict[str, Cell] = {}
-        """The first cell that each style cannot read."""
-        self.invalid_values: dict[ValueType, set[str]] = {
-            value_type: set() for value_type in STYLES
-        }
+        self.first_invalid: dict[str, tuple[str, object]] = {}
+        """The place and the value of the first cell that each style cannot read."""
+        self.invalid_values: dict[ValueType, set[str]] = defaultdict(set)
         """The cells that are not of each type, up to one more than `MAX_INVALID_VALUES`."""
-        self.ambiguous: dict[str, Cell] = {}
+        self.ambiguous: dict[str, tuple[str, object]] = {}
         """The first number or date that its two styles read differently."""
         self.low, self.high = np.inf, -np.inf
         self.unit = ""
@@ -151,12 +141,12 @@ class ColumnStatistics:
         self.zone = self.zone or getattr(cells.type, "tz", None)
         self.has_durations |= parsed.has_durations
         all_nan = np.full(len(cells), np.nan)
-        for value_type, styles in STYLES.items():
+        for type_, styles in STYLES.items():
             if styles[0] in parsed.by_style:
-                self._add_type(value_type, parsed, cells, frame)
+                self._add_type(type_, parsed, cells, frame)
                 continue
             if not parsed.by_style:
-                self._add_invalid(value_type, present, cells)
+                self._add_invalid(type_, present, cells)
             if not all(style in self.first_invalid for style in styles):
                 cell = self._first(present, cells, frame)
                 self.first_invalid = dict.fromkeys(styles, cell) | self.first_invalid
@@ -183,25 +173,23 @@ class ColumnStatistics:
             if not is_number[first].all():
                 self._add_words(arrow.trimmed(cells.take(first[~is_number[first]])), frame)
 
-    def _add_type(
-        self, value_type: ValueType, parsed: Parsed, cells: pa.Array, frame: Frame
-    ) -> None:
+    def _add_type(self, type_: ValueType, parsed: Parsed, cells: pa.Array, frame: Frame) -> None:
         present = np.count_nonzero(~parsed.blank)
         unread = ~parsed.blank
-        for style in STYLES[value_type]:
+        for style in STYLES[type_]:
             invalid = ~parsed.blank & np.isnan(parsed.by_style[style])
             unread &= invalid
             self.style_counts[style] += present - np.count_nonzero(invalid)
             if style not in self.first_invalid and invalid.any():
                 self.first_invalid[style] = self._first(invalid, cells, frame)
-        self.type_counts[value_type] += present - np.count_nonzero(unread)
-        self._add_invalid(value_type, unread, cells)
-        one, other = parsed.by_style[STYLES[value_type][0]], parsed.by_style[STYLES[value_type][-1]]
-        if value_type not in self.ambiguous and (differs := (one < other) | (one > other)).any():
-            self.ambiguous[value_type] = self._first(differs, cells, frame)
+        self.type_counts[type_] += present - np.count_nonzero(unread)
+        self._add_invalid(type_, unread, cells)
+        one, other = parsed.by_style[STYLES[type_][0]], parsed.by_style[STYLES[type_][-1]]
+        if type_ not in self.ambiguous and (differs := (one < other) | (one > other)).any():
+            self.ambiguous[type_] = self._first(differs, cells, frame)
 
-    def _add_invalid(self, value_type: ValueType, which: np.ndarray, cells: pa.Array) -> None:
-        known = self.invalid_values[value_type]
+    def _add_invalid(self, type_: ValueType, which: np.ndarray, cells: pa.Array) -> None:
+        known = self.invalid_values[type_]
         if len(known) <= MAX_INVALID_VALUES and arrow.is_text(cells) and which.any():
             words = cells.filter(pa.array(which)).unique()[: MAX_INVALID_VALUES + 1]
             known.update(arrow.trimmed(words).to_pylist())
@@ -214,9 +202,9 @@ class ColumnStatistics:
         if max(len(words), len(counts)) > MAX_COUNTED_VALUES:
             self.counts = None
 
-    def _first(self, which: np.ndarray, cells: pa.Array, frame: Frame) -> Cell:
+    def _first(self, which: np.ndarray, cells: pa.Array, frame: Frame) -> tuple[str, object]:
         index = int(which.argmax())
-        return Cell(frame.place(self.name, index), cells[index].as_py())
+        return frame.place(self.name, index), cells[index].as_py()
 
     def _add_numbers(self, values: np.ndarray, cells: pa.Array) -> None:
         self.low, self.high = min(self.low, values.min()), max(self.high, values.max())

@@ -13,8 +13,7 @@ from ..cells.categories import merge_codes
 from ..frame import ROLES
 from ..names import match
 from .description import infer_schema
-from .features import KIND_OPTIONS
-from .type_inference import EMPTY, LIKE_AN_ID, NAMED_AS_AN_ID
+from .type_inference import EMPTY, KIND_OPTIONS, LIKE_AN_ID, NAMED_AS_AN_ID
 
 RULES = ("kind", "encoding", "sheet", "not_missing", "window", "stride", "normal")
 LAYOUT_RULES = ("header", "start_row", "records")

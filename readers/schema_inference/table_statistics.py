@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import MISSING_TOKENS, Feature
 from ...schemas.errors import InputError
@@ -12,13 +10,12 @@ from .. import limits
 from ..batching.alignment import missing_columns_error
 from ..cells import values
 from ..frame import ROLES, Frame, Role
-from ..names import find_column, match, suggest
+from ..names import find_column, has_id_name, match, suggest
 from ..sources import sharding
 from ..sources.inputs import initial_hints, whole_inputs
 from ..sources.sharding import prefetch
 from ..splitting import splits
 from .column_statistics import ColumnStatistics, missing_tokens
-from .type_inference import has_id_name
 
 MAX_SAMPLE_CELLS = 20_000_000
 MAX_SAMPLE_ROWS = 10_000
@@ -44,14 +41,19 @@ class TableStatistics:
     rare: dict[str, None] = field(default_factory=dict)
     """The keys that are too rare to be columns, in order."""
 
+    def non_inputs(self) -> set[str]:
+        """The columns that are ignored or have a role."""
+        return self.ignored | set(self.roles.values())
+
 
 def compute_statistics(options: DataOptions) -> TableStatistics:
     """Reads all of DATA once, in bounded memory."""
     frames = prefetch(_frames(options))
     if (first := next(frames, None)) is None:
         raise InputError(f"{options.data} has no rows. Give a file with rows of data.")
-    table = TableStatistics(first, first.own_columns, _roles(options, first), set())
-    table.ignored = {find_column(name, first.columns, "--ignore") for name in options.ignore}
+    roles = _roles(options, first)
+    ignored = {find_column(name, first.columns, "--ignore") for name in options.ignore}
+    table = TableStatistics(first, first.own_columns, roles, ignored)
     _add(table, first, options)
     for frame in frames:
         _add(table, _with_first_columns(frame, table), options)
@@ -134,10 +136,8 @@ def _is_useful(role: Role, table: TableStatistics) -> bool:
 
 def _adopt_split_column(table: TableStatistics, options: DataOptions) -> None:
     """A column that holds nothing but the names of splits needs no option, and is no input."""
-    kept = {
-        *match([*options.categories, *options.text], table.columns).values(),
-        *_non_inputs(table),
-    }
+    forced = match([*options.categories, *options.text], table.columns)
+    kept = table.non_inputs().union(forced.values())
     for name, column in table.by_column.items():
         named = column.splits
         if None in named or splits.TRAIN not in named or len(named) < 2 or name in kept:
@@ -188,13 +188,11 @@ def _add(table: TableStatistics, frame: Frame, options: DataOptions) -> None:
         has_room = len(table.labels) <= MAX_LABELS
         table.labels |= {label for label in labels if has_room or label.lower() == normal}
     if table.roles.get("split_column") in frame.columns:
-        table.splits.update(
-            np.unique(splits.given_splits(replace(frame, roles=table.roles))).tolist()
-        )
+        table.splits.update(splits.given_splits(replace(frame, roles=table.roles)).tolist())
     if frame.kind or table.first.array_shape is not None:
         return
     # Any column may hold the dates that `--last` counts by.
-    non_inputs = set() if options.last else _non_inputs(table) - {table.roles.get("order_by")}
+    non_inputs = set() if options.last else table.non_inputs() - {table.roles.get("order_by")}
     size = min(MAX_SAMPLE_ROWS, MAX_SAMPLE_CELLS // len(table.columns))
     codes = {*match(options.categories, frame.columns).values(), *frame.metadata.categories}
     for name in frame.columns:
@@ -203,7 +201,3 @@ def _add(table: TableStatistics, frame: Frame, options: DataOptions) -> None:
                 is_code = name in codes or has_id_name(name)
                 table.by_column[name] = ColumnStatistics(name, options.missing, size, is_code)
             table.by_column[name].add(frame)
-
-
-def _non_inputs(table: TableStatistics) -> set[str]:
-    return table.ignored | set(table.roles.values())

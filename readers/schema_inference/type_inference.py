@@ -2,26 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import Kind
-from ...schemas.errors import DoubtError
+from ...schemas.errors import DoubtError, InputError
 from ...schemas.reading import DEFAULT_FORMAT, ColumnFormat, ValueType
 from ..cells.categories import canonical_codes
 from ..cells.dates import written_zone
-from ..cells.parsing import STYLES, invalid_value_error
-from ..frame import Frame
-from ..names import fold, itemized, name_words, quote
+from ..cells.parsing import STYLES
+from ..names import find_column, fold, has_id_name, itemized, listing, match, name_words, quote
 from .column_statistics import FEW_VALUES, MAX_INVALID_VALUES, ColumnStatistics
 from .personal_data import personal_values
+from .table_statistics import TableStatistics
 from .time_columns import TIME_WORDS, is_running_clock, numeric_date_format
 
-ID_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone"}
 COUNTER_WORDS = {"number", "no", "nr", "index", "idx", "row", "step", "unnamed"}
 
 EMPTY = "it is empty"
@@ -31,12 +32,23 @@ NAMED_AS_AN_ID = "its name and values are those of an id"
 _UNNAMED = re.compile(r"column_0|Unnamed: 0(\.\d+)?|__index_level_\d+__")
 
 
+KIND_OPTIONS: dict[str, Kind] = {"numbers": "number", "categories": "category", "text": "text"}
+ROLE_REASONS = {
+    "label": "it is the label",
+    "id": "it is the id",
+    "split_column": "it gives the split",
+    "group": "it groups the rows",
+    "sequence": "it names the sequences",
+    "order_by": "it orders the steps",
+}
+
+
 @dataclass(frozen=True)
 class ColumnType:
     """The kind of feature that a column becomes, and how its cells are written."""
 
     kind: Kind
-    spelling: ColumnFormat = DEFAULT_FORMAT
+    format: ColumnFormat = DEFAULT_FORMAT
     precise: bool = False
     shape: tuple[int, ...] = ()
 
@@ -44,49 +56,74 @@ class ColumnType:
 class TypeInference:
     """Infers the columns' types together, since one's 1,5 shows how to read another's 1.234."""
 
-    def __init__(
-        self, columns: Iterable[ColumnStatistics], options: DataOptions, first: Frame
-    ) -> None:
-        self._options = options
-        self._separator = first.read_as.get("separator", "")
-        self._declared, self._has_header = first.metadata, first.named
-        self.errors: list[DoubtError] = []
-        """One for each ambiguous or invalid column so far. Such a column still gets a type."""
-        self._is_series = bool(options.sequence or options.window)
-        self._certain_styles = {
-            style
-            for column in columns
-            for styles in STYLES.values()
-            if len(fitting := [s for s in styles if column.style_counts[s] == column.present]) == 1
-            for style in fitting
-        }
+    def __init__(self, table: TableStatistics, options: DataOptions) -> None:
+        """Raises one error that names every column with ambiguous or invalid cells."""
+        self._table, self._options = table, options
+        self._errors: list[DoubtError] = []
+        self.types: dict[str, ColumnType] = {}
+        """The type of each column that is read, whether or not it is an input."""
+        self.reasons = dict.fromkeys(table.ignored, "it is ignored")
+        """Why each column that is not an input is skipped."""
+        self.reasons |= {name: ROLE_REASONS.get(role, "") for role, name in table.roles.items()}
+        self._infer_all()
+        self.last_by = self._window_column() if options.last else None
+        """The column of dates that `--last` counts by."""
+        if self._errors:
+            raise _combined(self._errors)
+        self._join_times()
 
-    def infer(self, column: ColumnStatistics, forced: Kind | None) -> ColumnType | str:
+    def _infer_all(self) -> None:
+        forced = self._forced_kinds()
+        for name in self._table.columns:
+            column = self._table.by_column.get(name)
+            if column and name == self._table.roles.get("order_by"):
+                self.types[name] = self._numeric_type(column, is_forced=True)
+            elif name not in self.reasons:
+                kind = forced.get(name)
+                result = self._infer(column, kind) if column else ColumnType(kind or "number")
+                if isinstance(result, str):
+                    self.reasons[name] = result
+                else:
+                    self.types[name] = result
+
+    def _forced_kinds(self) -> dict[str, Kind]:
+        """The kinds that the options give. With `--ratings`, all other columns are skipped."""
+        forced: dict[str, Kind] = {
+            find_column(name, self._table.columns, f"--{option}"): kind
+            for option, kind in KIND_OPTIONS.items()
+            for name in getattr(self._options, option)
+        }
+        if self._options.ratings is not None:
+            forced = _ratings_kinds(self._table, self._options)
+            others = [name for name in self._table.columns if name not in forced]
+            self.reasons = dict.fromkeys(others, "it is no part of a rating") | self.reasons
+        return forced
+
+    def _infer(self, column: ColumnStatistics, forced: Kind | None) -> ColumnType | str:
         """The column's type, or the reason to skip it. `forced` is a kind from the options."""
         if column.unreadable:
             return "its cells are neither single values, lists of numbers nor images"
         if sizes := column.vector_sizes - {0}:
-            is_even = len(sizes) == 1 and not column.present
-            return (
-                ColumnType("vector", shape=(*sizes,)) if is_even else "its lists differ in length"
-            )
+            if len(sizes) > 1 or column.present:
+                return "its lists differ in length"
+            return ColumnType("vector", shape=(*sizes,))
         if column.holds_images and not forced:
             return ColumnType("image")
         if not column.present:
             return EMPTY
         if forced == "number":
-            return self.numeric_type(column, is_forced=True)
+            return self._numeric_type(column, is_forced=True)
         if forced:
             return _category(column) if forced == "category" else ColumnType(forced)
         if self._is_saved_index(column):
             return "it is a saved index"
-        is_declared = column.name in self._declared.categories
+        is_declared = column.name in self._table.first.metadata.categories
         if not is_declared and (dates := numeric_date_format(column, self._options.missing)):
             return ColumnType("number", dates)
         if why := self._why_identifier(column, is_declared):
             return why
         if _is_numeric(column) and not (is_declared or _is_code(column)):
-            return self.numeric_type(column)
+            return self._numeric_type(column)
         is_told_text = self._options.kind == "text" and len(column.words)
         if is_told_text or (_is_text(column) and not is_declared):
             return ColumnType("text")
@@ -94,51 +131,77 @@ class TypeInference:
             return LIKE_AN_ID
         return _category(column)
 
-    def has_dates(self, column: ColumnStatistics) -> bool:
-        """Whether the column holds dates, even if it is not an input."""
-        if not column.present:
-            return False
-        is_written = _likeliest_type(column) == "date" and _is_numeric(column)
-        return is_written or numeric_date_format(column, self._options.missing) is not None
+    def _window_column(self) -> str:
+        """Chooses and types the dates for `--last`: `--last-by`, `--order-by`, or the only ones."""
+        table, options, order_by = self._table, self._options, self._table.roles.get("order_by")
+        dated = [name for name, column in table.by_column.items() if _has_dates(column, options)]
+        named = options.last_by and find_column(options.last_by, table.columns, "--last-by")
+        kept = match([*options.numbers, *options.categories, *options.text], dated).values()
+        dated = [name for name in dated if name not in kept]
+        if not dated or (named and named not in dated):
+            which = f"{named!r} is not one" if named else f"{table.first.source} has none"
+            raise InputError(f"--last needs a column of dates, and {which}. See `diabolo inspect`.")
+        dated = [name for name in dated if name == (named or order_by)] or dated
+        if len(dated) > 1:
+            message = f"--last could count by any of {listing(dated)}. Choose with --last-by."
+            self._errors.append(DoubtError(message, {"last_by": dated[0]}))
+        name, column = dated[0], table.by_column[dated[0]]
+        if name not in self.types or name == order_by:
+            dates = numeric_date_format(column, options.missing)
+            type_ = dates and ColumnType("number", dates)
+            self.types[name] = type_ or self._numeric_type(column, is_forced=True)
+        return name
 
-    def date_type(self, column: ColumnStatistics) -> ColumnType:
-        """The type of a column that `has_dates`."""
-        spelling = numeric_date_format(column, self._options.missing)
-        return (
-            ColumnType("number", spelling)
-            if spelling
-            else self.numeric_type(column, is_forced=True)
-        )
+    def _join_times(self) -> None:
+        """A column of times belongs to the dates just before it, or to the only dates there are."""
+        types, columns = self.types, self._table.columns
+        days = [name for name, type_ in types.items() if type_.format.whole_days]
+        times = [name for name, type_ in types.items() if type_.format.form == "time"]
+        for time in times:
+            before = columns[max(0, columns.index(time) - 1)]
+            date = days[0] if len(days) == len(times) == 1 else before
+            if date in days and time not in self.reasons:
+                joined = {"time_column": time, "whole_days": False}
+                types[date] = ColumnType("number", types[date].format.model_copy(update=joined))
+                self.reasons[time] = f"it is joined to the dates in {date!r}"
 
-    def numeric_type(self, column: ColumnStatistics, is_forced: bool = False) -> ColumnType:
+    @cached_property
+    def _certain_styles(self) -> set[str]:
+        """The styles that can read some whole column, where the other style cannot."""
+        certain = set()
+        for column, styles in product(self._table.by_column.values(), STYLES.values()):
+            fitting = [style for style in styles if column.style_counts[style] == column.present]
+            certain.update(fitting if len(fitting) == 1 else ())
+        return certain
+
+    def _numeric_type(self, column: ColumnStatistics, is_forced: bool = False) -> ColumnType:
         """The type of a column of numbers, dates or times."""
         value_type = _likeliest_type(column)
         best_count = max(column.style_counts[style] for style in STYLES[value_type])
         styles = [style for style in STYLES[value_type] if column.style_counts[style] == best_count]
         if best_count < column.present:
-            self.errors.append(_invalid_cells_error(column, value_type, styles[0], is_forced))
-            if "missing" not in self.errors[-1].settings:
+            self._errors.append(_invalid_cells_error(column, value_type, styles[0], is_forced))
+            if "missing" not in self._errors[-1].settings:
                 return ColumnType("number")
         style: Any = styles[0] if len(styles) == 1 else self._break_tie(value_type, column)
-        is_date = value_type == "date"
-        spelling = ColumnFormat(
+        is_number, is_date = value_type == "number", value_type == "date"
+        format_ = ColumnFormat(
             form=value_type,
             style=None if value_type == "time" else style,
             unit=column.unit,
             whole_days=is_date and column.whole_days,
             zone=(column.zone or written_zone(column.examples)) if is_date else None,
-            duration=value_type == "number" and column.has_durations,
+            duration=is_number and column.has_durations,
         )
-        return ColumnType(
-            "number", spelling, precise=value_type == "number" and _needs_float64(column)
-        )
+        return ColumnType("number", format_, precise=is_number and _needs_float64(column))
 
     def _break_tie(self, value_type: ValueType, column: ColumnStatistics) -> str | None:
         """Chooses between two styles that can each read the whole column."""
         if chosen := self._options.decimal if value_type == "number" else self._options.date_order:
             return chosen
         certain = [style for style in STYLES[value_type] if style in self._certain_styles]
-        if value_type == "number" and self._separator == "comma" and certain != [","]:
+        separator = self._table.first.read_as.get("separator")
+        if value_type == "number" and separator == "comma" and certain != [","]:
             return "."
         if len(certain) == 1:
             return certain[0]
@@ -150,21 +213,21 @@ class TypeInference:
                 f"{quote(value)} in {place} could have its day or its month first. "
                 "Add --date-order day-first or --date-order month-first."
             )
-            self.errors.append(DoubtError(message, {"date_order": "day-first"}))
-        elif "." not in str(value) or self._separator == "semicolon":
+            self._errors.append(DoubtError(message, {"date_order": "day-first"}))
+        elif "." not in str(value) or separator == "semicolon":
             message = (
                 f"{quote(value)} in {place} could have a decimal mark or a thousands separator. "
                 "Name the decimal mark with --decimal . or --decimal ,"
             )
-            mark = "," if self._separator == "semicolon" else "."
-            self.errors.append(DoubtError(message, {"decimal": mark}))
+            mark = "," if separator == "semicolon" else "."
+            self._errors.append(DoubtError(message, {"decimal": mark}))
         return "." if value_type == "number" else None
 
     def _is_saved_index(self, column: ColumnStatistics) -> bool:
         """In a CSV file, pandas and R leave the index without a heading."""
-        if column.name in self._declared.index:
+        if column.name in self._table.first.metadata.index:
             return True
-        if not (self._has_header and _UNNAMED.fullmatch(column.name)):
+        if not (self._table.first.named and _UNNAMED.fullmatch(column.name)):
             return False
         is_whole = column.type_counts["number"] == column.present and column.whole
         has_row_names = not (len(column.numbers) or _is_text(column)) and column.distinct_share == 1
@@ -179,7 +242,8 @@ class TypeInference:
         steps = np.diff(column.numbers)
         if is_category or len(column.words) or len(steps) < 2:
             return None
-        if self._is_series and TIME_WORDS & set(words) and (steps >= 0).mean() > 0.6:
+        is_series = self._options.sequence or self._options.window
+        if is_series and TIME_WORDS & set(words) and (steps >= 0).mean() > 0.6:
             return "it tells the time of each step"
         is_named = bool(COUNTER_WORDS & set(words)) or column.name in ("column_0", "#")
         counts_from_start = (steps == 1).all() and column.low in (0, 1) and len(steps) >= FEW_VALUES
@@ -188,18 +252,35 @@ class TypeInference:
         return "it is a running clock" if is_running_clock(column) else None
 
 
+def _ratings_kinds(table: TableStatistics, options: DataOptions) -> dict[str, Kind]:
+    """The three inputs: those that `--ratings` names, or else the first that have no other role."""
+    taken = table.non_inputs()
+    free = [name for name in table.columns if name not in taken and name in table.by_column]
+    if options.sequence or options.window or options.kind not in (None, "table"):
+        raise InputError("Ratings are a plain table. Leave out --sequence, --window and --kind.")
+    names = [find_column(name, table.columns, "--ratings") for name in options.ratings or free[:3]]
+    if len(names) != 3 or len(set(names).intersection(free)) != 3:
+        raise InputError(
+            f"Ratings need three columns of a table that have no other role: a row id, a column "
+            f"id and a value. In {table.first.source} those are {listing(names) or 'lacking'}. "
+            "Name them as in --ratings user,item,stars."
+        )
+    return {names[0]: "id", names[1]: "id", names[2]: "number"}
+
+
+def _has_dates(column: ColumnStatistics, options: DataOptions) -> bool:
+    if not column.present:
+        return False
+    is_written = _likeliest_type(column) == "date" and _is_numeric(column)
+    return is_written or numeric_date_format(column, options.missing) is not None
+
+
 def _personal_values(column: ColumnStatistics) -> str | None:
     is_number = column.type_counts["number"] == column.present
     if is_number and max(column.high, -column.low) < 1e6:
         return None  # Too short to name anyone, which spares a wide table the search.
     is_measured = (is_number and not column.whole) or column.type_counts["date"] == column.present
     return personal_values(column.name, column.examples, is_measured)
-
-
-def has_id_name(name: str) -> bool:
-    """Whether the name is like `store_id` or `zip`."""
-    words = name_words(name)
-    return bool(words) and (words[-1] in ID_WORDS or words[0] == "id" or "zip" in words)
 
 
 def _is_named_id(column: ColumnStatistics) -> bool:
@@ -250,7 +331,7 @@ def _invalid_cells_error(
 ) -> DoubtError:
     """The error for cells that are not of the column's type, with settings that would go on."""
     place, value = column.first_invalid[style]
-    # Options part their names with commas, but match them without punctuation.
+    # Options separate names with commas, but match them without punctuation.
     name = fold(column.name) if "," in column.name else column.name
     leave_out = {} if is_forced else {"ignore": [name]}
     if column.type_counts[value_type] == column.present:
@@ -262,29 +343,25 @@ def _invalid_cells_error(
     words = sorted(column.invalid_values[value_type])
     can_be_listed = len(words) <= MAX_INVALID_VALUES and "," not in "".join(words)
     has_digits = any(letter.isdigit() for letter in "".join(words))
-    are_codes = (
-        value_type == "number" and column.whole and (column.distinct <= FEW_VALUES or has_digits)
-    )
+    may_be_codes = value_type == "number" and column.whole and not is_forced
+    are_codes = may_be_codes and (column.distinct <= FEW_VALUES or has_digits)
     settings = {"missing": words} if can_be_listed else leave_out
-    advice = (
-        f", name it with --missing {quote(value)}, "
-        f"or read the column with --categories {quote(name)}"
-    )
     return DoubtError(
-        str(invalid_value_error(place, value, value_type, advice)),
-        {"categories": [name]} if are_codes and not is_forced else settings,
+        f"{quote(value)} in {place} is not a {value_type}. Correct or empty it, name it with "
+        f"--missing {quote(value)}, or read the column with --categories {quote(name)}.",
+        {"categories": [name]} if are_codes else settings,
     )
 
 
-def combine_errors(errors: Sequence[DoubtError]) -> DoubtError:
+def _combined(errors: Sequence[DoubtError]) -> DoubtError:
     """One error that lists them all, with the settings that resolve them all."""
     errors = list({str(error): error for error in errors}.values())
+    if len(errors) == 1:
+        return errors[0]
     settings: dict[str, Any] = {}
     for error in errors:
         for key, value in error.settings.items():
             is_list = isinstance(value, list)
             settings[key] = [*dict.fromkeys(settings.get(key, []) + value)] if is_list else value
-    if len(errors) == 1:
-        return errors[0]
     heading = f"{len(errors):,} things about the columns are in doubt."
     return DoubtError(itemized(heading, [str(error) for error in errors]), settings)

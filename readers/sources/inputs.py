@@ -84,9 +84,8 @@ def _selected(frames: Iterable[Frame], dataset: Dataset, is_test: bool) -> Itera
         if reading.last_by and reading.since is not None and not is_test:
             frame = frame.where(_row_dates(frame, reading.last_by, dataset) > reading.since)
         for name in image_columns:
-            frame = frame.where(
-                ~np.isin(np.arange(len(frame)), list(images.broken_images(frame, name)))
-            )
+            broken = list(images.broken_images(frame, name))
+            frame = frame.where(~np.isin(np.arange(len(frame)), broken))
         if len(frame):
             yield frame
 

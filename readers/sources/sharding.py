@@ -9,6 +9,7 @@ from typing import TypeVar
 from urllib.parse import unquote
 
 import numpy as np
+import pyarrow as pa
 
 from ...schemas.dataset import Dataset
 from ...schemas.errors import InputError
@@ -18,7 +19,6 @@ from ..cells.images import IMAGE_SUFFIXES
 from ..formats import array_files, detection, folders, small_files
 from ..formats.ranges import even_spans
 from ..formats.small_files import join_small_frames
-from ..formats.tables.delimited import pa
 from ..frame import Frame, Origin, ReadHints
 from . import listing
 from .files import read_errors, size_of, suffix

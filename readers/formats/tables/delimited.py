@@ -10,7 +10,6 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice, pairwise, takewhile
 from pathlib import Path
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.csv
@@ -28,9 +27,6 @@ BLOCK_BYTES = 8 << 20
 BLOCK_BYTES_PER_COLUMN = 32 << 10
 """A block of a wide table needs enough rows that the work for each column does not dominate."""
 SCANNED_BYTES = 1 << 20
-
-# On Python 3.10, Arrow would search all the process's objects for a harmless cycle at each block.
-vars(pa.lib)["have_signal_refcycle"] = False
 
 
 MAX_COMMENT_LINES = 10_000
@@ -65,19 +61,12 @@ def frames(path: Path, encoding: str, hints: ReadHints, span: Span | None) -> It
         yield replace(frame, layout=layout)
 
 
-def _block_bytes(columns: int, span: Span | None) -> int:
-    size = min(max(BLOCK_BYTES, columns * BLOCK_BYTES_PER_COLUMN), 4 * BLOCK_BYTES)
-    return max(stop - start for start, stop in even_spans(*span, size)) if span else size
-
-
 def _frames(path: Path, layout: CsvLayout, span: Span | None) -> Iterator[Frame]:
     skipped = 0 if span and span[0] else layout.table.skipped
-    rows_read, last_line = 0, ""
-    if layout.suits_arrow:
-        size = _block_bytes(len(layout.table.names), span)
-        rows_read = yield from _arrow_frames(open_span(path, span), size, layout, skipped)
-        if rows_read is None:
-            return
+    rows_read = (yield from _arrow_frames(path, span, layout, skipped)) if layout.suits_arrow else 0
+    if rows_read is None:
+        return
+    last_line = ""
     text = islice(lines(open_span(path, span), layout.encoding, path), skipped, None)
     rows = layout.dialect.rows(((last_line := line) for line in text), path, skipped)
     if len(layout.table.names) == 1:
@@ -139,11 +128,13 @@ def _starts_alike(start: list[str], encoding: str, known: CsvLayout) -> bool:
 
 
 def _arrow_frames(
-    file: IO[bytes], size: int, layout: CsvLayout, skipped: int
+    path: Path, span: Span | None, layout: CsvLayout, skipped: int
 ) -> Generator[Frame, None, int | None]:
     """Returns None if it read everything, and otherwise how many rows it read."""
+    size = min(max(BLOCK_BYTES, len(layout.table.names) * BLOCK_BYTES_PER_COLUMN), 4 * BLOCK_BYTES)
+    size = max(stop - start for start, stop in even_spans(*span, size)) if span else size
     rows_read = 0
-    with file:
+    with open_span(path, span) as file:
         for number, (block, _) in enumerate(quoted_blocks(file, size)):
             if len(block) >= size + limits.ROW_BYTES:  # It may end within a line.
                 return rows_read
@@ -160,30 +151,21 @@ def _arrow_frames(
 
 
 def parse_block(block: bytes, layout: CsvLayout, skipped_lines: int) -> pa.Table:
-    """Parses whole lines with Arrow, from memory: its threads can deadlock on a Python file."""
-    names = layout.table.names
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(block),
-        pyarrow.csv.ReadOptions(
-            column_names=names,
-            skip_rows=skipped_lines,
-            block_size=max(2 << 20, len(block) // 4),
-            # After a bad row, a pool of one thread can wait on itself for ever.
-            use_threads=pa.cpu_count() > 1 and len(block) > 2 << 20,
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=layout.dialect.separator,
-            quote_char='"' if layout.dialect.quoted else False,
-            newlines_in_values=True,
-            # With one column, an empty line is an empty cell.
-            ignore_empty_lines=len(names) > 1,
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
+    """Parses whole lines to strings, from memory: Arrow's threads can deadlock on a Python file."""
+    names, csv = layout.table.names, pyarrow.csv
+    read = csv.ReadOptions(
+        use_threads=False, block_size=len(block) + 1, skip_rows=skipped_lines, column_names=names
     )
+    parse = csv.ParseOptions(
+        delimiter=layout.dialect.separator,
+        quote_char='"' if layout.dialect.quoted else False,
+        newlines_in_values=True,
+        ignore_empty_lines=len(names) > 1,  # With one column, an empty line is an empty cell.
+    )
+    types = dict.fromkeys(names, pa.string())
+    convert = csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
+    # On Python 3.10, `read_csv` would scan all the process's objects for a cycle at each call.
+    return csv.open_csv(pa.BufferReader(block), read, parse, convert).read_all()
 
 
 def _is_unclosed(last_cell: str, block: bytes) -> bool:
@@ -223,7 +205,7 @@ def _sample(
         numbered = list(sample_rows(start[comments:], dialect, comments))
         body = ColumnSample.of([row for _, row in numbered], hints.missing)
         if (body.width > 1 or body.numeric) and not body.has_hashes:
-            return dialect, _with_header(start[:comments], numbered, dialect, body, hints)
+            return dialect, _with_header(start[:comments], numbered, dialect, hints)
     sample = start[skipped : skipped + SAMPLE_ROWS]
     dialect = detect_dialect(sample, path, hints)
     return dialect, list(sample_rows(sample, dialect, skipped))
@@ -234,15 +216,12 @@ def _is_comment(line: str) -> bool:
 
 
 def _with_header(
-    comments: list[str],
-    numbered: list[NumberedRow],
-    dialect: Dialect,
-    body: ColumnSample,
-    hints: ReadHints,
+    comments: list[str], numbered: list[NumberedRow], dialect: Dialect, hints: ReadHints
 ) -> list[NumberedRow]:
     """The last comment may be the header, as NumPy writes it, or a row that starts with `#`."""
     index = max((index for index, line in enumerate(comments) if line.strip()), default=0)
     line, rows = comments[index], [row for _, row in numbered]
+    body = ColumnSample.of(rows, hints.missing)
     # `# a,b` has a comment's mark. `#,a`, `# of a,b` and `% a,b` have a heading's own.
     first_cell = line.split(dialect.separator)[0]
     has_mark = dialect.separator == " " or re.match(r"#+ (?!of )", first_cell) is not None
@@ -256,7 +235,5 @@ def _with_header(
     if has_mark and (is_sentence or len(filled(row)) > body.width or body.coverage(row) < 1):
         return numbered
     # Where all cells are words, the row below may only seem to be a header.
-    has_header_below = (has_mark or bool(body.numeric)) and is_header(
-        rows[0], rows[1:], ReadHints()
-    )
+    has_header_below = (has_mark or body.numeric) and is_header(rows[0], rows[1:], ReadHints())
     return [*found, *numbered] if is_header(row, rows, hints) and not has_header_below else numbered

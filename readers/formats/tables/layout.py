@@ -16,7 +16,7 @@ from ...cells import arrow
 from ...cells.arrow import compute
 from ...frame import Frame, ReadHints
 from ...names import column_names, is_positional, match
-from . import titles
+from . import header_detection
 from .footers import MAX_NOTE_ROWS, rows_before_notes, without_footer
 from .header_detection import ColumnSample, NumberedRow, Row, filled, is_header
 
@@ -91,13 +91,11 @@ class TableLayout:
         width, named = len(self.names), len(self.names)
         while self.header and named and is_positional(self.names[named - 1]):
             named -= 1
-        padding = RowPadder(width, named, bool(self.header) and has_separators, source)
+        padder = RowPadder(width, named, bool(self.header) and has_separators, source)
         data = ((line, row) for line, row in rows if len(row) == width or self._is_ragged(row))
         chunks = limits.chunked(data, limits.batch_rows(width), lambda r: len("".join(r[1])))
         for chunk, following in pairwise(chain(chunks, [[]])):
-            padded = (
-                padding.pad(chunk) if following else padding.pad_last(chunk, ends_within_line())
-            )
+            padded = padder.pad(chunk) if following else padder.pad_last(chunk, ends_within_line())
             if columns := [pa.array(cells, pa.string()) for cells in zip(*padded, strict=True)]:
                 yield self.frame(columns, read_as)
 
@@ -161,7 +159,7 @@ def find_layout(
         index = next(index for index, row in enumerate(rows) if filled(row))
         has_header = is_header(rows[index], rows[index + 1 :], hints)
     else:
-        index, has_header = titles.header_index(rows, body, hints)
+        index, has_header = header_detection.header_index(rows, body, hints)
     above = numbered[index - 1][0] if index else numbered[0][0] - 1 - _line_ends(rows[0])
     if not has_header:
         return TableLayout(column_names([""] * body.width), None, above, above, body)
@@ -171,13 +169,11 @@ def find_layout(
     cells = [*header, *[""] * (body.width - len(header))]
     if len(header) == body.width - 1 and body.width - 1 in body.used:
         cells = ["", *header]  # R leaves its row names without a heading.
-    units = titles.unit_rows(header, below, body)
-    if units and titles.names_the_index(header, below[units - 1], body):
+    units = header_detection.unit_rows(header, below, body)
+    if units and header_detection.names_the_index(header, below[units - 1], body):
         cells[0] = below[units - 1][0]
-    body = replace(body, width=len(cells))
-    return TableLayout(
-        column_names(cells), header, numbered[index + units][0], above, body, units > 0
-    )
+    body, skipped = replace(body, width=len(cells)), numbered[index + units][0]
+    return TableLayout(column_names(cells), header, skipped, above, body, has_units=units > 0)
 
 
 def _line_ends(row: Row) -> int:
