@@ -14,7 +14,7 @@ from sklearn.datasets import load_breast_cancer
 from diabolo import pipeline, readers
 from diabolo.serving import Client, load
 from diabolo.serving.local import LocalVersion
-from diabolo.serving.search.results import Neighbours, Wanted
+from diabolo.serving.search.hamming import HammingIndex
 
 from ..support.harness import DIABOLO, ROOT, Row, timed
 from ..support.mnist import mnist_files, pixels
@@ -160,10 +160,8 @@ def _search_among_random_hashes(bits, queries=1000, k=10):
     hashes = np.random.default_rng(0).integers(0, 256, (MANY_ROWS + queries, bits // 8), np.uint8)
     bare = faiss.IndexBinaryFlat(bits)
     bare.add(hashes[queries:])
-    index = Neighbours(readers.Batch({"hash": hashes[queries:]}))
-    ours = best_of_three(
-        lambda: list(index.of(readers.Batch({"hash": hashes[:queries]}), Wanted(k)))
-    )
+    index = HammingIndex(hashes[queries:])
+    ours = best_of_three(lambda: index.search(hashes[:queries], k))
     theirs = best_of_three(lambda: bare.search(hashes[:queries], k))
     return Row(f"search, {queries:,} queries of {bits} bits", "s", ours, {"bare Faiss": theirs})
 
