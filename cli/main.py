@@ -30,6 +30,7 @@ app.add_typer(kubeflow.app, name="kubeflow", rich_help_panel="Scale out")
 
 
 def main() -> None:
+    """The console script. A `DiaboloError` ends it with a message and no traceback."""
     own_the_process()
     try:
         app()

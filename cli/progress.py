@@ -9,6 +9,8 @@ from .console import messages
 
 
 class RunProgress(Watcher):
+    """Shows a run's steps on standard error, while its `display` is entered."""
+
     def __init__(self) -> None:
         self.display = Progress(
             SpinnerColumn(),

@@ -15,7 +15,7 @@ from ..schemas.queries import without_password
 from .options import Assignments
 from .settings_options import Command, Option, with_options
 
-_DATA = typer.Argument(metavar="[DATA]", help="A file, a folder or a glob.")
+_DATA = typer.Argument(metavar="data", help="A file, a folder or a glob.")
 _FILE = typer.Option("--config", metavar="FILE", help="Settings in YAML. Options win over them.")
 _SOURCES = {
     "data": Option(Annotated[str | None, _DATA]),

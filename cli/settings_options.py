@@ -4,20 +4,20 @@ A field gives its option's name, type and default, and its docstring is the help
 annotation adds what only the command line needs.
 """
 
-import ast
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from itertools import pairwise
+from dataclasses import is_dataclass
 from types import UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 import typer
 
-from ..schemas.base import Flag
+from ..schemas.base import Flag, field_docstrings
 from ..schemas.config import RunConfig
 from ..schemas.data_options import DataOptions
 from ..schemas.goals import GOALS
+from ..schemas.model_options import ModelOptions
 
 Command = Callable[..., None]
 
@@ -45,22 +45,23 @@ def options_of(
     """The options of a settings class, by field.
 
     Args:
-        settings: A Pydantic model or a dataclass.
+        settings: A Pydantic model or a dataclass. Only the fields in its own body count.
         names: The fields to make options of. By default, all that have a default.
         panel: The heading under which `--help` lists them.
         choices: By field, the values to list in its help, where its type does not give them.
         gflags: Spell them as TF Serving does: `--enable_batching` and `--noenable_batching`.
     """
-    fields, options = _fields(settings), {}
-    for name in names or fields:
-        annotation, default, text = fields[name]
-        kind, flag, values = _unwrap(annotation)
+    docstrings, options = field_docstrings(settings), {}
+    defaults = vars(settings() if is_dataclass(settings) else settings.model_construct())
+    for name in names or defaults:
+        default, text = defaults[name], docstrings[name]
+        kind, flag, values = _unwrap(settings.__annotations__[name])
         if values := (choices or {}).get(name, values):
             text += f" One of {', '.join(map(repr, values))}."
         declared = typer.Option(
             *(flag.names or _spelling(name, kind, default, gflags)).split(),
             metavar=flag.metavar or METAVARS.get(kind, name.upper()),
-            help=" ".join(text.split()),
+            help=text,
             show_default=str(default) if default else False,
             rich_help_panel=flag.panel or panel,
             min=flag.min,
@@ -102,27 +103,6 @@ def with_options(
     return decorate
 
 
-def _fields(settings: Any) -> dict[str, tuple[Any, Any, str]]:
-    """The annotation, default and docstring of each field that has a default."""
-    if hasattr(settings, "model_fields"):
-        return {
-            name: (field.rebuild_annotation(), field.default, field.description)
-            for name, field in settings.model_fields.items()
-            if not field.is_required()
-        }
-    # A field's docstring exists only in the source, where Pydantic reads it too.
-    source: Any = ast.parse(inspect.getsource(settings)).body[0]
-    docstrings = {
-        field.target.id: text.value.value
-        for field, text in pairwise(source.body)
-        if type(text) is ast.Expr
-    }
-    return {
-        name: (settings.__annotations__[name], default, docstrings[name])
-        for name, default in vars(settings()).items()
-    }
-
-
 def _unwrap(annotation: Any) -> tuple[Any, Flag, tuple[str, ...]]:
     """An annotation's plain type, its `Flag`, and its values if it is a `Literal`."""
     flag = Flag()
@@ -145,9 +125,9 @@ def _spelling(name: str, kind: type, default: Any, gflags: bool) -> str:
 WORKSPACE = options_of(RunConfig, ["workspace"])
 PUSH = options_of(RunConfig, ["name", "force", "fresh", "push_to", "pipeline_root", "beam"])
 MODEL = options_of(
-    RunConfig,
+    ModelOptions,
     ["goal", "model", "code_size", "bits", "clean", "false_alarm_rate"],
     panel="Model",
     choices={"goal": GOALS},
-) | options_of(RunConfig, ["epochs", "time_budget", "tune", "device", "seed"], panel="Training")
+) | options_of(ModelOptions, ["epochs", "time_budget", "tune", "device", "seed"], panel="Training")
 DATA = options_of(DataOptions, panel="Data")

@@ -1,7 +1,9 @@
 """Prints settings.md from the config's own schema: `python docs/settings.py > docs/settings.md`."""
 
+from diabolo.schemas.base import field_docstrings
 from diabolo.schemas.config import RunConfig
 from diabolo.schemas.data_options import DataOptions
+from diabolo.schemas.goals import GOALS
 from diabolo.schemas.model_options import ModelOptions
 
 INTRODUCTION = """\
@@ -22,20 +24,21 @@ body: {tied: true}    # or: --set body.tied=true
 """
 
 
-def section(title, names):
+def section(title, settings):
     rows = [f"\n## {title}\n\n| setting | default | meaning |\n| --- | --- | --- |"]
-    for name in names:
-        field = RunConfig.model_fields[name]
+    for name, meaning in field_docstrings(settings).items():
+        field = settings.model_fields[name]
         unset = field.is_required() or field.default in (None, (), {})
         default = "" if unset else f"`{str(field.default).lower()}`"
-        rows.append(f"| `{name}` | {default} | {' '.join(field.description.split())} |")
+        if name == "goal":
+            meaning += f" One of {', '.join(f'`{goal}`' for goal in GOALS)}."
+        rows.append(f"| `{name}` | {default} | {meaning} |")
     return "\n".join(rows) + "\n"
 
 
 def page():
-    data, model = list(DataOptions.model_fields), list(ModelOptions.model_fields)
-    rest = [name for name in RunConfig.model_fields if name not in data + model]
-    return INTRODUCTION + section("Data", data) + section("Model", model) + section("Run", rest)
+    sections = {"Data": DataOptions, "Model": ModelOptions, "Run": RunConfig}
+    return INTRODUCTION + "".join(section(*item) for item in sections.items())
 
 
 if __name__ == "__main__":

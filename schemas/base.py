@@ -1,7 +1,12 @@
 """The base class of the schemas, and the annotations that their fields share."""
 
+import ast
+import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -13,11 +18,7 @@ class Schema(BaseModel):
     """Immutable, and strict about unknown keys so that a misspelt setting is an error."""
 
     model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
-        defer_build=True,
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True
     )
 
     def only(self, part: type[Part]) -> Part:
@@ -40,6 +41,22 @@ class Flag:
     min: float | None = None
     max: float | None = None
     envvar: str | None = None
+
+
+@cache
+def field_docstrings(owner: type) -> dict[str, str]:
+    """The docstring of each field that a class itself declares, on one line.
+
+    They exist only in the source. Pydantic can read them too, but not for a dataclass, and doing
+    so for every schema would take a fifth of the command's time to start.
+    """
+    module: Any = ast.parse(inspect.getsource(sys.modules[owner.__module__]))
+    (body,) = [node.body for node in module.body if getattr(node, "name", "") == owner.__name__]
+    return {
+        field.target.id: " ".join(text.value.value.split())
+        for field, text in pairwise(body)
+        if type(field) is ast.AnnAssign and type(text) is ast.Expr
+    }
 
 
 def _listed(value: Any) -> Any:

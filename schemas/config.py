@@ -14,6 +14,7 @@ from .errors import InputError
 from .model_options import ModelOptions
 from .places import DEFAULT_NAME, DEFAULT_WORKSPACE, checked_name, in_store
 from .settings_text import MAX_DEPTH, parse_settings, read_settings
+from .slots.presets import RATINGS
 
 
 def _checked_location(where: str) -> str:
@@ -62,10 +63,10 @@ class RunConfig(ModelOptions, DataOptions):
     def _ratings_go_with_dual(cls, settings: dict[str, Any]) -> dict[str, Any]:
         """The setting `ratings` and the preset `dual` each imply the other."""
         presets = TypeAdapter(Names).validate_python(settings.get("model", ()))
-        if "dual" in presets:
+        if RATINGS in presets:
             return settings | {"ratings": settings.get("ratings") or ()}
         if settings.get("ratings") is not None:
-            return settings | {"model": ("dual", *presets)}
+            return settings | {"model": (RATINGS, *presets)}
         return settings
 
 

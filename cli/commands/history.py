@@ -9,6 +9,7 @@ import typer
 from rich import filesize
 from rich.table import Table
 
+from ...pipeline.callbacks import Watcher
 from ...schemas.config import RunConfig
 from ...schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ...storage.workspace import Workspace
@@ -16,11 +17,15 @@ from ..console import messages, plain, print_json, print_result, print_titled, r
 from ..options import Json, Name, PushTo, WorkspacePath
 
 if TYPE_CHECKING:
-    from ...pipeline.callbacks import Watcher
     from ...pipeline.history.runs import Run
 
 WORKSPACE = Path(DEFAULT_WORKSPACE)
 DIGEST_LENGTH = 12
+
+
+class _Announcer(Watcher):
+    def started(self, step: str) -> None:
+        messages.print(step)
 
 
 def runs(
@@ -47,9 +52,7 @@ def runs(
 def lineage(
     workspace: WorkspacePath = WORKSPACE,
     name: Name = DEFAULT_NAME,
-    version: Annotated[
-        int | None, typer.Option(help="A version. By default, the served one.")
-    ] = None,
+    version: Annotated[int | None, typer.Option(help="By default, the served one.")] = None,
     push_to: PushTo = None,
     as_json: Json = False,
 ) -> None:
@@ -85,7 +88,7 @@ def rollback(
     """Serve an earlier model again, as a new version. Nothing is deleted."""
     from ...pipeline.history.rollback import rollback as roll_back
 
-    done = roll_back(Workspace(workspace, push_to), name, to, _announcer())
+    done = roll_back(Workspace(workspace, push_to), name, to, _Announcer())
     text = f"Version {done.version} now serves the model of version {done.restores}."
     print_result(as_json, done.model_dump(), text)
 
@@ -98,20 +101,10 @@ def clean(
     """Free the intermediate artifacts. Versions, indexes, reports and the history stay."""
     from ...pipeline.history import cleaning
 
-    done = cleaning.clean(Workspace(workspace), dry_run, _announcer())
+    done = cleaning.clean(Workspace(workspace), dry_run, _Announcer())
     total = f"{filesize.decimal(done.bytes)} in {len(done.folders)} folders."
     lines = [*map(str, done.folders), f"Would free {total}"] if dry_run else [f"Freed {total}"]
     print_result(as_json, done.model_dump(mode="json"), "\n".join(lines))
-
-
-def _announcer() -> "Watcher":
-    from ...pipeline.callbacks import Watcher
-
-    class Announcer(Watcher):
-        def started(self, step: str) -> None:
-            messages.print(step)
-
-    return Announcer()
 
 
 def _cells(run: "Run") -> list[str]:

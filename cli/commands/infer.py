@@ -1,5 +1,6 @@
 """`diabolo encode`, `hash`, `score`, `reconstruct` and `sample`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,7 +33,6 @@ def _command(signature: str, summary: str) -> Command:
         as_json: Json = False,
     ) -> None:
         from ...readers.writing.overwriting import check_inference_output
-        from ...serving.batch.inference import open_model, write_predictions
 
         check_inference_output(output, source.workspace, data)
         with lean_tensorflow(), reporting_drift() as drifted:
@@ -41,10 +41,7 @@ def _command(signature: str, summary: str) -> Command:
 
                 written = write_shards(source, signature, data, output, beam)
             else:
-                with row_counter() as counted, open_model(source) as model:
-                    written = model.with_version(
-                        lambda v: write_predictions(v, signature, counted(v.batches(data)), output)
-                    )
+                written = _write(source, signature, lambda version: version.batches(data), output)
         _report(written, source, output, as_json, moved=drifted)
 
     command.__name__, command.__doc__ = signature, summary
@@ -67,17 +64,22 @@ def sample(
 ) -> None:
     """Write new rows, from a model that generates."""
     from ...readers.writing.overwriting import check_inference_output
-    from ...serving.batch.inference import open_model, write_predictions
     from ...serving.pinned import seed_batches
 
     check_inference_output(output, source.workspace)
-    with lean_tensorflow(), row_counter() as counted, open_model(source) as model:
-        written = model.with_version(
-            lambda v: write_predictions(
-                v, signatures.SAMPLE, counted(seed_batches(count, seed)), output
-            )
-        )
+    with lean_tensorflow():
+        written = _write(source, signatures.SAMPLE, lambda _: seed_batches(count, seed), output)
     _report(written, source, output, as_json)
+
+
+def _write(source: ModelSource, signature: str, inputs: Callable[..., Any], output: Path) -> Any:
+    """`inputs` gives the batches for the version that it is called with."""
+    from ...serving.batch.inference import open_model, write_predictions
+
+    with row_counter() as counted, open_model(source) as model:
+        return model.with_version(
+            lambda version: write_predictions(version, signature, counted(inputs(version)), output)
+        )
 
 
 def _report(written: Any, source: ModelSource, output: Path, as_json: bool, **more: Any) -> None:

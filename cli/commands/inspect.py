@@ -1,17 +1,19 @@
 """`diabolo inspect`."""
 
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
 from rich.table import Table
 
-from ... import readers
 from ...schemas.config import RunConfig
 from ...schemas.data_options import DataOptions
-from ...schemas.results.inspection import FeatureSummary, Inspection
 from ..console import plain, print_json, results
 from ..options import Json
 from ..settings import with_settings
 from ..settings_options import DATA
+
+if TYPE_CHECKING:
+    from ...schemas.results.inspection import FeatureSummary, Inspection
 
 MAX_FEATURES = 60
 MAX_LABELS = 12
@@ -20,6 +22,8 @@ MAX_LABELS = 12
 @with_settings(DATA)
 def inspect(config: RunConfig, as_json: Json = False) -> None:
     """Show what a run would make of the data."""
+    from ... import readers
+
     inspection = readers.inspect(config.only(DataOptions))
     if as_json:
         print_json(inspection.model_dump(exclude_defaults=True))
@@ -27,7 +31,7 @@ def inspect(config: RunConfig, as_json: Json = False) -> None:
         _print_inspection(inspection)
 
 
-def _print_inspection(inspection: Inspection) -> None:
+def _print_inspection(inspection: "Inspection") -> None:
     results.print(
         f"{_count(inspection.rows, 'row')}, {_count(len(inspection.features), 'feature')}",
         style="bold",
@@ -62,7 +66,7 @@ def _count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _detail(feature: FeatureSummary) -> str:
+def _detail(feature: "FeatureSummary") -> str:
     if feature.mean is not None and feature.date:
         return f"mean {(datetime(1970, 1, 1) + timedelta(seconds=feature.mean)).date()}"
     if feature.mean is not None:

@@ -16,7 +16,7 @@ from ..settings_options import DATA, MODEL, PUSH, WORKSPACE
 def run(config: RunConfig, as_json: Json = False) -> None:
     """Train a model, check it against PCA, and push it for serving."""
     if not Cluster.of_environment().is_chief:
-        _lend_devices(config)
+        _run_worker(config)
         return
     from ...pipeline import run_config
     from ..progress import RunProgress
@@ -38,8 +38,8 @@ def run(config: RunConfig, as_json: Json = False) -> None:
         raise typer.Exit(RefusedError.exit_status)
 
 
-def _lend_devices(config: RunConfig) -> None:
-    """Every machine runs the same command. All but the chief only take its training steps."""
+def _run_worker(config: RunConfig) -> None:
+    """Every machine runs the same command. All but the chief only run its training steps."""
     prepare_for_tensorflow(config.model_dump_json())
     from ...models.training.distributed.workers import work
 

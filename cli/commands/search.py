@@ -1,16 +1,14 @@
 """`diabolo index` and `diabolo search`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ...schemas.errors import InputError
-from ...schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ...schemas.serving_options import ModelSource, SearchOptions
 from ..console import print_result
 from ..inference import lean_tensorflow, reporting_drift, row_counter
-from ..options import Data, Json, Name, Output, WorkspacePath
+from ..options import Data, Json, Output
 from ..settings_options import options_of, with_options
 
 
@@ -31,15 +29,15 @@ def index(source: ModelSource, data: Data, as_json: Json = False) -> None:
 
 
 @with_options("options", SearchOptions, options_of(SearchOptions))
+@with_options("source", ModelSource, options_of(ModelSource, ["workspace", "name"]))
 def search(
+    source: ModelSource,
     options: SearchOptions,
     output: Output,
     queries: Annotated[str | None, typer.Argument(help="A file, a folder or a glob.")] = None,
     duplicates: Annotated[
         bool, typer.Option("--duplicates", help="Find near-duplicates among the indexed rows.")
     ] = False,
-    workspace: WorkspacePath = Path(DEFAULT_WORKSPACE),
-    name: Name = DEFAULT_NAME,
     as_json: Json = False,
 ) -> None:
     """Find the indexed rows that are nearest to each query."""
@@ -51,8 +49,8 @@ def search(
         raise InputError("Give either QUERIES or --duplicates.")
     if not duplicates and options.max_matches is None and output.suffix.lower() == ".npy":
         raise InputError("A .npy file has k matches for each query. Give -k, or write a .csv.")
-    check_inference_output(output, workspace, queries)
-    index = Index(workspace, name)
+    check_inference_output(output, source.workspace, queries)
+    index = Index(source.workspace, source.name)
     with lean_tensorflow(), reporting_drift() as drifted, row_counter() as counted:
         if queries is None:
             matches = index.stream_duplicates(options)
@@ -63,6 +61,6 @@ def search(
     summary = {"output": str(output), "queries": count, "index": record.model_dump()}
     text = (
         f"Wrote the matches of {count:,} rows among {record.rows:,} to {output}, with version "
-        f"{record.version} of {name}."
+        f"{record.version} of {source.name}."
     )
     print_result(as_json, {**summary, "moved": drifted}, text)

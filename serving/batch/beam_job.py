@@ -18,7 +18,8 @@ from ...schemas.serving_options import ModelSource
 from ..pinned import ModelVersion
 from .inference import WriteSummary, open_model, write_predictions
 
-SHARDS, ERROR = "shards", "error"
+OUTPUT, ERROR = "output", "error"
+"""In the scratch folder, which the workers share with the command."""
 
 
 def write_shards(
@@ -29,32 +30,29 @@ def write_shards(
     with open_model(source) as model:
         number, manifest = model.with_version(lambda version: (version.number, version.manifest))
     pinned = replace(source, workspace=source.workspace.absolute(), version=number)
-    pieces = list(enumerate(readers.scoring_shards(data, manifest.dataset)))
+    shards = list(enumerate(readers.scoring_shards(data, manifest.dataset)))
 
-    with tempfile.TemporaryDirectory(dir=output.absolute().parent, prefix=".") as scratch:
-        shards, rows, error_file = (Path(scratch, name) for name in (SHARDS, "rows", ERROR))
-        shards.mkdir()
+    with tempfile.TemporaryDirectory(dir=output.absolute().parent, prefix=".") as folder:
+        scratch = Path(folder)
+        (scratch / OUTPUT).mkdir()
+        write = beam.Map(_write_shard, pinned, signature, output.suffix, scratch)
         try:
-            with beam.Pipeline(options=PipelineOptions([LOCAL_RUNNER, *beam_options])) as job:
-                _ = (
-                    job
-                    | beam.Create(pieces)
-                    | beam.Map(_write_shard, pinned, signature, output.suffix, Path(scratch))
-                    | beam.CombineGlobally(sum)
-                    | beam.Map(lambda total: rows.write_text(str(total)))
-                )
+            with beam.Pipeline(options=PipelineOptions([LOCAL_RUNNER, *beam_options])) as pipeline:
+                _ = pipeline | beam.Create(shards) | write
         except Exception as error:
-            if error_file.exists():
-                raise InputError(error_file.read_text(encoding="utf-8")) from error
+            if (scratch / ERROR).exists():
+                raise InputError((scratch / ERROR).read_text(encoding="utf-8")) from error
             raise
         if output.exists():
-            output.rename(Path(scratch, "replaced"))
-        shards.rename(output)
-        watch = Watch(manifest)
-        for counts in Path(scratch).glob("*.npy"):
-            watch.counts += np.load(counts)
-        watch.warn()
-        return WriteSummary(int(rows.read_text()), number, manifest.digest)
+            output.rename(scratch / "replaced")
+        (scratch / OUTPUT).rename(output)
+        rows, monitor = 0, Watch(manifest)
+        for file in scratch.glob("*.npz"):
+            with np.load(file) as totals:
+                rows += int(totals["rows"])
+                monitor.counts += totals["counts"]
+        monitor.warn()
+        return WriteSummary(rows, number, manifest.digest)
 
 
 _open_once = cache(open_model)
@@ -62,20 +60,18 @@ _open_once = cache(open_model)
 
 def _write_shard(
     work: tuple[int, readers.Shard], source: ModelSource, signature: str, suffix: str, scratch: Path
-) -> int:
-    number, piece = work
+) -> None:
+    """Writes one file of the output, and beside it the counts of rows and for the drift monitor."""
+    number, shard = work
 
-    def job(version: ModelVersion) -> WriteSummary:
-        watch = Watch(version.manifest)
-        batches = watch.counting(readers.read_scoring_shard(piece, version.manifest.dataset))
-        shard = scratch / SHARDS / f"part-{number:06}{suffix}"
-        written = write_predictions(version, signature, batches, shard)
-        np.save(scratch / f"{number}.npy", watch.counts)
-        return written
+    def job(version: ModelVersion) -> None:
+        monitor, path = Watch(version.manifest), scratch / OUTPUT / f"part-{number:06}{suffix}"
+        batches = monitor.counting(readers.read_scoring_shard(shard, version.manifest.dataset))
+        rows = write_predictions(version, signature, batches, path).rows
+        np.savez(scratch / f"{number}.npz", rows=rows, counts=monitor.counts)
 
     try:
-        # The command has verified the checksums already.
-        return _open_once(source, verify=False).with_version(job).rows
+        _open_once(source, verify=False).with_version(job)  # The command has verified it already.
     except InputError as error:
         # Runners bury a worker's exception in one of their own.
         (scratch / ERROR).write_text(str(error), encoding="utf-8")

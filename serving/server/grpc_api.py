@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 import grpc
+from google.protobuf import descriptor_pool
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
-from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import DecodeError
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
@@ -57,7 +57,8 @@ class GrpcApi:
         if with_health:
             health_pb2_grpc.add_HealthServicer_to_server(self.health, server)
             names.append(health.SERVICE_NAME)
-        reflection.enable_server_reflection(names, server, _descriptor_pool(services))
+        _describe_services(services)
+        reflection.enable_server_reflection(names, server)
 
     async def _predict(self, request: Any) -> Any:
         spec = request.model_spec
@@ -119,30 +120,18 @@ def _filter_outputs(names: list[str], output_filter: list[str]) -> list[str]:
     return output_filter or names
 
 
-def _descriptor_pool(services: dict[str, dict[str, tuple[Any, Any]]]) -> Any:
-    """Describes the services to clients such as grpcurl.
+def _describe_services(services: dict[str, dict[str, tuple[Any, Any]]]) -> None:
+    """Registers the services' descriptors, which reflection gives to clients such as grpcurl.
 
     TF Serving's own modules for the two services cannot be imported under protobuf 4 and later, so
     their descriptors are built here from its messages.
     """
-    pool, added = DescriptorPool(), set()
-
-    def add(file: Any) -> str:
-        if file.name not in added:
-            added.add(file.name)
-            for dependency in file.dependencies:
-                add(dependency)
-            pool.AddSerializedFile(file.serialized_pb)
-        return file.name
-
-    add(health_pb2.DESCRIPTOR)
     file = FileDescriptorProto(name="diabolo/services.proto", package=PACKAGE, syntax="proto3")
-    file.dependency.extend(add(module.DESCRIPTOR) for module in MESSAGE_FILES)
+    file.dependency.extend(module.DESCRIPTOR.name for module in MESSAGE_FILES)
     for name, methods in services.items():
         service = file.service.add(name=name)
         for method, (_, request_type) in methods.items():
             request = f".{PACKAGE}.{request_type.DESCRIPTOR.name}"
             response = request.replace("Request", "Response")
             service.method.add(name=method, input_type=request, output_type=response)
-    pool.AddSerializedFile(file.SerializeToString())
-    return pool
+    descriptor_pool.Default().AddSerializedFile(file.SerializeToString())

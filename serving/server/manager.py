@@ -15,7 +15,7 @@ from ..errors import DamagedModelError, ServingError
 from ..integrity import verify_checksums
 from ..limits import max_batch_rows
 from ..saved_model import SavedModel
-from .batch_scheduler import BatchScheduler
+from .batching import BatchScheduler
 from .settings import ServerConfig
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""The model server: starts it, keeps it up to date, and drains it on a signal."""
+"""Starts the model server, keeps its models up to date, and drains it on a signal."""
 
 import asyncio
 import gc

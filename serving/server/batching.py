@@ -2,23 +2,24 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 from grpc import StatusCode
 
 from .. import limits
 from ..errors import ServingError, invalid_argument
 from ..saved_model import Signature
-from ..tensors import Tensors, size_in_bytes
-from .batch_runner import BatchRunner, Task, shared_rows
+from ..tensors import Tensors, concatenate, size_in_bytes, split_rows
 from .metrics import BATCH_ROWS
 from .settings import BatchingConfig
 
 # gRPC hands over one request at a time, so batches that started at once would stay tiny.
 ENOUGH_REQUESTS = 32
 ENOUGH_ROWS = 64
-SECONDS_PER_EXPECTED_REQUEST = 0.0005
+SECONDS_PER_REQUEST = 0.0005
 
 
 @dataclass
@@ -26,22 +27,28 @@ class _Batch:
     signature: Signature
     expected: int
     """It starts on reaching this many requests."""
-    tasks: dict[asyncio.Future[Tensors], Task] = field(default_factory=dict)
-    """By the future that gets the task's outputs."""
+    tasks: dict[asyncio.Future[Tensors], Tensors] = field(default_factory=dict)
+    """Each request's inputs, by the future that gets its outputs."""
     rows: int = 0
     size: int = 0
     ready: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class BatchScheduler:
-    """A batch waits briefly for as many requests as were last under way together.
+    """Merges one servable's requests into batches, and runs them on threads.
 
-    So a lone client never waits. After that it still takes requests, until a thread is free for it.
+    A batch waits briefly for as many requests as were last under way together, so a lone client
+    never waits. After that it still takes requests, until a thread is free for it.
+
+    Args:
+        config: The batching parameters.
+        max_rows: The most rows to run at a time. It is None for a model that is not known to
+            answer each row without regard to the others, which only a strict config batches.
     """
 
     def __init__(self, config: BatchingConfig, max_rows: int | None) -> None:
         self._config = config
-        self._runner = BatchRunner(config.strict, max_rows)
+        self._max_rows = max_rows
         self._threads = asyncio.Semaphore(config.num_batch_threads)
         self._open: dict[Hashable, _Batch] = {}
         self._running: set[asyncio.Task[None]] = set()
@@ -52,22 +59,22 @@ class BatchScheduler:
 
     def submit(self, signature: Signature, inputs: Tensors) -> asyncio.Future[Tensors]:
         """Queues one request. The future gets its outputs, or its error."""
-        rows = shared_rows(inputs)
+        rows = _shared_rows(inputs)
         if self._config.strict:
             self._check_strictly(rows)
         if self._waiting_bytes > limits.MAX_QUEUED_BYTES:
             raise _queue_full()
-        task, key = Task(inputs, rows or 0), None
-        if rows and self._runner.merges:
+        rows, key = rows or 0, None
+        if rows and (self._config.strict or self._max_rows):
             key = (signature, *[inputs[name].shape[1:] for name in signature.input_dtypes])
         batch = self._open.get(key)
-        if batch is None or batch.rows + task.rows > self._config.max_batch_size:
+        if batch is None or batch.rows + rows > self._config.max_batch_size:
             batch = self._enqueue(key, signature)
 
         size = size_in_bytes(inputs)
         future = asyncio.get_running_loop().create_future()
-        batch.tasks[future] = task
-        batch.rows += task.rows
+        batch.tasks[future] = inputs
+        batch.rows += rows
         batch.size += size
         self._waiting_bytes += size
         self._in_flight[signature] += 1
@@ -114,9 +121,7 @@ class BatchScheduler:
         loop = asyncio.get_running_loop()
         if not batch.ready.is_set():
             timeout = self._config.batch_timeout_micros / 1e6
-            loop.call_later(
-                timeout or batch.expected * SECONDS_PER_EXPECTED_REQUEST, batch.ready.set
-            )
+            loop.call_later(timeout or batch.expected * SECONDS_PER_REQUEST, batch.ready.set)
             await batch.ready.wait()
         async with self._threads:
             if self._open.get(key) is batch:
@@ -126,9 +131,7 @@ class BatchScheduler:
             BATCH_ROWS.observe(batch.rows)
             # A future that is done already is one whose client gave up.
             live = {future: task for future, task in batch.tasks.items() if not future.done()}
-            outcomes = await loop.run_in_executor(
-                None, self._runner.run, batch.signature, list(live.values())
-            )
+            outcomes = await loop.run_in_executor(None, self._run, batch.signature, *live.values())
         self._last_concurrency[batch.signature] = self._in_flight[batch.signature]
         self._in_flight[batch.signature] -= len(batch.tasks)
         for future, outcome in zip(live, outcomes, strict=True):
@@ -138,6 +141,47 @@ class BatchScheduler:
                 future.set_exception(outcome)
             else:
                 future.set_result(outcome)
+
+    def _run(self, signature: Signature, *tasks: Tensors) -> Sequence[Tensors | Exception]:
+        """Each task's outputs or error. If the batch fails, each runs alone to find the bad one."""
+        if len(tasks) > 1:
+            with suppress(Exception):
+                outputs = self._run_in_parts(signature, concatenate(list(tasks)), check_rows=True)
+                ends = accumulate(len(next(iter(task.values()))) for task in tasks)
+                slices = [slice(*bounds) for bounds in pairwise([0, *ends])]
+                return [{name: outputs[name][rows] for name in outputs} for rows in slices]
+        return [self._run_alone(signature, task) for task in tasks]
+
+    def _run_alone(self, signature: Signature, inputs: Tensors) -> Tensors | Exception:
+        try:
+            return self._run_in_parts(signature, inputs, check_rows=self._config.strict)
+        except Exception as error:
+            return error
+
+    def _run_in_parts(self, signature: Signature, inputs: Tensors, *, check_rows: bool) -> Tensors:
+        """`check_rows` refuses outputs that do not have a row for each row of the inputs."""
+        rows = _shared_rows(inputs)
+        first, *rest = split_rows(inputs, self._max_rows) if self._max_rows and rows else [inputs]
+        outputs = signature.run(first)
+        if rest and size_in_bytes(outputs) * len(rest) > limits.MAX_RESPONSE_BYTES:
+            raise ServingError(
+                StatusCode.RESOURCE_EXHAUSTED,
+                f"The answer would be over {limits.MAX_RESPONSE_BYTES:,} bytes. Send fewer rows.",
+            )
+        outputs = concatenate([outputs, *map(signature.run, rest)])
+        if check_rows and _shared_rows(outputs) != rows:
+            raise ServingError(
+                StatusCode.FAILED_PRECONDITION,
+                "Batched output tensor's 0th dimension does not equal the sum of the 0th dimension "
+                "sizes of the input tensors",
+            )
+        return outputs
+
+
+def _shared_rows(tensors: Tensors) -> int | None:
+    """The size of the first axis, or None unless all the tensors have the same."""
+    first_axes = {array.shape[0] if array.ndim else None for array in tensors.values()}
+    return first_axes.pop() if len(first_axes) == 1 else None
 
 
 def _queue_full() -> ServingError:
