@@ -17,7 +17,7 @@ from support.runs import KINDS, mixed_table
 from support.tables import png_claiming
 
 FRESH = mixed_table(300, seed=1)
-MOVED = FRESH.assign(**{"Body Mass (g)": FRESH["Body Mass (g)"] / 1000, "island": "Torgersen"})
+DRIFTED = FRESH.assign(**{"Body Mass (g)": FRESH["Body Mass (g)"] / 1000, "island": "Torgersen"})
 
 
 def test_python_warns_here_and_through_a_server(table_run, table_server):
@@ -27,7 +27,7 @@ def test_python_warns_here_and_through_a_server(table_run, table_server):
                 warnings.simplefilter("error", DriftWarning)
                 model.encode(FRESH)
             with pytest.warns(DriftWarning) as caught:
-                assert len(model.score(MOVED)) == len(MOVED)
+                assert len(model.score(DRIFTED)) == len(DRIFTED)
             assert set(caught.pop(DriftWarning).message.moved) == {"Body Mass (g)", "island"}
 
 
@@ -36,7 +36,7 @@ def test_python_warns_here_and_through_a_server(table_run, table_server):
 )
 def test_the_command_names_the_columns(table_server, tmp_path, flags):
     for part in range(3):
-        MOVED[part::3].to_csv(tmp_path / f"{part}.csv", index=False)
+        DRIFTED[part::3].to_csv(tmp_path / f"{part}.csv", index=False)
     arguments = [tmp_path, "-o", tmp_path / "s.npy", "--server", table_server.address, "--json"]
     done = invoke("score", *arguments, *flags)
     assert done.status == 0, done.stderr
@@ -47,7 +47,7 @@ def test_the_command_names_the_columns(table_server, tmp_path, flags):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error::diabolo.serving.DriftWarning")
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_training_data_has_not_moved(kind_runs, kind):
+def test_the_training_data_has_not_drifted(kind_runs, kind):
     with load(kind_runs[kind].workspace) as model:
         assert model.manifest.usual.columns
         model.encode(kind_runs[kind].data)

@@ -18,7 +18,7 @@ SECOND = FIRST | {"diabolo.version": "2", "diabolo.digest": "scale 2"}
 
 
 @pytest.mark.parametrize(
-    ("line", "origin"),
+    ("line", "provenance"),
     [
         ("encode rows.csv", SECOND),
         ("reconstruct rows.csv --version 1", FIRST),
@@ -27,7 +27,7 @@ SECOND = FIRST | {"diabolo.version": "2", "diabolo.digest": "scale 2"}
         ("search rows.csv", FIRST),
     ],
 )
-def test_parquet_has_it_in_its_metadata(saved, workspace, tmp_path, monkeypatch, line, origin):
+def test_parquet_has_it_in_its_metadata(saved, workspace, tmp_path, monkeypatch, line, provenance):
     monkeypatch.chdir(tmp_path)
     toy_rows(40).to_csv("rows.csv", index=False)
     Index.build("rows.csv", workspace)
@@ -36,7 +36,7 @@ def test_parquet_has_it_in_its_metadata(saved, workspace, tmp_path, monkeypatch,
     assert done.exit_code == 0, done.output
     [file] = list(tmp_path.glob("out.parquet/*")) or [tmp_path / "out.parquet"]
     metadata = pq.read_schema(file).metadata
-    assert {key.decode(): text.decode() for key, text in metadata.items()} == origin
+    assert {key.decode(): text.decode() for key, text in metadata.items()} == provenance
 
 
 def test_a_png_has_it_in_its_text_chunks(tmp_path):

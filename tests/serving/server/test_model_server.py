@@ -63,15 +63,18 @@ def test_tls_with_client_certificates(workspace, tmp_path, certified):
 
 
 @pytest.mark.slow
-def test_a_command_trusts_the_authority_that_it_is_given(workspace, tmp_path, certified):
+def test_a_command_trusts_the_authority_that_it_is_given(
+    workspace, monkeypatch, tmp_path, certified
+):
+    monkeypatch.chdir(tmp_path)
     rows = toy_rows(5)
     rows.to_csv(tmp_path / "rows.csv", index=False)
     with Server("-w", workspace, "--ssl_config_file", tmp_path / "tls") as server:
         command = ["encode", "rows.csv", "-o", "codes.npy", "--server", server.address]
         for flags, cause in [([], "TLS"), (["--tls-ca", "absent"], "Cannot read absent")]:
-            refused = diabolo(*command, *flags, cwd=tmp_path)
-            assert (refused.returncode, cause in refused.stderr) == (2, True)
-        assert diabolo(*command, "--tls-ca", "cert", cwd=tmp_path).returncode == 0
+            refused = invoke(*command, *flags)
+            assert (refused.status, cause in refused.stderr) == (2, True)
+        assert invoke(*command, "--tls-ca", "cert").status == 0
     np.testing.assert_array_equal(np.load(tmp_path / "codes.npy"), toy_codes(rows, 1))
 
 
