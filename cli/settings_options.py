@@ -7,7 +7,6 @@ annotation adds what only the command line needs.
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import is_dataclass
 from types import UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
@@ -52,7 +51,7 @@ def options_of(
         gflags: Spell them as TF Serving does: `--enable_batching` and `--noenable_batching`.
     """
     docstrings, options = field_docstrings(settings), {}
-    defaults = vars(settings() if is_dataclass(settings) else settings.model_construct())
+    defaults = vars(settings.model_construct() if hasattr(settings, "model_fields") else settings())
     for name in names or defaults:
         default, text = defaults[name], docstrings[name]
         kind, flag, values = _unwrap(settings.__annotations__[name])

@@ -53,9 +53,9 @@ def field_docstrings(owner: type) -> dict[str, str]:
     module: Any = ast.parse(inspect.getsource(sys.modules[owner.__module__]))
     (body,) = [node.body for node in module.body if getattr(node, "name", "") == owner.__name__]
     return {
-        field.target.id: " ".join(text.value.value.split())
+        ast.unparse(field.target): " ".join(ast.literal_eval(text.value).split())
         for field, text in pairwise(body)
-        if type(field) is ast.AnnAssign and type(text) is ast.Expr
+        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
     }
 
 
