@@ -127,6 +127,7 @@ def test_no_examples_give_no_rows(parse, name):
         ("pixels", {"left": 1}, "all its pixels"),
         ("pixels", {"x": [0.5, 1.0]}, "whole numbers"),
         ("table", b"\x0a\x04", "cut off"),
+        ("table", b"\x0a\x0a\x0a\x08\x0a\x03lat\x12\x01\x12", "Error in .*floats"),
         ("table", b"\xff\xff", "Could not parse example"),
         ("table", b"\x0a\x02\x0a\x00", "Could not parse example"),
     ],
