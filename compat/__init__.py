@@ -9,6 +9,7 @@ VERSION_BOUNDS = {
     "apache-beam": ">=2.63,<2.80",
     "keras": ">=3.12,<3.13",
     "tensorflow": ">=2.16,<2.22",
+    "tensorflow-transform": ">=1.16,<1.22",
     "tfx": ">=1.16,<1.22",
 }
 """The versions that the workarounds were written against. A test fails outside them."""

@@ -5,8 +5,8 @@ from typing import Any
 
 import tensorflow as tf
 import tensorflow_transform as tft
-from tensorflow_transform.impl_helper import analyze_in_place
 
+from ...compat.transform import save_graph
 from ...schemas.dataset import Dataset
 from ...schemas.results.units import Units
 from ...storage.locations import downloaded, location, uploaded
@@ -29,7 +29,7 @@ def write_transform_graph(layout: Layout, uri: str) -> None:
         return {"x": layout.transform(raw)}
 
     with uploaded(location(uri)) as folder:
-        analyze_in_place(preprocessing_fn, False, None, stored_specs(layout.dataset), str(folder))
+        save_graph(preprocessing_fn, stored_specs(layout.dataset), folder)
 
 
 def read_layout(uri: str) -> Layout:

@@ -56,19 +56,25 @@ def index_in(strings: Any, known: list[str]) -> Any:
     return tf.minimum(tf.unique(tf.concat([known, strings], 0)).idx[len(known) :], len(known))
 
 
-def parse_lists(features: Any, chosen: Any, dtype: Any) -> tuple[Any, Any]:
-    """Gives the `chosen` features' values end to end, and each feature's count, 0 if not chosen.
+def parse_lists(features: Any, masks: dict[str, Any], dtypes: dict[str, Any]) -> dict[str, Any]:
+    """For each named mask: its features' values end to end, and every feature's count of them.
 
     They are parsed as the steps of one `tf.train.SequenceExample`, which is six times as fast as
     wrapping each in an example of its own.
     """
-    places = tf.where(chosen)
-    steps = _encode("List", items=tf.gather_nd(features, places))
-    lists = _encode("Pair", first=_encode("Pair", first=["steps"], second=steps))
-    wanted = {"steps": tf.io.RaggedFeature(dtype, row_splits_dtype=tf.int32)}
-    parsed: Any = tf.io.parse_single_sequence_example(_encode("Pair", second=lists)[0], {}, wanted)
-    ragged = parsed[1]["steps"]
-    return ragged.values, tf.scatter_nd(places, ragged.row_lengths(), tf.shape(features, tf.int64))
+    places = {name: tf.where(mask) for name, mask in masks.items()}
+    lists = [
+        _encode("Pair", first=[name], second=_encode("List", items=tf.gather_nd(features, own)))
+        for name, own in places.items()
+    ]
+    example = _encode("Pair", second=_encode("List", items=tf.concat(lists, 0)))
+    wanted = {name: tf.io.RaggedFeature(dtypes[name], row_splits_dtype=tf.int32) for name in masks}
+    parsed: Any = tf.io.parse_single_sequence_example(example[0], {}, wanted)[1]
+    shape = tf.shape(features, tf.int64)
+    return {
+        name: (parsed[name].values, tf.scatter_nd(own, parsed[name].row_lengths(), shape))
+        for name, own in places.items()
+    }
 
 
 def _descriptors() -> bytes:

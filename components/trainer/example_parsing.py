@@ -23,6 +23,8 @@ DECIMAL = r"|[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))"
 MAX_DECIMAL_LENGTH = 31
 """TensorFlow reads no longer one. A float64 needs at most 24 characters."""
 
+DTYPES = {"strings": tf.string, "decimals": tf.string, "floats": tf.float32, "integers": tf.int64}
+
 
 def parse_examples(examples: Any, dataset: Dataset) -> dict[str, Any]:
     """Gives the raw tensors of `dataset` for a vector of serialized examples.
@@ -36,10 +38,7 @@ def parse_examples(examples: Any, dataset: Dataset) -> dict[str, Any]:
 
 
 class _Batch:
-    """The entries that are read. `rows`, `counts` and what `by_key` gives have one value for each.
-
-    `strings`, `decimals`, `floats` and `integers` are each as `parse_lists` gives them.
-    """
+    """The entries that are read. `rows`, `counts` and `by_key` have one value for each."""
 
     def __init__(self, examples: Any, dataset: Dataset) -> None:
         self.size, self.keys = tf.size(examples), example_keys(dataset)
@@ -48,18 +47,18 @@ class _Batch:
         fits = kinds < tf.where(wants_bytes, entries.FLOATS, entries.MALFORMED)
         with self.requiring(fits, "has the wrong kind of list. Text and files are a bytes_list."):
             is_bytes, features = kinds == entries.BYTES, tf.identity(features)
-        lists = [
-            entries.parse_lists(features, is_bytes & wants_bytes, tf.string),
-            entries.parse_lists(features, is_bytes & ~wants_bytes, tf.string),
-            entries.parse_lists(features, kinds == entries.FLOATS, tf.float32),
-            entries.parse_lists(features, kinds == entries.INTEGERS, tf.int64),
-        ]
-        self.counts = tf.add_n([counts for _, counts in lists])
+        masks = {
+            "strings": is_bytes & wants_bytes,
+            "decimals": is_bytes & ~wants_bytes,
+            "floats": kinds == entries.FLOATS,
+            "integers": kinds == entries.INTEGERS,
+        }
+        lists = entries.parse_lists(features, masks, DTYPES)
+        self.counts = tf.add_n([counts for _, counts in lists.values()])
         self.has_steps, size = self.by_key(lambda k: k.has_steps), self.by_key(lambda k: k.size)
         fits = tf.equal(self.counts % size, 0) & (self.has_steps | (self.counts <= size))
         with self.requiring(fits, _wrong_count):
-            checked = [(values, tf.identity(counts)) for values, counts in lists]
-        self.strings, self.decimals, self.floats, self.integers = checked
+            self.lists = {name: (v, tf.identity(counts)) for name, (v, counts) in lists.items()}
 
     def by_key(self, attribute: Callable[[Key], Any]) -> Any:
         return tf.gather(_table(map(attribute, self.keys)), self._places)
@@ -117,7 +116,7 @@ def _strings(batch: _Batch) -> dict[str, Any]:
     if not names:
         return {}
     columns = {name: column for column, name in enumerate(names)}
-    values, counts = batch.strings
+    values, counts = batch.lists["strings"]
     cells = batch.by_key(lambda key: columns.get(key.tensor, 0)) * batch.size + batch.rows
     sources = tf.math.unsorted_segment_sum(
         tf.cumsum(counts) * counts, cells, len(names) * batch.size
@@ -166,14 +165,18 @@ def _matrix(batch: _Batch, firsts: Any, width: Any, dataset: Dataset) -> Any:
     """float64 [rows, width], with each entry's values from its column in `firsts` onwards."""
     matrix = tf.fill([batch.size * width], np.float64(math.nan))
     firsts, strides = batch.rows * width + firsts, batch.by_key(lambda key: key.stride)
-    for values, counts in (batch.floats, batch.integers, _decimals(batch, dataset)):
+    for values, counts in (
+        batch.lists["floats"],
+        batch.lists["integers"],
+        _decimals(batch, dataset),
+    ):
         places = tf.ragged.range(firsts, firsts + counts * strides, strides).values
         matrix = tf.tensor_scatter_nd_update(matrix, places[:, None], tf.cast(values, tf.float64))
     return tf.reshape(matrix, (batch.size, width))
 
 
 def _decimals(batch: _Batch, dataset: Dataset) -> tuple[Any, Any]:
-    values, counts = batch.decimals
+    values, counts = batch.lists["decimals"]
     cells = Strings.cleaned(values[:, None], dataset.missing)
     texts = cells.values
     is_decimal = tf.strings.regex_full_match(texts, DECIMAL)
