@@ -1,4 +1,9 @@
-"""Reads users' files into typed batches, and writes results back. Nothing here uses TensorFlow."""
+"""Reads users' files into typed batches, and writes results back. Nothing here uses TensorFlow.
+
+`sources` opens the files, `formats` turns them into frames, `cells` parses the columns and
+`batching` makes tensors of them. `schema_inference` decides what each column is, `splitting`
+decides each row's split, and `writing` saves results.
+"""
 
 from importlib import import_module
 from typing import Any
@@ -13,10 +18,10 @@ from .writing.results import write_rows as write_rows
 # These need Arrow and Pillow, so they are imported on first use. A client that only converts
 # arrays then starts without either.
 _MODULE_OF = {
-    "Shard": "sources.sharding",
-    "TrainingShard": "batching.training",
+    "Shard": "sharding",
+    "TrainingShard": "training",
     "check_unchanged": "digests",
-    "data_files": "sources.inputs",
+    "data_files": "batching.inputs",
     "describe": "schema_inference.description",
     "describe_as": "schema_inference.served_schema",
     "digest": "digests",
@@ -25,22 +30,14 @@ _MODULE_OF = {
     "named_columns": "schema_inference.served_schema",
     "read": "scoring",
     "read_scoring_shard": "scoring",
-    "read_piece": "batching.training",
+    "read_training_shard": "training",
     "scoring_shards": "scoring",
-    "training_shards": "batching.training",
-}
-_RENAMED = {
-    "Piece": "Shard",
-    "TrainingPiece": "TrainingShard",
-    "pieces": "training_shards",
-    "read_training_shard": "read_piece",
-    "scoring_pieces": "scoring_shards",
-    "read_scoring_piece": "read_scoring_shard",
+    "training_shards": "training",
 }
 
 
 def __getattr__(name: str) -> Any:
-    name = _RENAMED.get(name, name)
+
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)

@@ -9,14 +9,16 @@ from ..schemas.data_options import DataOptions
 from ..schemas.errors import InputError
 from ..schemas.places import in_store
 from ..storage.locations import store_of
+from . import sharding
+from .batching import inputs
 from .cells import arrow, images
 from .cells.images import IMAGE_SUFFIXES
 from .formats import array_files
 from .formats.tables.header_detection import looks_numeric
 from .frame import Frame, ReadHints
-from .sources import archives, inputs, sharding
+from .sharding import Shard
+from .sources import archives
 from .sources.files import is_file, open_stored, read_errors, sha256
-from .sources.sharding import Shard
 
 _IMAGE_NAME = rf"(?i)({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})\s*$"
 

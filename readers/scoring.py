@@ -6,13 +6,14 @@ from itertools import chain
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
 from ..schemas.queries import without_password
+from . import sharding
 from .batch import Batch
 from .batching import series
 from .batching.alignment import aligned, hints_for
 from .cells import images
 from .frame import Frame
-from .sources import databases, sharding
-from .sources.sharding import Shard, prefetch
+from .sharding import Shard, prefetch
+from .sources import databases
 
 
 def read(data: str, dataset: Dataset) -> Iterator[Batch]:

@@ -11,11 +11,11 @@ from ...schemas.dataset import Dataset
 from ...schemas.errors import InputError
 from .. import limits
 from ..batching import assembly, series
-from ..batching.training import choose_splits
+from ..batching.inputs import aligned_frames, whole_inputs, window_start
 from ..cells import images
 from ..frame import ROLES, Frame
-from ..sources.inputs import aligned_frames, whole_inputs, window_start
 from ..splitting import splits
+from ..training import choose_splits
 from .features import infer_features
 from .table_statistics import TableStatistics, compute_statistics, normal_label, not_missing
 

@@ -7,11 +7,12 @@ import numpy as np
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import LENGTH, SHARED, SPLITS, Dataset, Feature
 from ...schemas.results.inspection import FeatureSummary, Inspection
+from .. import training
 from ..batch import Batch
-from ..batching import series, training
-from ..batching.training import TooFewRowsError, choose_splits
+from ..batching import series
+from ..batching.inputs import aligned_frames, whole_inputs
 from ..cells import values
-from ..sources.inputs import aligned_frames, whole_inputs
+from ..training import TooFewRowsError, choose_splits
 from .description import infer_schema
 
 MAX_LABELS = 50
@@ -32,7 +33,7 @@ def inspect(options: DataOptions) -> Inspection:
     statistics = {feature.tensor: TensorStatistics(dataset) for feature in dataset.features}
     rows, sizes, labels = 0, np.zeros(len(SPLITS), int), Counter()
     for shard in training.training_shards(options, dataset):
-        for batch in training.read_piece(shard, options, dataset):
+        for batch in training.read_training_shard(shard, options, dataset):
             sizes += [np.count_nonzero(batch.splits == split) for split in range(len(SPLITS))]
             if not shard.files.test:
                 rows += len(batch)

@@ -8,10 +8,10 @@ from ...schemas.dataset import Dataset, Feature, Skipped
 from ...schemas.errors import InputError
 from ...schemas.reading import DEFAULT_FORMAT, ColumnFormat
 from ..batching.alignment import roles_of
-from ..batching.training import choose_splits
 from ..cells.categories import merge_codes
 from ..frame import ROLES
 from ..names import match
+from ..training import choose_splits
 from .description import infer_schema
 from .type_inference import EMPTY, KIND_OPTIONS, LIKE_AN_ID, NAMED_AS_AN_ID
 

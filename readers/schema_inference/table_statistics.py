@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import MISSING_TOKENS, Feature
 from ...schemas.errors import InputError
-from .. import limits
+from .. import limits, sharding
 from ..batching.alignment import missing_columns_error
+from ..batching.inputs import initial_hints, whole_inputs
 from ..cells import values
 from ..frame import ROLES, Frame, Role
 from ..names import find_column, has_id_name, match, suggest
-from ..sources import sharding
-from ..sources.inputs import initial_hints, whole_inputs
-from ..sources.sharding import prefetch
+from ..sharding import prefetch
 from ..splitting import splits
 from .column_statistics import ColumnStatistics, missing_tokens
 

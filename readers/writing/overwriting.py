@@ -9,8 +9,8 @@ from ...schemas.errors import InputError
 from ...schemas.places import in_store
 from ...schemas.queries import is_query
 from ...storage.workspace import Workspace
+from ..batching.inputs import data_files
 from ..sources.archives import enclosing
-from ..sources.inputs import data_files
 from ..sources.listing import input_files
 
 

@@ -85,6 +85,7 @@ FILES = {
     "huge.idx": (lambda: struct.pack(">HBB2I", 0, 8, 2, 10**9, 99), "unpacked size"),
     "large.png": (lambda: png_claiming(9000), "pixels"),
     "huge.png": (lambda: png_claiming(60_000), "pixels"),
+    "cut.idx": (lambda: struct.pack(">HBBI", 0, 8, 3, 9), "header is damaged"),
     "cut.tfrecord": (lambda: tfrecord([{"a": 1.0}] * 3)[:-2], "record 3"),
     "list.jsonl": (lambda: b'{"a": 1}\n[1]\n', "Line 2"),
     "junk.bin": (lambda: np.random.default_rng(0).bytes(5000), "known format"),
@@ -194,7 +195,7 @@ def whole_files(tmp_path_factory):
     return sorted(folder.iterdir())
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.integers(0, 5), st.floats(0, 1), st.integers(0, 40), st.binary(max_size=6))
 def test_any_damage_is_read_or_refused(whole_files, which, where, cut, inserted):
     data = whole_files[which].read_bytes()

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
+from diabolo.readers import sharding
 from diabolo.readers.frame import ReadHints
-from diabolo.readers.sources import sharding
 from support.tables import inspect
 
 KDD = {"label": "column_41", "ignore": "column_42"}

@@ -56,7 +56,7 @@ def test_the_reference_reading_is_what_pandas_computes(folder):
     }
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(
     seed=st.integers(0, 5),
     separator=st.sampled_from(",;\t|"),

@@ -43,7 +43,7 @@ def cycle(*values):
         ("a", cycle("train", "bus"), "category"),
     ],
 )
-def test_meanings(tmp_path, name, cells, expected):
+def test_inferred_types(tmp_path, name, cells, expected):
     dataset = describe(write_columns(tmp_path / "t.csv", size=SIZES, **{name: cells}))
     reasons = {skipped.name: skipped.why for skipped in dataset.skipped}
     assert expected in (kinds(dataset) | reasons)[name]
@@ -56,7 +56,7 @@ def test_options_overrule_the_guess(tmp_path):
 
 
 @pytest.mark.parametrize(("good", "form"), [("1.5", "number"), ("2024-01-31", "date")])
-def test_a_stray_word_is_named_by_row_however_late(tmp_path, good, form):
+def test_an_invalid_cell_is_named_by_row_however_late(tmp_path, good, form):
     cells = [good] * 70_000
     cells[68_000] = "twelve"
     path = write_columns(tmp_path / "t.csv", size=cells, other=[1] * 70_000)

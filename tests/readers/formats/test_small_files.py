@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from diabolo import readers
+from diabolo.readers import sharding
 from diabolo.readers.frame import ReadHints
-from diabolo.readers.sources import sharding
 from diabolo.schemas.errors import InputError
 from support.tables import (
     assert_same_tensors,
@@ -35,11 +35,11 @@ def in_parts(folder, suffix):
 
 
 @pytest.mark.parametrize("suffix", SAVERS)
-def test_small_files_share_a_piece_and_a_batch(tmp_path, suffix):
+def test_small_files_share_a_shard_and_a_batch(tmp_path, suffix):
     folder = in_parts(tmp_path / "parts", suffix)
     SAVERS[suffix](TABLE, tmp_path / "whole")
-    [piece] = readers.training_shards(options(folder), describe(folder))
-    [batch] = readers.read_training_shard(piece, options(folder), describe(folder))
+    [shard] = readers.training_shards(options(folder), describe(folder))
+    [batch] = readers.read_training_shard(shard, options(folder), describe(folder))
     assert_same_tensors(batch, training_rows(tmp_path / "whole"))
 
 
@@ -73,8 +73,8 @@ def test_a_large_file_among_small_ones_keeps_its_place(tmp_path, monkeypatch):
     monkeypatch.setattr(sharding, "SMALL_FILE_BYTES", 1000)
     folder = in_parts(tmp_path / "parts", "csv")
     TABLE.to_csv(folder / "50.csv", index=False)
-    pieces = readers.training_shards(options(folder), describe(folder))
-    assert [len(piece.files.paths) for piece in pieces] == [50, 1, 49]
+    shards = readers.training_shards(options(folder), describe(folder))
+    assert [len(shard.files.paths) for shard in shards] == [50, 1, 49]
 
 
 def tagged(rows):

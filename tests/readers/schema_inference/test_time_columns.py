@@ -42,6 +42,12 @@ def test_numbers_that_are_dates(tmp_path, name, cells):
     assert restore(batches[0].tensors, dataset)[name].tolist() == cells
 
 
+def test_digits_are_rounded_to_their_last_unit():
+    seconds = np.array([86_399.0, np.nan])
+    assert numeric_dates.from_seconds(seconds, "ymdh").tolist() == [1970010200, None]
+    assert numeric_dates.from_seconds(seconds, "ymdhms").tolist() == [19700101235959, None]
+
+
 def test_zero_is_no_date(tmp_path):
     path = write_columns(tmp_path / "t.csv", last_login=[0, "-", *SECONDS])
     np.testing.assert_array_equal(training_rows(path).tensors["last_login"][2:], SECONDS)
@@ -81,10 +87,10 @@ def test_durations_and_measurements_stay_numbers(tmp_path, name, cells):
 @given(
     st.integers(4_000, 47_000), st.sampled_from([*numeric_dates.TICKS, *numeric_dates.CLOCK_DIGITS])
 )
-def test_a_day_survives_any_stamp(day, stamp):
+def test_a_day_survives_any_numeric_format(day, format_):
     seconds = np.array([day * 86_400.0])
     assert numeric_dates.to_seconds(
-        numeric_dates.from_seconds(seconds, stamp), stamp
+        numeric_dates.from_seconds(seconds, format_), format_
     ) == pytest.approx(seconds)
 
 

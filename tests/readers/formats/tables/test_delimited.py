@@ -5,18 +5,17 @@ import numpy as np
 import pytest
 
 from diabolo import readers
-from diabolo.readers import formats
+from diabolo.readers import formats, sharding
 from diabolo.readers.frame import ReadHints
-from diabolo.readers.sources import sharding
 from diabolo.schemas.errors import InputError
 from support.tables import assert_same_tensors, csv_text, describe, options, training_rows
 
 
 def cells(tmp_path, text, name="t.csv", encoding="utf-8", **hints):
     (tmp_path / name).write_bytes(text.encode(encoding))
-    piece = sharding.whole(str(tmp_path / name), ReadHints(**hints))
+    shard = sharding.whole(str(tmp_path / name), ReadHints(**hints))
     columns = {}
-    for frame in sharding.frames(piece, ReadHints(**hints)):
+    for frame in sharding.frames(shard, ReadHints(**hints)):
         for column, values in frame.columns.items():
             columns.setdefault(column, []).extend(values.fill_null("").to_pylist())
     return columns
@@ -111,14 +110,14 @@ def test_a_truncated_gzip_is_named(tmp_path):
         describe(tmp_path / "t.csv.gz")
 
 
-def test_pieces_of_a_large_file_hold_its_rows_and_splits(tmp_path, monkeypatch):
+def test_shards_of_a_large_file_hold_its_rows_and_splits(tmp_path, monkeypatch):
     rows = [["Title"], ["size", "note"], *([n / 7, f"a\nb, {n % 3}"] for n in range(3000))]
     (tmp_path / "t.csv").write_text(csv_text(rows))
     whole = training_rows(tmp_path / "t.csv")
     monkeypatch.setattr(formats, "PIECE_BYTES", 10_000)
-    pieces = readers.training_shards(options(tmp_path / "t.csv"), describe(tmp_path / "t.csv"))
-    assert len(pieces) > 5
-    assert pickle.loads(pickle.dumps(pieces)) == pieces
+    shards = readers.training_shards(options(tmp_path / "t.csv"), describe(tmp_path / "t.csv"))
+    assert len(shards) > 5
+    assert pickle.loads(pickle.dumps(shards)) == shards
     divided = training_rows(tmp_path / "t.csv")
     assert_same_tensors(divided, whole)
     np.testing.assert_array_equal(divided.splits, whole.splits)

@@ -10,11 +10,12 @@ import numpy as np
 from ...schemas.data_options import DataOptions, span_seconds
 from ...schemas.dataset import Dataset
 from ...schemas.errors import InputError
-from ..batching.alignment import aligned, hints_for
+from .. import sharding
 from ..cells import images, values
 from ..frame import Frame, ReadHints
-from . import databases, sharding
-from .sharding import Shard
+from ..sharding import Shard
+from ..sources import databases
+from .alignment import aligned, hints_for
 
 MAX_DATE = 7.3e9
 """A date after the year 2200 only stands for "never"."""
@@ -71,9 +72,6 @@ def training_hints(options: DataOptions, dataset: Dataset) -> ReadHints:
 def data_files(data: str, options: DataOptions) -> tuple[Path, ...]:
     """The files of DATA that hold rows, without notes or earlier outputs that lie beside them."""
     return sharding.whole(data, initial_hints(options)).paths
-
-
-first_hints = initial_hints
 
 
 def _selected(frames: Iterable[Frame], dataset: Dataset, is_test: bool) -> Iterator[Frame]:

@@ -11,17 +11,17 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from ...schemas.dataset import Dataset
-from ...schemas.errors import InputError
-from ...storage.locations import location, shortest
-from .. import formats, limits
-from ..cells.images import IMAGE_SUFFIXES
-from ..formats import array_files, detection, folders, small_files
-from ..formats.ranges import even_spans
-from ..formats.small_files import join_small_frames
-from ..frame import Frame, Origin, ReadHints
-from . import listing
-from .files import read_errors, size_of, suffix
+from ..schemas.dataset import Dataset
+from ..schemas.errors import InputError
+from ..storage.locations import location, shortest
+from . import formats, limits
+from .cells.images import IMAGE_SUFFIXES
+from .formats import array_files, detection, folders, small_files
+from .formats.ranges import even_spans
+from .formats.small_files import join_small_frames
+from .frame import Frame, Origin, ReadHints
+from .sources import listing
+from .sources.files import read_errors, size_of, suffix
 
 FILES_PER_SHARD = 2048
 SMALL_FILE_BYTES = 256 << 10

@@ -1,8 +1,9 @@
-"""A large file is cut into pieces for workers, and read in blocks, without changing a row."""
+"""A large file is cut into shards for workers, and read in blocks, without changing a row."""
 
 import gzip
 import io
 import json
+import threading
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from diabolo.readers import formats, limits
 from diabolo.readers.formats.ranges import even_spans
 from diabolo.readers.formats.tables import delimited
 from diabolo.readers.frame import ReadHints
+from diabolo.readers.sharding import prefetch
 from diabolo.schemas.errors import InputError
 from support.tables import describe, options, tfrecord, training_rows
 
@@ -33,7 +35,7 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_the_pieces_hold_every_row_once_and_in_order(tmp_path, monkeypatch, name):
+def test_the_shards_hold_every_row_once_and_in_order(tmp_path, monkeypatch, name):
     WRITERS[name](path := tmp_path / name)
     monkeypatch.setattr(formats, "PIECE_BYTES", path.stat().st_size // 4)
     monkeypatch.setattr(delimited, "SCANNED_BYTES", 1000)
@@ -68,8 +70,8 @@ def test_blocks_may_end_among_quotes(tmp_path, monkeypatch, block, written):
 def test_an_array_that_shrinks_while_it_is_read_is_refused(tmp_path, monkeypatch):
     np.save(path := tmp_path / "t.npy", np.tile(NUMBERS, (40, 1)))
     monkeypatch.setattr(limits, "BATCH_ROWS", 2000)
-    [piece] = readers.training_shards(options(path), describe(path))
-    batches = readers.read_training_shard(piece, options(path), describe(path))
+    [shard] = readers.training_shards(options(path), describe(path))
+    batches = readers.read_training_shard(shard, options(path), describe(path))
     next(batches)
     np.save(path, NUMBERS)
     with pytest.raises(InputError, match=r"Cannot read .*t\.npy"):
@@ -81,3 +83,34 @@ def test_a_gzipped_array_without_its_checksum_is_refused(tmp_path):
     (tmp_path / "t.npy.gz").write_bytes(gzip.compress(file.getvalue())[:-4])
     with pytest.raises(InputError, match=r"Cannot read .*t\.npy\.gz"):
         describe(tmp_path / "t.npy.gz")
+
+
+def test_only_the_next_item_is_made_while_one_is_in_use():
+    made, second = [], threading.Event()
+
+    def items():
+        for number in range(4):
+            made.append(number)
+            if number == 1:
+                second.set()
+            yield number
+
+    reading = prefetch(items())
+    assert (next(reading), second.wait(60), made) == (0, True, [0, 1])
+    assert list(reading) == [1, 2, 3]
+
+
+def test_an_error_comes_after_the_items_before_it():
+    reading = prefetch(1 // number for number in (1, 1, 0))
+    assert [next(reading), next(reading)] == [1, 1]
+    with pytest.raises(ZeroDivisionError):
+        next(reading)
+
+
+def test_a_format_that_cannot_be_cut_is_one_shard(tmp_path, monkeypatch):
+    TABLE.to_feather(tmp_path / "t.feather")
+    np.savez(tmp_path / "t.npz", X=NUMBERS)
+    monkeypatch.setattr(formats, "PIECE_BYTES", 1000)
+    for path in tmp_path.iterdir():
+        assert len(readers.training_shards(options(path), describe(path))) == 1
+        assert len(training_rows(path)) == len(NUMBERS)

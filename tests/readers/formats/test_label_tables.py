@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from diabolo import readers
-from diabolo.readers.sources import sharding
+from diabolo.readers import sharding
 from diabolo.schemas.errors import DoubtError, InputError
 from support.tables import describe, inspect, kinds, options, scoring_rows, skipped, training_rows
 

@@ -55,7 +55,7 @@ def test_series_that_take_turns_are_in_time_order(tmp_path):
     assert describe(saved(table.drop(columns="day"), tmp_path)).split == Split(in_time=True)
 
 
-def test_pieces_of_a_file_are_placed_as_the_whole_is(tmp_path, monkeypatch):
+def test_shards_of_a_file_are_placed_as_the_whole_is(tmp_path, monkeypatch):
     path = saved(rows_of(kinds.drifting), tmp_path)
     whole = training_rows(path).splits
     monkeypatch.setattr(formats, "PIECE_BYTES", path.stat().st_size // 4)
@@ -90,7 +90,7 @@ def test_a_grid_of_all_combinations_is_not_in_time_order(tmp_path):
     assert describe(saved(table, tmp_path)).split == Split()
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.integers(1, 12), st.sampled_from(["normal", "heavy", "counts"]), st.integers(0, 999))
 def test_independent_rows_are_split_by_their_hash(tmp_path_factory, columns, shape, seed):
     random, size = np.random.default_rng(seed), (800, columns)

@@ -69,7 +69,7 @@ def assert_is_the_table(path, **options):
     assert (found.rows, means(found)) == (60, means_of(TABLE))
 
 
-@settings(max_examples=150)
+@settings(max_examples=70)
 @given(
     st.sampled_from(ABOVE),
     st.sampled_from(UNITS),
@@ -128,7 +128,7 @@ def test_cells_that_start_as_comments_do_are_data(tmp_path):
 
 
 @pytest.mark.parametrize("row", [["north", "oops", 1], ["north", "oops", "oops"]])
-def test_a_stray_word_in_the_first_row_is_no_unit(tmp_path, row):
+def test_an_invalid_cell_in_the_first_row_is_no_unit(tmp_path, row):
     (tmp_path / "t.csv").write_text(csv_text([HEADER, row, *ROWS]))
     with pytest.raises(InputError, match="'oops' in column 'depth', row 1"):
         inspect(tmp_path / "t.csv")

@@ -70,6 +70,19 @@ def test_arrows_own_times(kind):
     assert dates.temporal_seconds(pa.array([time(1, 0, 5)], kind)).tolist() == [3605]
 
 
+@pytest.mark.parametrize(
+    ("times", "zone"),
+    [
+        (["01:00+05:30", "02:00 +0530"], "+05:30"),
+        (["01:00+01:00", "02:00+02:00"], "UTC"),
+        (["01:00Z", "02:00+00:00"], "UTC"),
+        (["01:00+01:00", "02:00"], None),
+    ],
+)
+def test_the_zone_that_dates_share(times, zone):
+    assert dates.written_zone([f"2024-01-31 {time}" for time in times]) == zone
+
+
 def parse(cells, **spelling):
     return parsing.parse_column(
         Frame({"a": pa.array(cells)}), "a", ColumnFormat(**spelling), ()

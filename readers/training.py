@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...schemas.data_options import DataOptions
-from ...schemas.dataset import SPLITS, Dataset, Split
-from ...schemas.errors import InputError
-from ..batch import Batch
-from ..sources import sharding
-from ..sources.inputs import aligned_frames, training_hints, whole_inputs
-from ..sources.sharding import Shard
-from ..splitting import dependence, splits
-from . import series
+from ..schemas.data_options import DataOptions
+from ..schemas.dataset import SPLITS, Dataset, Split
+from ..schemas.errors import InputError
+from . import sharding
+from .batch import Batch
+from .batching import series
+from .batching.inputs import aligned_frames, training_hints, whole_inputs
+from .sharding import Shard
+from .splitting import dependence, splits
 
 SAMPLED_SHARDS = 8
 SAMPLED_ROWS, SAMPLED_CELLS = 200_000, 16_000_000
@@ -59,7 +59,9 @@ def training_shards(options: DataOptions, dataset: Dataset) -> list[TrainingShar
     return list(map(TrainingShard, shards, np.split(places, counts.cumsum()[:-1])))
 
 
-def read_piece(shard: TrainingShard, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
+def read_training_shard(
+    shard: TrainingShard, options: DataOptions, dataset: Dataset
+) -> Iterator[Batch]:
     """Yields a shard's batches, with `splits` and `clusters`, and `labels` if the data has any."""
     reading, start = dataset.reading, 0
     for batch in _examples(shard.files, options, dataset):

@@ -38,7 +38,7 @@ def test_another_spelling_of_a_category(tmp_path, name, trained, scored):
         assert batch.tensors[name].tolist() == trained
 
 
-def test_truths_where_training_had_numbers(tmp_path):
+def test_booleans_where_training_had_numbers(tmp_path):
     dataset = trained_on(tmp_path, "flag", [0, 1])
     path = write_columns(tmp_path / "t.csv", flag=["True", "", "false"], n=[1] * 3)
     np.testing.assert_array_equal(scoring_rows(path, dataset).tensors["flag"], [1, np.nan, 0])

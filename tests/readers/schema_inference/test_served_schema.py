@@ -78,7 +78,7 @@ def test_the_order_and_case_of_columns_change_nothing(read):
     assert (new.features, new.reading.columns) == (served.features, served.reading.columns)
 
 
-def test_the_served_date_order_settles_a_doubt(read):
+def test_the_served_date_order_settles_an_ambiguity(read):
     days = pd.to_datetime("2024-01-01") + pd.to_timedelta(np.arange(300) * 7 % 28, "D")
     table = surface().assign(day=days.strftime("%d/%m/%Y"))
     early = table[days.day <= 12]
