@@ -4,7 +4,4 @@ from importlib import import_module
 from typing import Any
 
 anomalies_pb2: Any = import_module("tensorflow_metadata.proto.v0.anomalies_pb2")
-schema_pb2: Any = import_module("tensorflow_metadata.proto.v0.schema_pb2")
 statistics_pb2: Any = import_module("tensorflow_metadata.proto.v0.statistics_pb2")
-example_gen_pb2: Any = import_module("tfx.proto.example_gen_pb2")
-trainer_pb2: Any = import_module("tfx.proto.trainer_pb2")

@@ -6,6 +6,7 @@ does. Drift needs only five quantiles of each number, and a sample gives those.
 
 import json
 from collections import Counter
+from typing import Any, cast
 
 import apache_beam as beam
 from tfx.v1.types.standard_artifacts import Examples, ExampleStatistics
@@ -37,7 +38,7 @@ def StatisticsGen(
         _ = (
             spread(beam_pipeline, "Shards", shards)
             | beam.MapTuple(lambda split, path: (split, _count_values(path, columns)))
-            | beam.CombinePerKey(_merge)
+            | beam.CombinePerKey(cast(Any, _merge))
             | beam.Map(write_statistics, examples.uri, statistics.uri)
         )
     statistics.split_names = json.dumps(SPLITS)

@@ -53,16 +53,18 @@ class InOtherUnits:
     layout: Layout
 
     def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        """As the wrapped model's, with `x` and the reconstruction in the units of `layout`."""
         own = self.exported.layout
-        answer = self.exported.answer(own.convert(x, self.layout))
-        return answer | {"reconstruction": self._from_own(answer["reconstruction"])}
+        outputs = self.exported.answer(own.convert(x, self.layout))
+        return outputs | {"reconstruction": self._from_own(outputs["reconstruction"])}
 
     def reconstruct(self, tensors: dict[str, np.ndarray]) -> np.ndarray:
         """Reconstructs raw rows, which may hold inputs that `layout` leaves out."""
-        answer = self.exported.answer(self.exported.transform(tensors))
-        return self._from_own(answer["reconstruction"])
+        outputs = self.exported.answer(self.exported.transform(tensors))
+        return self._from_own(outputs["reconstruction"])
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
+        """One generated row for each seed."""
         return self._from_own(self.exported.sample(seeds))
 
     def _from_own(self, x: np.ndarray) -> np.ndarray:

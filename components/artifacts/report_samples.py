@@ -3,7 +3,6 @@
 It lets the Reporter work without loading a model. Its size does not grow with the data.
 """
 
-import io
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -49,14 +48,12 @@ Part = TypeVar("Part", SampledRows, Gallery)
 
 def write_part(part: SampledRows | Gallery, uri: str, name: Name) -> None:
     """Writes one part of the artifact at `uri`."""
-    buffer = io.BytesIO()
-    np.savez(buffer, **part._asdict())
-    files.write_bytes(buffer.getbuffer(), f"{uri}/{name}.npz")
+    files.write_arrays(f"{uri}/{name}.npz", **part._asdict())
 
 
 def read_part(schema: type[Part], uri: str, name: Name) -> Part | None:
     """Reads one part of the artifact at `uri`, if it has that part."""
     if not files.exists(f"{uri}/{name}.npz"):
         return None
-    with np.load(io.BytesIO(files.read_bytes(f"{uri}/{name}.npz"))) as stored:
-        return schema(**{field: stored[field][()] for field in schema._fields})
+    stored = files.read_arrays(f"{uri}/{name}.npz")
+    return schema(**{field: values[()] for field, values in stored.items()})
