@@ -1,8 +1,8 @@
 """The members of each slot by name: the built-in ones, and those that plugins register.
 
 Settings are checked before Keras loads, so a built-in member is listed by its place in
-`diabolo.models` and imported on first use. Its settings class is listed beside it. An entry with
-None there has its settings class read from the member, which loads Keras for that member alone.
+`diabolo.models` and imported on first use. Its settings class is listed beside it. Where that is
+left out it is read from the member, which loads Keras whenever that member is named.
 """
 
 import importlib
@@ -22,20 +22,23 @@ SettingsClass = type[settings.Settings]
 class Registry:
     """The classes that can fill one slot. The first built-in one is the default."""
 
-    def __init__(
-        self, slot: str, base: SettingsClass, built_in: dict[str, tuple[str, Any]]
-    ) -> None:
-        self.slot, self.base, self.built_in = slot, base, built_in
+    def __init__(self, slot: str, base: SettingsClass) -> None:
+        self.slot, self.base = slot, base
+        self.built_in: dict[str, tuple[str, Any]] = {}
         self.plugins: dict[str, Any] = {}
+
+    def add(self, name: str, place: str, settings_class: SettingsClass | None = None) -> None:
+        """Lists a built-in member, whose `place` is `module:Class` within `diabolo.models`."""
+        self.built_in[name] = place, settings_class
 
     def register(self, name: str) -> Callable[[Member], Member]:
         """Returns a class decorator, after which the settings can select the class by `name`."""
 
-        def add(member: Member) -> Member:
+        def decorator(member: Member) -> Member:
             self.plugins[name] = member
             return member
 
-        return add
+        return decorator
 
     def __getitem__(self, name: str) -> Any:
         """Returns the class with that name, or raises an `InputError` that lists the choices."""
@@ -65,66 +68,46 @@ class Registry:
         return None if setting in self.base.model_fields else next(owners, None)
 
 
-BODIES = Registry(
-    "body",
-    settings.BodySettings,
-    {
-        "stack": ("bodies.stack:Stack", bodies.StackSettings),
-        "randnet": ("contrib.randnet:RandNet", bodies.RandNetSettings),
-        "projected": ("bodies.projected:Projected", bodies.ProjectedSettings),
-        "tree": ("contrib.tree:Trees", bodies.TreeSettings),
-        "gated": ("contrib.gated:Gated", bodies.GatedSettings),
-        "recursive": ("contrib.recursive:Recursive", bodies.RecursiveSettings),
-        "dual": ("contrib.dual:Dual", bodies.DualSettings),
-        "pixel": ("contrib.pixelgan:Pixel", settings.BodySettings),
-    },
-)
-CODES = Registry(
-    "code",
-    settings.CodeSettings,
-    {
-        "plain": ("codes.plain:Plain", settings.CodeSettings),
-        "binary": ("codes.binary:Binary", settings.CodeSettings),
-        "variational": ("codes.variational:Variational", settings.VariationalSettings),
-        "adversarial": ("codes.adversarial:Adversarial", settings.AdversarialSettings),
-        "symmetric": ("contrib.symmetric:Symmetric", settings.SymmetricSettings),
-    },
-)
-CORRUPTIONS = Registry(
-    "corruption",
-    settings.CorruptionSettings,
-    {
-        "none": ("corruptions:Corruption", settings.CorruptionSettings),
-        "auto": ("corruptions:GaussianNoise", settings.CorruptionSettings),
-        "gaussian": ("corruptions:GaussianNoise", settings.CorruptionSettings),
-        "masking": ("corruptions:Masking", settings.CellNoiseSettings),
-        "salt_and_pepper": ("corruptions:SaltAndPepper", settings.CellNoiseSettings),
-    },
-)
-LOSSES = Registry(
-    "loss",
-    settings.LossSettings,
-    {
-        "squared": ("losses.residuals:Squared", settings.LossSettings),
-        "gaussian": ("losses.likelihoods:Gaussian", settings.LossSettings),
-        "cross_entropy": ("losses.likelihoods:CrossEntropy", settings.LossSettings),
-        "correntropy": ("losses.residuals:Correntropy", settings.LossSettings),
-        "hinge": ("losses.residuals:Hinge", settings.LossSettings),
-    },
-)
-PENALTIES = Registry(
-    "penalty",
-    settings.PenaltySettings,
-    {
-        "weight_decay": ("penalties.weight_decay:WeightDecay", settings.PenaltySettings),
-        "sparsity": ("penalties.sparsity:Sparsity", settings.SparsitySettings),
-        "contraction": ("penalties.contraction:Contraction", settings.ContractionSettings),
-        "stress": ("penalties.pairs:Stress", settings.StressSettings),
-        "relations": ("penalties.pairs:Relations", settings.RelationsSettings),
-        "laplacian": ("penalties.neighbours:Laplacian", settings.LaplacianSettings),
-        "neighbours": ("penalties.neighbours:Neighbours", settings.NeighboursSettings),
-    },
-)
+BODIES = Registry("body", settings.BodySettings)
+BODIES.add("stack", "bodies.stack:Stack", bodies.StackSettings)
+BODIES.add("randnet", "contrib.randnet:RandNet", bodies.RandNetSettings)
+BODIES.add("projected", "bodies.projected:Projected", bodies.ProjectedSettings)
+BODIES.add("tree", "contrib.tree:Trees", bodies.TreeSettings)
+BODIES.add("gated", "contrib.gated:Gated", bodies.GatedSettings)
+BODIES.add("recursive", "contrib.recursive:Recursive", bodies.RecursiveSettings)
+BODIES.add("dual", "contrib.dual:Dual", bodies.DualSettings)
+BODIES.add("pixel", "contrib.pixelgan:Pixel", settings.BodySettings)
+
+CODES = Registry("code", settings.CodeSettings)
+CODES.add("plain", "codes.plain:Plain", settings.CodeSettings)
+CODES.add("binary", "codes.binary:Binary", settings.CodeSettings)
+CODES.add("variational", "codes.variational:Variational", settings.VariationalSettings)
+CODES.add("adversarial", "codes.adversarial:Adversarial", settings.AdversarialSettings)
+CODES.add("symmetric", "contrib.symmetric:Symmetric", settings.SymmetricSettings)
+
+CORRUPTIONS = Registry("corruption", settings.CorruptionSettings)
+CORRUPTIONS.add("none", "corruptions:Corruption", settings.CorruptionSettings)
+CORRUPTIONS.add("auto", "corruptions:GaussianNoise", settings.CorruptionSettings)
+CORRUPTIONS.add("gaussian", "corruptions:GaussianNoise", settings.CorruptionSettings)
+CORRUPTIONS.add("masking", "corruptions:Masking", settings.CellNoiseSettings)
+CORRUPTIONS.add("salt_and_pepper", "corruptions:SaltAndPepper", settings.CellNoiseSettings)
+
+LOSSES = Registry("loss", settings.LossSettings)
+LOSSES.add("squared", "losses.residuals:Squared", settings.LossSettings)
+LOSSES.add("gaussian", "losses.likelihoods:Gaussian", settings.LossSettings)
+LOSSES.add("cross_entropy", "losses.likelihoods:CrossEntropy", settings.LossSettings)
+LOSSES.add("correntropy", "losses.residuals:Correntropy", settings.LossSettings)
+LOSSES.add("hinge", "losses.residuals:Hinge", settings.LossSettings)
+
+PENALTIES = Registry("penalty", settings.PenaltySettings)
+PENALTIES.add("weight_decay", "penalties.weight_decay:WeightDecay", settings.PenaltySettings)
+PENALTIES.add("sparsity", "penalties.sparsity:Sparsity", settings.SparsitySettings)
+PENALTIES.add("contraction", "penalties.contraction:Contraction", settings.ContractionSettings)
+PENALTIES.add("stress", "penalties.pairs:Stress", settings.StressSettings)
+PENALTIES.add("relations", "penalties.pairs:Relations", settings.RelationsSettings)
+PENALTIES.add("laplacian", "penalties.neighbours:Laplacian", settings.LaplacianSettings)
+PENALTIES.add("neighbours", "penalties.neighbours:Neighbours", settings.NeighboursSettings)
+
 SLOTS = {registry.slot: registry for registry in (BODIES, CODES, CORRUPTIONS, LOSSES)}
 """The registries of the slots that hold one member each."""
 

@@ -1,6 +1,5 @@
 """Each slot takes a member from a user's module, selected and set through the settings."""
 
-import sys
 from pathlib import Path
 
 import keras
@@ -8,7 +7,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from diabolo.models import BODIES, PENALTIES, build_for
+from diabolo.models import BODIES, PENALTIES, bodies, build_for
 from diabolo.models.baselines.body import body_baseline
 from diabolo.models.training.plan import Plan
 from diabolo.models.training.validation import gate_measure
@@ -132,12 +131,10 @@ class Linear(models.Body):
 
 
 def test_a_built_in_body_is_one_new_file_and_one_registration(tmp_path, monkeypatch):
-    import diabolo.models.bodies as folder
-
     (tmp_path / "linear.py").write_text(NEW_BODY)
-    monkeypatch.setattr(folder, "__path__", [*folder.__path__, str(tmp_path)])
-    monkeypatch.delitem(sys.modules, "diabolo.models.bodies.linear", raising=False)
-    monkeypatch.setitem(BODIES.built_in, "linear", ("bodies.linear:Linear", None))
+    monkeypatch.setattr(bodies, "__path__", [*bodies.__path__, str(tmp_path)])
+    monkeypatch.setattr(BODIES, "built_in", dict(BODIES.built_in))
+    BODIES.add("linear", "bodies.linear:Linear")
 
     given = {"body": {"kind": "linear", "bias": "false"}, "goal": "detect"}
     options, model = ModelOptions(**given), run(X, **given).autoencoder
