@@ -1,17 +1,73 @@
-"""Each preset builds, trains, saves, loads, exports, and answers the same in a TF1 Session."""
+"""Each preset builds, trains, saves, loads, exports, and answers the same in a TF1 Session.
+
+Most of a case's time goes to tracing, so presets share cases. With ALL_PAIRS=1 every preset also
+runs alone, and in every pair that has a meaning.
+"""
+
+import os
+from typing import get_args
 
 import pytest
 
+from diabolo.schemas.model_options import ModelOptions
 from diabolo.schemas.slots.presets import PRESETS
-from support.conformance import LARGE_GRAPHS, conform
+from diabolo.schemas.slots.recipe import Sampling
+from diabolo.schemas.slots.registry import PENALTIES, SLOTS
+from support.conformance import LARGE_GRAPHS, all_pairs, conform
 
-CASES = [pytest.param(name, marks=[pytest.mark.slow] * (name in LARGE_GRAPHS)) for name in PRESETS]
+CASES = [
+    ("default",),
+    ("basic", "sparse", "robust"),
+    ("deep", "sparse-per-example", "salt-and-pepper"),
+    ("linear", "contractive", "relational"),
+    ("conv", "variational", "stacked"),
+    ("lstm", "adversarial", "distance"),
+    ("randnet", "masking", "laplacian"),
+    ("rbm", "winner-take-all", "discriminative"),
+    ("sparse-l1", "higher-order"),
+    ("adversarial-mixture", "denoising"),
+    ("adversarial-uniform",),
+    ("hashing",),
+    ("dual",),
+    ("symmetric",),
+    *((name,) for name in sorted(LARGE_GRAPHS)),
+]
+if os.environ.get("ALL_PAIRS"):
+    CASES = list(dict.fromkeys([*CASES, *((name,) for name in PRESETS), *all_pairs()]))
+
+WITHOUT_A_PRESET = {
+    "body": {"kind": "projected"},
+    "corruption": {"kind": "gaussian"},
+    "loss": {"kind": "squared"},
+    "penalties": {"weight_decay": {}},
+}
+LIKELIHOODS = ["gaussian", "cross_entropy"]
 
 
-@pytest.mark.parametrize("preset", CASES)
-def test_a_preset_conforms(preset, tmp_path):
-    conform((preset,), tmp_path)
+@pytest.mark.parametrize(
+    "presets",
+    [pytest.param(case, marks=[pytest.mark.slow] * (case[0] in LARGE_GRAPHS)) for case in CASES],
+    ids=",".join,
+)
+def test_presets_conform(presets, tmp_path):
+    conform(presets, tmp_path)
 
 
-def test_the_projected_body_conforms(tmp_path):
-    conform(("hashing",), tmp_path, kind="projected")
+def test_the_members_that_no_preset_names_conform(tmp_path):
+    conform(("hashing",), tmp_path, **WITHOUT_A_PRESET)
+
+
+@pytest.mark.parametrize("loss", LIKELIHOODS)
+def test_a_likelihood_conforms(loss, tmp_path):
+    conform(("variational",), tmp_path, loss={"kind": loss})
+
+
+def test_no_preset_member_or_way_of_sampling_is_left_out():
+    recipes = [ModelOptions(model=case).recipe() for case in CASES]
+    recipes += [ModelOptions(loss=loss).recipe() for loss in LIKELIHOODS]
+    recipes.append(ModelOptions(**WITHOUT_A_PRESET).recipe())
+    assert {name for case in CASES for name in case} == set(PRESETS)
+    assert {recipe.sampling for recipe in recipes} >= set(get_args(Sampling))
+    assert {name for recipe in recipes for name in recipe.penalties} == set(PENALTIES.built_in)
+    for slot, registry in SLOTS.items():
+        assert {getattr(recipe, slot).kind for recipe in recipes} >= set(registry.built_in)

@@ -19,6 +19,7 @@ from support.models import DIGITS, array, curved, digits, normal, pca_error, run
 
 PIXELS, CLASSES = digits()
 X, LABELS, FRESH, FRESH_LABELS = PIXELS[400:], CLASSES[400:], PIXELS[:400], CLASSES[:400]
+SKEWED = curved(2400, 8) ** 3 / 3
 SEEDS = np.arange(400, dtype=np.int64)
 
 
@@ -100,18 +101,24 @@ def test_variational_units_stay_active():
     assert trained("variational").summary.findings["active_units"] == 8
 
 
+@cache
+def plain_codes_of_skewed_rows():
+    model = run(SKEWED[400:], model="basic", code_size=2, epochs=3).autoencoder
+    codes = array(model.encode(SKEWED[:400]))
+    return codes / codes.std(axis=0)
+
+
 @pytest.mark.parametrize("preset", ["adversarial", "adversarial-mixture", "adversarial-uniform"])
 def test_adversarial_codes_pass_for_the_prior_and_plain_ones_do_not(preset):
-    x = curved(2400, 8) ** 3 / 3
-    model = run(x[400:], model=preset, code_size=2).autoencoder
+    model = run(SKEWED[400:], model=preset, code_size=2).autoencoder
     prior = array(model.code.prior(Noise.of_seeds(SEEDS)))
 
     def told_apart(code):
         points, is_code = np.vstack([code, prior]), np.arange(800) < 400
         return cross_val_score(KNeighborsClassifier(15), points, is_code).mean()
 
-    plain = array(run(x[400:], model="basic", code_size=2, epochs=3).autoencoder.encode(x[:400]))
-    assert told_apart(array(model.encode(x[:400]))) < 0.62 < told_apart(plain / plain.std(axis=0))
+    codes = array(model.encode(SKEWED[:400]))
+    assert told_apart(codes) < 0.62 < told_apart(plain_codes_of_skewed_rows())
 
 
 def test_labels_choose_the_mixtures_component():

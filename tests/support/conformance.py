@@ -22,8 +22,6 @@ def _combine(pair):
         return False
 
 
-NAMED = [name for name in PRESETS if name != DEFAULT]
-PAIRS = list(filter(_combine, combinations(NAMED, 2)))
 LARGE_GRAPHS = {"tree", "gated", "recursive", "unfolding", "pixelgan"}
 """Each takes several times as long as the others to trace."""
 VARIATIONS = {
@@ -33,24 +31,17 @@ VARIATIONS = {
 """Another preset uses the same parts, and stands in for these beside a large graph."""
 
 
+def all_pairs():
+    return list(filter(_combine, combinations([name for name in PRESETS if name != DEFAULT], 2)))
+
+
 def distinct_pairs():
     return [
         (one, other)
-        for one, other in PAIRS
+        for one, other in all_pairs()
         if not (one in LARGE_GRAPHS and other in VARIATIONS)
         and not (other in LARGE_GRAPHS and one in VARIATIONS)
     ]
-
-
-def covering_pairs():
-    """Few pairs that between them hold every preset without a large graph."""
-    left, chosen = set(NAMED) - LARGE_GRAPHS, []
-    quick = [pair for pair in PAIRS if left.issuperset(pair)]
-    while left:
-        chosen.append(max(quick, key=lambda pair: len(left.intersection(pair))))
-        assert left.intersection(chosen[-1]), f"{left} combine with nothing"
-        left.difference_update(chosen[-1])
-    return chosen
 
 
 def data_for(presets):
@@ -93,9 +84,9 @@ def assert_same(got, expected, atol=0.0):
         np.testing.assert_allclose(value, expected[name], rtol=0, atol=atol, err_msg=name)
 
 
-def conform(presets, folder, **body):
+def conform(presets, folder, **slots):
     (x, labels, blocks), options = data_for(presets), tiny(presets)
-    options["body"] |= body
+    options |= {slot: options.get(slot, {}) | settings for slot, settings in slots.items()}
     model, summary, history = run(x, labels, blocks, epochs=2, **options)
     assert set(summary.presets) == set(presets)
     assert all(np.isfinite(list(check.values())).all() for check in history)

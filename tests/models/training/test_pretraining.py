@@ -48,11 +48,10 @@ def test_unrolling_gives_the_decoder_the_transposes():
         np.testing.assert_array_equal(layer.decoder_kernel.numpy(), layer.encoder_kernel.numpy().T)
 
 
-@pytest.mark.parametrize("pretraining", ["stacked", "rbm"])
-def test_pretraining_gives_a_deep_sigmoid_network_a_head_start(pretraining):
+def test_pretraining_gives_a_deep_sigmoid_network_a_head_start():
     options = {"body": {"hidden": [64, 64], "activation": "sigmoid"}, "epochs": 100, "code_size": 8}
-    cold, warm = (
-        run(X, None, DIGITS, pretraining=start, **options).history[3]["validation"]
-        for start in ("none", pretraining)
+    cold, stacked, rbm = (
+        run(X, None, DIGITS, pretraining=method, **options).history[3]["validation"]
+        for method in ("none", "stacked", "rbm")
     )
-    assert warm < 0.9 * cold
+    assert max(stacked, rbm) < 0.9 * cold
