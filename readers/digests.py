@@ -83,7 +83,7 @@ def _named_images(shard: Shard, hints: ReadHints) -> Iterator[Path]:
 
 
 def _holds_image_names(frame: Frame, name: str) -> bool | None:
-    """None if the column has been empty so far."""
+    """Whether the column names image files, or None if it has been empty so far."""
     cells = arrow.to_arrow(frame.columns[name])
     if not arrow.is_text(cells) or looks_numeric(cells[0].as_py() or ""):
         return False

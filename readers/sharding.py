@@ -109,7 +109,7 @@ def frames(shard: Shard, hints: ReadHints) -> Iterator[Frame]:
     """Yields the shard's frames in the files' order. Each is bounded in size, and none is empty."""
     if not shard.collection:
         own = join_small_frames(_file_frames(shard, hints))
-        return (with_partitions(frame, shard.root, hints) for frame in own)
+        return (_with_partitions(frame, shard.root, hints) for frame in own)
     rows = folders.frames(shard.paths, shard.root, shard.collection, shard.has_splits, hints)
     return _bounded(shard.labels.added_to(rows) if shard.labels else rows)
 
@@ -188,7 +188,7 @@ def _are_documents(files: list[Path], hints: ReadHints) -> bool:
         return not all(detection.holds_rows(file, hints) for file in files[:3])
 
 
-def with_partitions(frame: Frame, root: Path, hints: ReadHints) -> Frame:
+def _with_partitions(frame: Frame, root: Path, hints: ReadHints) -> Frame:
     """Adds the columns that lie in the names of folders, as in `year=2024/part-0.parquet`.
 
     The folders below `root` count, and so do those above it that the training data had.

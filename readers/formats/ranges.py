@@ -56,7 +56,7 @@ def quoted_blocks(file: IO[bytes], size: int) -> Iterator[tuple[bytes, bool]]:
 
 
 def _quotes_in(text: bytes) -> int:
-    """Several times as fast as `text.count`."""
+    """Counts the double quotes, several times as fast as `text.count` does."""
     return np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"'))
 
 

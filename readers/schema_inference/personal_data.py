@@ -20,7 +20,7 @@ def _like(pattern: str) -> Callable[[str], object]:
 
 
 def _is_ip_address(cell: str) -> bool:
-    """With or without a port or a prefix length."""
+    """Whether the cell is an IP address, with or without a port or a prefix length."""
     host = re.sub(r"(?<=\.)(\d+):\d+$|/\d+$", r"\1", cell)
     try:
         return ipaddress.ip_address(host) is not None
@@ -29,7 +29,7 @@ def _is_ip_address(cell: str) -> bool:
 
 
 def _is_card_number(cell: str) -> bool:
-    """By Luhn's check digit."""
+    """Whether the cell has a card number's form, and passes Luhn's check."""
     if not re.fullmatch(r"[2-6]\d{3}([ -]?\d){11,12}", cell):
         return False
     digits = [int(digit) for digit in reversed(cell) if digit.isdigit()]

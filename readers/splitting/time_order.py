@@ -124,7 +124,7 @@ def _has_drift(points: np.ndarray) -> bool:
 
 
 def _lags_of_nearest(points: np.ndarray) -> np.ndarray:
-    """For some rows, how many rows away the one most like it is."""
+    """For a sample of the rows, the offset in the file of each one's nearest neighbour."""
     queries = np.linspace(0, len(points) - 1, 100).astype(int)
     squares = np.square(points).sum(axis=1) - 2 * points[queries] @ points.T
     squares[np.arange(len(queries)), queries] = np.inf

@@ -297,7 +297,7 @@ def _has_units(row: Row) -> bool:
 
 
 def _are_units(row: Row, below: Sequence[Row], body: ColumnSample) -> bool:
-    """A single stray word in the first row of data must not pass for one."""
+    """Whether the row holds units. One invalid word in the first row of data does not."""
     words, numbers = body.over_numbers(row)
     cells = [row[index].strip() for index in filled(row)]
     if all(re.fullmatch(r"[-=: +]{3,}", cell) for cell in cells):

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from .header_detection import ColumnSample, NumberedRow, Row, looks_numeric
 # In order of preference: a file with both semicolons and commas has decimal commas.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 NO_SEPARATOR = "\x1f"
+_FIELD_LIMIT_LOCK = threading.Lock()
 _END = "\x1e"
 _PLACEHOLDER = "\x1d"
 """Takes the place of a separator of several characters, which the `csv` module refuses."""
@@ -72,7 +74,7 @@ class Dialect:
     def _parsed(
         self, text: Iterable[str], separator: str, source: object, skipped: int
     ) -> Iterator[NumberedRow]:
-        csv.field_size_limit(limits.ROW_BYTES)
+
         reader = csv.reader(
             chain(text, [_END]),
             delimiter=separator,
@@ -81,7 +83,7 @@ class Dialect:
         )
         line = skipped
         try:
-            for row in reader:
+            while (row := _next_row(reader)) is not None:
                 if row and row[-1].endswith(_END):
                     if row != [_END]:
                         raise csv.Error("a quote is never closed")
@@ -101,6 +103,16 @@ class Dialect:
                 )
             cells = [line[start:stop].strip() for start, stop in pairwise((0, *self.cuts, None))]
             yield number, cells if line.strip() else []
+
+
+def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
+    """The `csv` module's limit on a cell is the whole process's, so it is raised only meanwhile."""
+    with _FIELD_LIMIT_LOCK:
+        before = csv.field_size_limit(limits.ROW_BYTES)
+        try:
+            return next(reader, None)
+        finally:
+            csv.field_size_limit(before)
 
 
 def sample_rows(sample: list[str], dialect: Dialect, skipped: int = 0) -> Iterator[NumberedRow]:
@@ -170,10 +182,8 @@ def _is_better(separator: str, score: Consistency, best: str, best_score: Consis
         return score.share > best_score.share
     if separator in SEPARATORS or best_score.share <= 0.8:
         return score.share + score.overall > best_score.share + best_score.overall
-    is_wider = (
-        separator != ":" and score.width > best_score.width and score.overall >= best_score.overall
-    )
-    return best in separator or is_wider
+    is_wider = score.width > best_score.width and score.overall >= best_score.overall
+    return best in separator or (is_wider and separator != ":")
 
 
 def _other_separators(sample: list[str]) -> list[str]:

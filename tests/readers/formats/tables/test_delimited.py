@@ -1,3 +1,4 @@
+import csv
 import gzip
 import pickle
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 
 from diabolo import readers
-from diabolo.readers import formats, sharding
+from diabolo.readers import formats, limits, sharding
 from diabolo.readers.frame import ReadHints
 from diabolo.schemas.errors import InputError
 from support.tables import assert_same_tensors, csv_text, describe, options, training_rows
@@ -101,6 +102,13 @@ def test_an_odd_line_late_in_a_file_loses_and_repeats_nothing(tmp_path):
     lines[25_000] += ","
     lines[100] += "\n\n,"
     assert cells(tmp_path, "\n".join(["n,pad", *lines]))["n"] == [str(n) for n in range(30_000)]
+
+
+def test_a_long_cell_is_read_without_changing_the_limit_of_the_csv_module(tmp_path):
+    long = "x" * 200_000
+
+    assert cells(tmp_path, f"a,b\n1,{long}\n2,y\n", encoding="utf-16")["b"] == [long, "y"]
+    assert csv.field_size_limit() != limits.ROW_BYTES
 
 
 def test_a_truncated_gzip_is_named(tmp_path):
