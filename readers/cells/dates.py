@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from . import arrow, numbers
 from .arrow import compute
-from .numeric_dates import DAY, day_seconds, serial_seconds
+from .numeric_dates import DAY, TICKS, day_seconds, serial_seconds
 
 _ZONES_BY_HOURS = {
     -10: ["hst"],
@@ -94,16 +94,16 @@ _REWRITES = {
 
 
 _AMOUNT = r"\d+(?:\.\d+)?"
-_WITH_CLOCK = (
+_DURATION_WITH_CLOCK = (
     r"^(?:(?P<days>-?\d+) days?,? ?)?"
     rf"(?:(?P<sign>[-+])?(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>{_AMOUNT}))?$"
 )
-_WITH_LETTERS = (
+_DURATION_WITH_LETTERS = (
     rf"^(?P<sign>-)?p?(?:(?P<days>{_AMOUNT})d ?)?t?(?:(?P<hours>{_AMOUNT})h ?)?"
     rf"(?:(?P<minutes>{_AMOUNT})m(?:in)? ?)?(?:(?P<seconds>{_AMOUNT})s)?$"
 )
 # 12:30:00 may be a time of day, and 5m or 3D anything.
-_UNMISTAKABLE = (
+_ONLY_A_DURATION = (
     r"(?i)^-?\d+ days?(,? [-+]?\d+:|$)|^(-\d+|2[5-9]|[3-9]\d|\d{3,}):[0-5]\d:[0-5]\d(\.\d+)?$"
     r"|^-?P(\d+D)?T[\d.]+[HMS]|^-?\d+(d ?\d+h|h ?\d+m|m(in)? ?[\d.]+s)"
 )
@@ -116,7 +116,7 @@ def temporal_seconds(cells: pa.Array) -> np.ndarray:
     elif pa.types.is_time(cells.type):  # Old versions of Arrow do not tell a time's unit.
         return numbers.floats(cells.cast(pa.time64("ns")).cast(pa.int64())) / 1e9
     ticks = numbers.floats(cells.cast(pa.int64()))
-    return ticks / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[cells.type.unit]
+    return ticks / TICKS[cells.type.unit]
 
 
 def parse_dates(text: pa.Array) -> dict[str, np.ndarray]:
@@ -214,12 +214,13 @@ def _rewritten(text: pa.Array) -> pa.Array:
 
 def has_durations(text: pa.Array) -> bool:
     """Whether some of these trimmed cells can only be durations."""
-    return bool(arrow.matches(text, _UNMISTAKABLE).any())
+    return bool(arrow.matches(text, _ONLY_A_DURATION).any())
 
 
 def parse_durations(text: pa.Array) -> np.ndarray:
     """Parses text such as `1 days 02:03:04`, `26:03:04` or `P1DT2H`. NaN marks any other cell."""
-    return np.fmax(_duration_seconds(text, _WITH_CLOCK), _duration_seconds(text, _WITH_LETTERS))
+    with_clock = _duration_seconds(text, _DURATION_WITH_CLOCK)
+    return np.fmax(with_clock, _duration_seconds(text, _DURATION_WITH_LETTERS))
 
 
 def _duration_seconds(text: pa.Array, pattern: str) -> np.ndarray:

@@ -32,6 +32,27 @@ def describe(options: DataOptions) -> Dataset:
     return choose_splits(infer_schema(options)[0], options)
 
 
+def infer_schema(options: DataOptions) -> tuple[Dataset, dict[str, str]]:
+    """`describe` without the choice of splits. Also returns how the first file was read."""
+    _check_options(options)
+    table = compute_statistics(options)
+    dataset = _with_reading(infer_features(table, options), table, options)
+    read_as = dict(table.first.read_as)
+    if options.last:
+        since = window_start(_frames(options, dataset), dataset)
+        dataset = dataset.updated(since=since)
+        read_as["rows"] = f"{dataset.reading.last_by!r} after {np.datetime64(round(since), 's')}"
+    try:
+        dataset = _with_shapes(dataset, options)
+        if options.test and not _test_rows(dataset, options):
+            raise InputError(f"{options.test} has no rows. Give --test a file with rows of data.")
+    except images.BrokenImageError:
+        every = (aligned_frames(whole, options, dataset) for whole in whole_inputs(options))
+        images.check_all(chain.from_iterable(every), dataset, {"skip_broken": True})
+        raise
+    return dataset, read_as
+
+
 def _frames(options: DataOptions, dataset: Dataset) -> Iterator[Frame]:
     return aligned_frames(whole_inputs(options)[0], options, dataset)
 
@@ -56,27 +77,6 @@ def _with_reading(dataset: Dataset, table: TableStatistics, options: DataOptions
         normal=normal_label(table, options),
         cuts=splits.default_cuts({*by_hand, splits.TEST} if options.test else by_hand),
     )
-
-
-def infer_schema(options: DataOptions) -> tuple[Dataset, dict[str, str]]:
-    """`describe` without the choice of splits. Also returns how the first file was read."""
-    _check_options(options)
-    table = compute_statistics(options)
-    dataset = _with_reading(infer_features(table, options), table, options)
-    read_as = dict(table.first.read_as)
-    if options.last:
-        since = window_start(_frames(options, dataset), dataset)
-        dataset = dataset.updated(since=since)
-        read_as["rows"] = f"{dataset.reading.last_by!r} after {np.datetime64(round(since), 's')}"
-    try:
-        dataset = _with_shapes(dataset, options)
-        if options.test and not _test_rows(dataset, options):
-            raise InputError(f"{options.test} has no rows. Give --test a file with rows of data.")
-    except images.BrokenImageError:
-        every = (aligned_frames(whole, options, dataset) for whole in whole_inputs(options))
-        images.check_all(chain.from_iterable(every), dataset, {"skip_broken": True})
-        raise
-    return dataset, read_as
 
 
 def _test_rows(dataset: Dataset, options: DataOptions) -> int:

@@ -363,5 +363,5 @@ def _combined(errors: Sequence[DoubtError]) -> DoubtError:
         for key, value in error.settings.items():
             is_list = isinstance(value, list)
             settings[key] = [*dict.fromkeys(settings.get(key, []) + value)] if is_list else value
-    heading = f"{len(errors):,} things about the columns are in doubt."
+    heading = f"There are {len(errors):,} problems with the columns."
     return DoubtError(itemized(heading, [str(error) for error in errors]), settings)
