@@ -31,7 +31,7 @@ FADE_IN = 0.02
 
 
 @keras.saving.register_keras_serializable("diabolo")
-class Autoencoder(keras.Model, BuiltLayer):
+class Autoencoder(keras.Model, BuiltLayer):  # pyright: ignore[reportIncompatibleMethodOverride]
     """Takes and gives rows laid out as `schemas.blocks` says: [rows, width], NaN for missing.
 
     `build_for` makes one that suits some rows. `train` trains it, and so does Keras's `fit`.
@@ -94,10 +94,6 @@ class Autoencoder(keras.Model, BuiltLayer):
     def can_predict(self) -> bool:
         """Whether `future` works."""
         return self.recipe.body.future > 0
-
-    @property
-    def takes_any_length(self) -> bool:  # TEMPORARY
-        return self.body.takes_any_length
 
     @property
     def starts_fitted(self) -> bool:

@@ -25,15 +25,17 @@ def recipe_and_code_size(
     options: ModelOptions, blocks: Sequence[Block], sample: Chunk, rows: int, pca: Pca
 ) -> tuple[Recipe, int]:
     """Returns the recipe with nothing left open, and the code's size, for `rows` training rows."""
-    recipe = options.recipe()
-    check_conflicts(recipe)  # Those of a plugin are known only now that it is loaded.
+    recipe, goal = options.recipe(), GOALS[options.goal]
+    # The settings passed these checks before, but without any plugin loaded.
+    check_conflicts(recipe)
+    goal.check(recipe)
     code_size = _code_size(options, recipe, blocks, pca)
-    code = GOALS[options.goal].code_defaults(recipe, code_size)
+    code = goal.code_defaults(recipe, code_size)
     recipe = recipe.changed(body=_default_body(recipe), code=code and code | options.code)
     recipe = recipe.changed(body=_branches(recipe, blocks))
     recipe = _completed(recipe, blocks, sample, rows, code_size)
-    if idle := options.idle_settings(recipe, is_complete=True):
-        raise InputError(str(idle[0]))
+    if unused := options.idle_settings(recipe, is_complete=True):
+        raise InputError(str(unused[0]))
     return recipe, code_size
 
 
@@ -56,10 +58,8 @@ def _completed(
 ) -> Recipe:
     loss = recipe.loss.kind or "squared"
     if recipe.loss.kind is None and recipe.code.has_posterior:
-        black_and_white = (
-            all(block.is_image for block in blocks) and np.isin(sample.x, (0, 1)).all()
-        )
-        loss = "cross_entropy" if black_and_white and recipe.pretraining != "pca" else "gaussian"
+        is_binary = all(block.is_image for block in blocks) and np.isin(sample.x, (0, 1)).all()
+        loss = "cross_entropy" if is_binary and recipe.pretraining != "pca" else "gaussian"
     noise = recipe.corruption.kind
     if noise == "auto":
         noise = "masking" if any(block.is_text for block in blocks) else "gaussian"

@@ -19,7 +19,7 @@ from .errors import InputError
 from .goals import DEFAULT_GOAL, GOALS, checked_goal
 from .slots.combinations import check_conflicts
 from .slots.recipe import Recipe
-from .slots.registry import PENALTIES, SLOTS
+from .slots.registry import CODES, PENALTIES, SLOTS
 from .slots.settings import Pretraining
 from .slots.unused_settings import SHARED_BY_MODELS, Idle, idle_settings
 
@@ -48,6 +48,8 @@ PenaltyOption = Annotated[dict[str, Any] | Literal[False], BeforeValidator(_expa
 
 
 class ModelOptions(Schema):
+    """The model's settings as the user gave them. Validation refuses any that conflict."""
+
     goal: Annotated[str, AfterValidator(checked_goal)] = DEFAULT_GOAL
     """Sets the defaults and the gate's measure."""
     model: Names = ()
@@ -122,10 +124,11 @@ class ModelOptions(Schema):
         if not self.plugins:
             _check_built_in(recipe)
         check_conflicts(recipe)
-        GOALS[self.goal].check(recipe)
-        idle = self.idle_settings(recipe, is_complete=False)
-        if idle and info.context != SHARED_BY_MODELS:
-            raise InputError(str(idle[0]))
+        if recipe.code.kind in CODES.built_in:  # Whether a plugin's can sample is not known yet.
+            GOALS[self.goal].check(recipe)
+        unused = self.idle_settings(recipe, is_complete=False)
+        if unused and info.context != SHARED_BY_MODELS:
+            raise InputError(str(unused[0]))
         if recipe.code.kind == "binary" and len({self.bits, self.code_size} - {None}) > 1:
             raise InputError("A binary code is its own hash. Give bits or code_size, not both.")
         if recipe.code.kind == "binary" and (self.code_size or 0) > 256:

@@ -8,34 +8,35 @@ SMALLEST_CLUSTER = 10
 MOST_CLUSTERS = 128
 CLUSTERING_STEPS = 5
 SAME_ROW = 0.01
-"""Rows that are nearer than this share of the data's spread are copies of one another."""
-DIRECTIONS = 32
-"""Random ones, along which wider rows are compared."""
+"""Rows that are nearer than this share of the data's root-mean-square radius are copies."""
+PROJECTIONS = 32
+"""Wider rows are compared along this many random directions."""
 
 
-def cluster_members(x: np.ndarray, most: int = MOST_CLUSTERS) -> np.ndarray:
+def cluster_members(x: np.ndarray, max_clusters: int = MOST_CLUSTERS) -> np.ndarray:
     """bool [clusters, rows], by k-means. Each has ten different rows or more, if `x` has as many.
 
     Of a row's copies only the first is a member, or their mean could be the row itself.
     """
     different = is_original(x, spread_of(x))
     points = x[different]
-    means = points[: np.clip(len(points) // (2 * SMALLEST_CLUSTER), 1, most)]
+    means = points[: np.clip(len(points) // (2 * SMALLEST_CLUSTER), 1, max_clusters)]
     members = np.zeros((0, len(points)), bool)
     for _ in range(CLUSTERING_STEPS):
         members = vq(points, means)[0] == np.arange(len(means))[:, None]
         members = members[members.sum(axis=1) >= min(SMALLEST_CLUSTER, len(points))]
-        means = means_of(members, points)
+        means = _means(members, points)
     among_all = np.zeros((len(members), len(x)), bool)
     among_all[:, different] = members
     return among_all
 
 
-def cluster_means(x: np.ndarray, most: int = MOST_CLUSTERS) -> np.ndarray:
-    return means_of(cluster_members(x, most), x)
+def cluster_means(x: np.ndarray, max_clusters: int = MOST_CLUSTERS) -> np.ndarray:
+    """Takes rows [rows, width] to [clusters, width]: the mean of each of `cluster_members`."""
+    return _means(cluster_members(x, max_clusters), x)
 
 
-def means_of(members: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _means(members: np.ndarray, values: np.ndarray) -> np.ndarray:
     return members @ values / members.sum(axis=1, keepdims=True, dtype=values.dtype)
 
 
@@ -46,9 +47,9 @@ def spread_of(x: np.ndarray) -> float:
 
 def is_original(x: np.ndarray, spread: float) -> np.ndarray:
     """bool [rows]: it is no copy, exact or near, of an earlier one. For a few thousand rows."""
-    if x.shape[1] > DIRECTIONS:
-        x = x @ np.random.default_rng(0).standard_normal((x.shape[1], DIRECTIONS), np.float32)
-        x /= DIRECTIONS**0.5
+    if x.shape[1] > PROJECTIONS:
+        x = x @ np.random.default_rng(0).standard_normal((x.shape[1], PROJECTIONS), np.float32)
+        x /= PROJECTIONS**0.5
     is_near = cdist(x, x) <= SAME_ROW * spread
     original = np.ones(len(x), bool)
     for row in np.flatnonzero(is_near.sum(axis=1) > 1):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...schemas.results.model_summary import ModelSummary
 from ...schemas.slots.recipe import Recipe
+from ...schemas.slots.registry import CODES
 from ..measures import Subject
 
 
@@ -21,6 +22,10 @@ class Predecessor(NamedTuple):
 
 
 def can_be_aligned(recipe: Recipe) -> bool:
-    """Whether an affine map may follow the code. It would spoil binary, sparse or bounded codes."""
+    """Whether an affine map may follow the code.
+
+    It would spoil binary, sparse or bounded codes, and might spoil a plugin's.
+    """
     code = recipe.code
-    return code.kind != "binary" and code.activation == "linear" and not recipe.is_sparse
+    is_real = code.kind in CODES.built_in and code.kind != "binary"
+    return is_real and code.activation == "linear" and not recipe.is_sparse

@@ -71,10 +71,9 @@ class Plan:
         usual = max(defaults.batch_size, SCIPY_BATCH) if by_scipy else defaults.batch_size
         rowwise = all(penalty.rowwise for penalty in model.penalties.values())
         batch_size = devices.batch_size(min(options.batch_size or usual, rows), rowwise)
-        # Decay pulls the weights towards PCA where they start from it, and else towards nothing.
-        slowness = (
-            1 if model.starts_fitted else 10 if "sigmoid" in model.recipe.body.activation else 2
-        )
+        # A model that does not start from PCA needs more steps, and a weaker weight decay.
+        has_sigmoids = "sigmoid" in model.recipe.body.activation
+        slowness = 1 if model.starts_fitted else 10 if has_sigmoids else 2
         per_epoch = math.ceil(rows / batch_size)
         if options.epochs:
             steps = options.epochs * per_epoch

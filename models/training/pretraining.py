@@ -78,12 +78,10 @@ class Boltzmann(Layerwise):
         return ops.mean(self.free_energy(real) - self.free_energy(fantasy))[None]
 
     def free_energy(self, visible: Tensor) -> Tensor:
+        """Takes the visible units [rows, inputs] to [rows]."""
         logits, bias = self._logits(visible), self.layer.decoder_bias
-        hidden = (
-            squared_norm(logits) / 2
-            if self.stage.is_last
-            else ops.sum(ops.softplus(logits), axis=-1)
-        )
+        per_unit = ops.square(logits) / 2 if self.stage.is_last else ops.softplus(logits)
+        hidden = ops.sum(per_unit, axis=-1)
         if self._has_gaussian_inputs:
             return squared_norm(visible - bias) / 2 - hidden
         return -ops.sum(visible * bias, axis=-1) - hidden

@@ -22,11 +22,11 @@ MIN_DRAWS = 2048
 ROWS_AT_ONCE = 128
 ITERATIONS = 15
 MAX_COUNTED = 200
-"""Of a part's rows, to find ten different ones among."""
+"""Of a component's rows, to find ten different ones among."""
 
 
 def fit_prior(model: Autoencoder, training: Rows, validation: Rows) -> None:
-    """It takes more parts only where they make the validation rows' codes clearly likelier."""
+    """It takes more components only where they make the validation rows' codes clearly likelier."""
     if not isinstance(model.code, Variational) or (mixture := model.code.mixture) is None:
         return
     drawn = backend.compiled(
@@ -53,9 +53,9 @@ def fit_prior(model: Autoencoder, training: Rows, validation: Rows) -> None:
 
 
 def _mixtures(x: np.ndarray, codes: np.ndarray, sizes: list[int], seed: int) -> Iterator[Any]:
-    """`codes` are drawn for the rows of `x` in turn. A part of under ten rows gets no weight.
+    """`codes` are drawn for the rows of `x` in turn. A component of under ten rows gets no weight.
 
-    A row's copies count only towards the weights, or a part's mean could be that row's code.
+    A row's copies count only towards the weights, or a component's mean could be that row's code.
     """
     from sklearn.mixture import GaussianMixture  # Most runs are spared the time of importing it.
 

@@ -12,13 +12,15 @@ PLAIN_PRESETS = {DEFAULT, "conv", "lstm"}
 
 
 class ModelSummary(Schema):
+    """A trained model's sizes and findings, as its manifest and `run --json` hold them."""
+
     presets: tuple[str, ...]
     code_size: int
     bits: int
     measure: str
     """The name of the measure that the gate decides by."""
     pca_components: int
-    """The size of the PCA that this code is held against."""
+    """The size of the PCA that this code is compared with."""
     parameters: int
     epochs: int
     refusal: str | None = None

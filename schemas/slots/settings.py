@@ -109,19 +109,19 @@ class CodeSettings(Settings):
 
     kind: str = "plain"
     activation: str = "linear"
-    """Of a plain code."""
+    """The activation of a plain code."""
     keep: Share | None = None
     """Winner-take-all: the share of a plain code's units that each row keeps."""
     refine: Annotated[int, Field(ge=0, le=1000)] = 0
     """Steps of descent on each row's own error that improve its code. Each costs a pass."""
     weight: NonNegativeFloat | None = None
-    """Of the code's own term: the KL divergence, the adversaries, or the balance of bits."""
+    """The weight of the code's own term: KL divergence, adversarial loss or balance of bits."""
     warm_up: Annotated[float, Field(ge=0, le=0.5)] = 0.1
     """The share of training over which the KL term's weight rises from zero."""
     prior: Literal["gaussian", "mixture", "uniform"] = "gaussian"
-    """Of an adversarial code. A variational one takes `gaussian` or `mixture`."""
+    """The prior of an adversarial code. A variational one takes `gaussian` or `mixture`."""
     components: Annotated[int, Field(ge=2, le=1000)] = 10
-    """Of a mixture prior."""
+    """The size of a mixture prior."""
     by_label: bool = False
     """Each row's label chooses its component of the mixture."""
 
@@ -134,15 +134,21 @@ class CodeSettings(Settings):
 
 
 class AdversarialSettings(CodeSettings):
+    """A code that a discriminator holds to its prior."""
+
     has_prior = True
 
 
 class VariationalSettings(CodeSettings):
+    """A code with a Gaussian posterior."""
+
     has_prior = True
     has_posterior = True
 
 
 class SymmetricSettings(VariationalSettings):
+    """A variational code that gives up squared error for better samples."""
+
     measure = "sample_distance"
 
 
@@ -179,7 +185,7 @@ class LossSettings(Settings):
     project: bool = True
     """Move outputs to the nearest that can occur: pixels in 0 to 1, categories that sum to 1."""
     width: PositiveFloat | None = None
-    """Of correntropy's kernel."""
+    """The standard deviation of correntropy's kernel."""
     margin: PositiveFloat | None = None
     """The hinge's border between positive and negative rows, as a norm of the residual."""
     gap: Annotated[float, Field(ge=0, le=1)] = 0.5
@@ -194,14 +200,18 @@ class PenaltySettings(Settings):
 
 
 class SparsitySettings(PenaltySettings):
+    """Keeps most units of the code at rest."""
+
     form: Literal["mean", "per_example", "l1"] = "mean"
     target: Share = 0.1
     """The mean activation to reach, from 0 (rest) to 1 (fully on)."""
     relative: bool = True
-    """L1 measures each unit against its own spread, so that shrinking the code gains nothing."""
+    """L1 measures each unit against its own variance, so that shrinking the code gains nothing."""
 
 
 class ContractionSettings(PenaltySettings):
+    """Shrinks the encoder's Jacobian."""
+
     directions: PositiveInt = 1
     """Random directions for each row. With as many as the code has numbers it is exact."""
     curvature: NonNegativeFloat = 0
@@ -209,24 +219,32 @@ class ContractionSettings(PenaltySettings):
     radius: PositiveFloat = 0.1
     """How near those inputs are."""
     relative: bool = True
-    """Measure each unit against its own spread, so that shrinking the code gains nothing."""
+    """Measure each unit against its own variance, so that shrinking the code gains nothing."""
 
 
 class StressSettings(PenaltySettings):
+    """Keeps the distances between rows."""
+
     sammon: bool = False
     """Divide each pair's term by its input distance, which favours near pairs."""
 
 
 class RelationsSettings(PenaltySettings):
+    """Keeps the inner products of rows."""
+
     threshold: float | None = None
     """Inner products below it count as zero. When left out, all count."""
 
 
 class LaplacianSettings(PenaltySettings):
+    """Draws together the codes of a graph's neighbours."""
+
     graph: Literal["neighbours", "labels"] = "neighbours"
 
 
 class NeighboursSettings(PenaltySettings):
+    """The contrastive term of a hash."""
+
     temperature: PositiveFloat = 0.5
     walk: Annotated[int, Field(ge=1, le=256)] | None = None
     """Steps along the nearest-neighbour graph from a row to its partner."""

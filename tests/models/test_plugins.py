@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from diabolo.models import BODIES, PENALTIES, bodies, build_for
 from diabolo.models.baselines.body import body_baseline
+from diabolo.models.core.teacher import can_be_aligned
 from diabolo.models.training.plan import Plan
 from diabolo.models.training.validation import gate_measure
 from diabolo.schemas.config import load_config
@@ -39,8 +40,31 @@ def test_a_body_gets_its_own_settings_parsed():
 
 
 def test_a_code_shapes_what_encode_gives():
-    code = array(scrambled(X, **settings("code=sphere", "code_size=3")).encode(X))
-    np.testing.assert_allclose(np.linalg.norm(code, axis=1), 1, rtol=1e-5)
+    model = scrambled(X, **settings("code=sphere", "code_size=3"))
+    np.testing.assert_allclose(np.linalg.norm(array(model.encode(X)), axis=1), 1, rtol=1e-5)
+    assert not can_be_aligned(model.recipe), "a retrain would move its codes off the sphere"
+
+
+CODE_WITH_A_PRIOR = """
+from diabolo import models
+
+
+class Settings(models.CodeSettings):
+    has_prior = True
+
+
+@models.CODES.register("normal")
+class Normal(models.Code):
+    settings_class = Settings
+"""
+
+
+def test_a_code_serves_the_goal_generate_only_if_it_has_a_prior(tmp_path):
+    (tmp_path / "normal.py").write_text(CODE_WITH_A_PRIOR)
+    model = build_for(X, plugins=str(tmp_path / "normal.py"), code="normal", goal="generate")
+    assert model.sample(np.arange(3)).shape == (3, 8)
+    with pytest.raises(InputError, match="needs a model that can sample"):
+        build_for(X, **settings("code=sphere", "goal=generate"))
 
 
 def test_a_corruption_is_applied_in_training_and_has_a_measure():
@@ -87,7 +111,7 @@ def test_all_five_train_together_and_are_saved(tmp_path):
 )
 def test_a_plugins_settings_are_checked_once_it_is_loaded(assignment, reason):
     options = settings("body=mlp", assignment)
-    with pytest.raises((InputError, ValidationError), match=reason):
+    with pytest.raises(InputError, match=reason):
         build_for(X, **options)
 
 

@@ -11,6 +11,7 @@ from diabolo.schemas.model_options import ModelOptions
         ({"model": "tree", "body": {"depth": 20}}, "from 1 to 12"),
         ({"model": "tree,stacked"}, "no layers to train"),
         ({"model": "conv", "body": "tree"}, "whole row"),
+        ({"model": "conv", "body": "randnet"}, "whole row"),
         ({"body": "gated"}, "its own start"),
         ({"model": "gated,symmetric"}, "only a relation"),
         ({"model": "recursive,variational"}, "plain, linear code"),
@@ -20,7 +21,7 @@ from diabolo.schemas.model_options import ModelOptions
         ({"body": "projected", "pretraining": "none"}, "must start from PCA"),
     ],
 )
-def test_a_body_refuses_what_it_would_have_to_pass_over(options, reason):
+def test_a_body_refuses_what_it_would_have_to_ignore(options, reason):
     with pytest.raises(ValidationError, match=reason):
         ModelOptions(**options)
 

@@ -45,5 +45,5 @@ def test_the_preset_that_a_goal_adds_reads_its_settings():
 
 
 def test_a_plugins_body_may_read_any_setting():
-    body = {"kind": "mine", "units": 3, "members": 4}
+    body = {"kind": "mine", "units": 3, "members": 4, "its_own": 5}
     assert ModelOptions(plugins="mine.py", body=body).recipe().body.units == 3
