@@ -1,11 +1,10 @@
 """Tuner: TFX's own, with a search of ours. It runs only under `--tune`."""
 
-import logging
 from posixpath import dirname
 from typing import Any
 
 from tfx.v1.components import FnArgs, Tuner, TunerFnResult
-from tfx.v1.proto import EvalArgs, TrainArgs
+from tfx.v1.proto import EvalArgs, TrainArgs  # pyright: ignore[reportAttributeAccessIssue]
 
 from ..models.tuning import Search, Task
 from ..schemas.dataset import TRAINING_SPLITS
@@ -13,8 +12,7 @@ from ..schemas.model_options import ModelOptions
 from .artifacts.pca import read_pca
 from .artifacts.transform_graph import read_layout
 from .artifacts.transformed_examples import read_rows
-
-log = logging.getLogger(__name__)
+from .progress import log_progress
 
 
 def tuner(transformed: Any, transform_graph: Any, pca: Any, config: Any) -> Any:
@@ -42,8 +40,3 @@ def tuner_fn(fn_args: FnArgs) -> TunerFnResult:
     training, validation = (read_rows(transformed, s, layout.width) for s in TRAINING_SPLITS)
     task = Task(options, layout.blocks, layout.error_groups, training, validation, read_pca(pca))
     return TunerFnResult(Search(task, options.tune or 1, log_progress), fit_kwargs={})
-
-
-def log_progress(progress: Any) -> None:
-    """The local runner passes these records on to its progress bar."""
-    log.info("%s", progress, extra={"progress": progress})

@@ -202,6 +202,3 @@ class Dataset(Schema):
     def replaced(self, **fields: Any) -> "Dataset":
         """Unlike `model_copy`, this does not carry the cached tensors over."""
         return Dataset(**{name: getattr(self, name) for name in Dataset.model_fields} | fields)
-
-    def of_kind(self, *kinds: Kind) -> list[Feature]:
-        return [feature for feature in self.features if feature.kind in kinds]

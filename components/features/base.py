@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -60,7 +59,7 @@ class FeatureKind:
         """What `transform` gives. A block's kind picks its loss and the layers that read it."""
         raise NotImplementedError
 
-    @cached_property
+    @property
     def width(self) -> int:
         """The count of columns that `transform` gives."""
         return sum(block.width for block in self.blocks)
@@ -74,7 +73,7 @@ class FeatureKind:
         """Gives statistics of one batch of training rows. Those of two batches merge with `+`."""
         return []
 
-    def fit(self, *statistics: Any) -> Units:
+    def fit(self, statistics: list[Any]) -> Units:
         """Takes the sums of what `analyze` gave, and gives this kind's part of the units."""
         return Units()
 

@@ -41,8 +41,8 @@ class Categories(FeatureKind):
     def analyze(self, raw: Tensors) -> list[TokenCounts]:
         return Strings.of(raw, self.features, self.dataset).counts()
 
-    def fit(self, *counts: TokenCounts) -> Units:
-        pairs = zip(self.features, counts, strict=True)
+    def fit(self, statistics: list[TokenCounts]) -> Units:
+        pairs = zip(self.features, statistics, strict=True)
         return Units(vocabularies={f.tensor: own.vocabulary(MAX_VALUES) for f, own in pairs})
 
     def transform(self, raw: Tensors) -> Any:

@@ -33,8 +33,8 @@ class Id(FeatureKind):
     def analyze(self, raw: Tensors) -> list[TokenCounts]:
         return Strings.of(raw, self.features, self.dataset).counts()
 
-    def fit(self, counts: TokenCounts) -> Units:
-        return Units(vocabularies={self.feature.tensor: counts.vocabulary(MAX_IDS)})
+    def fit(self, statistics: list[TokenCounts]) -> Units:
+        return Units(vocabularies={self.feature.tensor: statistics[0].vocabulary(MAX_IDS)})
 
     def transform(self, raw: Tensors) -> Any:
         indices = Strings.of(raw, self.features, self.dataset).lookup([self.vocabulary])

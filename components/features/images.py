@@ -24,7 +24,9 @@ class Image(FeatureKind):
             spec = tf.TensorSpec(shape, tf.float32)
             pixels = tf.map_fn(lambda file: _load(file, shape), images, fn_output_signature=spec)
         elif feature.from_files:
-            pixels = _resize(images if len(feature.shape) == 3 else images[..., None], shape)
+            pixels = _resize(
+                images if len(feature.shape) == 3 else tf.expand_dims(images, -1), shape
+            )
         else:
             return images
         pixels = tf.reshape(pixels, (-1, *feature.shape))

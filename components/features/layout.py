@@ -64,7 +64,7 @@ class Layout:
     @property
     def width(self) -> int:
         """The count of a row's columns."""
-        return sum(kind.width for kind in self.kinds)
+        return sum(block.width for block in self.blocks)
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -89,7 +89,7 @@ class Layout:
 
     def fit(self, statistics: Statistics) -> "Layout":
         """Gives the layout with units, from the merged statistics of all training rows."""
-        parts = (kind.fit(*own) for kind, own in zip(self.kinds, statistics, strict=True))
+        parts = (kind.fit(own) for kind, own in zip(self.kinds, statistics, strict=True))
         return Layout(self.dataset, reduce(operator.or_, parts, self.units))
 
     def transform(self, raw: Tensors) -> Any:
@@ -136,7 +136,8 @@ class Layout:
 
     def describe(self, feature: Feature) -> str:
         """Says in a few words what the training rows held of `feature`."""
-        return next(kind for kind in self.kinds if feature in kind.features).describe(feature)
+        kinds = (kind for kind in self.kinds if type(kind) is self._class_of(feature))
+        return next(k for k in kinds if k.is_shared or k.feature == feature).describe(feature)
 
     def _class_of(self, feature: Feature) -> type[FeatureKind]:
         name = self.units.kinds.get(feature.tensor, feature.kind)

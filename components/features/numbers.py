@@ -29,13 +29,13 @@ class TensorGroup(NamedTuple):
     shape: tuple[int, ...]
     names: list[str]
 
-    @classmethod
-    def all_of(cls, features: Iterable[Feature], dataset: Dataset) -> list["TensorGroup"]:
+    @staticmethod
+    def all_of(features: Iterable[Feature], dataset: Dataset) -> list["TensorGroup"]:
         """Groups the tensors that carry `features`, in the order in which they first occur."""
         groups = defaultdict(list)
         for name in dict.fromkeys(feature.tensor for feature in features):
             groups[dataset.tensors[name].dtype, dataset.tensors[name].shape].append(name)
-        return [cls(*key, names) for key, names in groups.items()]
+        return [TensorGroup(dtype, shape, names) for (dtype, shape), names in groups.items()]
 
     @property
     def width(self) -> int:
@@ -105,7 +105,8 @@ class Numbers(FeatureKind):
             self.dates.analyze(values),
         ]
 
-    def fit(self, numbers: ColumnStatistics, dates: ColumnStatistics) -> Units:
+    def fit(self, statistics: list[ColumnStatistics]) -> Units:
+        numbers, dates = statistics
         units = Units(dates=self.dates.fit(dates))
         return units | Units(numbers=numbers.scaling(replace(self, units=units).scaled))
 

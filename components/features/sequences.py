@@ -35,8 +35,8 @@ class Sequence(FeatureKind):
     def analyze(self, raw: Tensors) -> list[ColumnStatistics]:
         return [ColumnStatistics.of(self._steps(raw).numpy())]
 
-    def fit(self, channels: ColumnStatistics) -> Units:
-        return Units(sequence=channels.scaling())
+    def fit(self, statistics: list[ColumnStatistics]) -> Units:
+        return Units(sequence=statistics[0].scaling())
 
     def transform(self, raw: Tensors) -> Any:
         return tf.reshape(scale(self._steps(raw), self.units.sequence), (-1, self.width))

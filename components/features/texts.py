@@ -29,7 +29,7 @@ class Text(FeatureKind):
 
     @property
     def blocks(self) -> list[Block]:
-        return [Block(name=self.feature.tensor, kind="text", shape=(len(self.columns),))]
+        return [Block(name=self.feature.tensor, kind="text", shape=(max(len(self.vocabulary), 1),))]
 
     @property
     def columns(self) -> list[Column]:
@@ -38,10 +38,11 @@ class Text(FeatureKind):
     def analyze(self, raw: Tensors) -> list[Any]:
         texts = self._texts(raw)
         words, rows = tokenize(texts)
-        pairs = pd.DataFrame({"word": words.numpy(), "row": rows.numpy()}).drop_duplicates()
+        pairs: Any = pd.DataFrame({"word": words.numpy(), "row": rows.numpy()}).drop_duplicates()
         return [TokenCounts(Counter(pairs["word"].value_counts().to_dict())), len(texts)]
 
-    def fit(self, documents: TokenCounts, rows: int) -> Units:
+    def fit(self, statistics: list[Any]) -> Units:
+        documents, rows = statistics
         tensor, words = self.feature.tensor, documents.vocabulary(MOST_WORDS)
         counts = (documents.counts[word.encode()] for word in words)
         weights = tuple(1 + math.log((1 + rows) / (1 + count)) for count in counts)

@@ -21,7 +21,7 @@ from ..artifacts.exported_model import record_properties
 from ..artifacts.training_notes import ROWS_PER_FILTER, write_notes
 from ..artifacts.tuning import read_tuning
 from ..dsl import Input, OptionalInput, Output, Text, component
-from ..tuner import log_progress
+from ..progress import log_progress
 from .packaging import Sources, write_model
 
 

@@ -55,7 +55,8 @@ class ShareOfMean(FeatureKind):
     def analyze(self, raw):
         return [float(tf.reduce_sum(raw["rain"])), len(raw["rain"])]
 
-    def fit(self, total, count):
+    def fit(self, statistics):
+        total, count = statistics
         return Units(parameters={"rain": (total / count,)})
 
     def transform(self, raw):
