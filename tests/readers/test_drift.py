@@ -1,6 +1,8 @@
 """Columns that have drifted since training are named, and no others."""
 
+import shutil
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 from diabolo.readers import bins, convert
 from diabolo.readers.drift import DriftWarning, Watch, compare
 from diabolo.schemas.results.reference_distribution import ColumnDistribution, ReferenceDistribution
+from diabolo.storage.versions import read_manifest
 from support.tables import describe
 
 
@@ -141,3 +144,15 @@ def test_a_change_in_the_share_of_empty_cells_does_not_blame_the_values(manifest
 def test_later_dates_are_no_drift(manifest):
     rows = table(300, 1)
     assert drifted(manifest, rows.assign(seen=rows["seen"] + pd.Timedelta(days=365))) == {}
+
+
+@pytest.mark.parametrize(
+    ("release", "expected"), [("0.1.0", set()), ("0.2.0", {"a", "size"}), ("0.3.0", {"a", "size"})]
+)
+def test_a_stored_model_still_detects_drift(tmp_path, release, expected):
+    """A model of 0.1.0 has no reference distribution, and so never warns."""
+    shutil.unpack_archive(Path(__file__).parents[1] / f"stored/{release}.tar.xz", tmp_path)
+    manifest = read_manifest(tmp_path / "workspace/serving/model/2")
+    rows = pd.read_csv(tmp_path / "table.csv")
+    assert drifted(manifest, rows) == {}
+    assert set(drifted(manifest, rows.assign(a=rows["a"] + 9, size="new"))) == expected
