@@ -5,6 +5,9 @@
 - `python`: it is run. If it starts with `# From FILE`, it must be an excerpt of that file instead.
 - `yaml`: it is loaded as a run's settings.
 - `text`: it is an output, a formula or a diagram, and may hold no command.
+
+Files that a page leaves to its reader get small stand-ins, and runs on those get fewer epochs.
+Every run must pass the gate.
 """
 
 import re
@@ -31,7 +34,10 @@ NOT_LOCAL = re.compile(
 """A command that matches would reach another machine or a device, so it is only parsed."""
 
 PLACEHOLDERS = {"DATA": "pictures/", "$IMAGE": "example/diabolo:1"}
-ONE_WORKSPACE = ("README.md", "first-run.md", "retraining.md")
+OWN_DATA = ("README.md", "first-run.md")
+"""These pages write their own data, and their runs are not shortened."""
+FEW_EPOCHS = "--epochs=20"
+ONE_WORKSPACE = (*OWN_DATA, "retraining.md")
 """On other pages the runs are alternatives, so each starts with an empty workspace."""
 
 each_page = pytest.mark.parametrize(
@@ -175,6 +181,8 @@ class Session:
             return None
         if name == "compare" or "--tune" in arguments:
             arguments = [*arguments, "--epochs=2"]  # These train many models.
+        elif name == "run" and self.page.name not in OWN_DATA:
+            arguments = [*arguments, FEW_EPOCHS]
         with self.server_for(shlex.join(arguments)) as redirect:
             return run_diabolo(list(map(redirect, arguments)), self.folder)
 
@@ -245,7 +253,7 @@ def trained(tmp_path_factory):
     def workspace():
         if not (folder / "diabolo-workspace").exists():
             stand_ins.table_for([]).to_csv(folder / "earlier.csv", index=False)
-            run_diabolo(["run", "earlier.csv", "--goal=generate"], folder)
+            run_diabolo(["run", "earlier.csv", "--goal=generate", FEW_EPOCHS], folder)
         return folder / "diabolo-workspace"
 
     return workspace
