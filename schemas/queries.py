@@ -22,6 +22,7 @@ _secrets: dict[str, dict[str, str]] = {}
 
 class Query(NamedTuple):
     """A database's address and the SQL to run there."""
+
     url: str
     """The address, without passwords."""
     sql: str

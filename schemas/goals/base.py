@@ -29,7 +29,7 @@ class Goal:
     scorer: Literal["centroids", "neighbours"] = "centroids"
     """What anomaly scores measure a row against: cluster centres, or the nearest training rows."""
     panel: str | None = None
-    """The name of the report's panel for this goal."""
+    """The key of the report's panel for this goal, in `components/evaluator/report_panels.py`."""
     command: tuple[str, ...] = ("encode", "DATA")
     """The command that the summary suggests next. `DATA` stands for the run's data."""
     writes_images: bool = False
