@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from absl import logging as absl_logging
 from tfx.v1.orchestration.metadata import sqlite_metadata_connection_config
 
 from ...compat.tfx import CompiledPipeline
@@ -49,7 +50,7 @@ def launch(
     for component in compiled.components:
         watcher.started(component)
         began = time.perf_counter()
-        with _epochs_reported_to(watcher):
+        with _tfx_verbose(), _epochs_reported_to(watcher):
             compiled.run(component, use_cache=component not in NEVER_CACHED)
         seconds[component] = round(time.perf_counter() - began, 2)
         cached = steps_of(workspace, run_id)[component].cached
@@ -57,6 +58,19 @@ def launch(
         if component == last:
             break
     return seconds
+
+
+@contextmanager
+def _tfx_verbose() -> Iterator[None]:
+    """TFX logs through absl, whose own verbosity can override the root logger's level."""
+    logger = absl_logging.get_absl_logger()
+    verbosity, level = absl_logging.get_verbosity(), logger.level
+    absl_logging.set_verbosity(absl_logging.INFO)
+    try:
+        yield
+    finally:
+        absl_logging.set_verbosity(verbosity)
+        logger.setLevel(level)
 
 
 class _EpochHandler(logging.Handler):
