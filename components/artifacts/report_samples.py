@@ -3,7 +3,7 @@
 It lets the Reporter work without loading a model. Its size does not grow with the data.
 """
 
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -55,5 +55,5 @@ def read_part(schema: type[Part], uri: str, name: Name) -> Part | None:
     """Reads one part of the artifact at `uri`, if it has that part."""
     if not files.exists(f"{uri}/{name}.npz"):
         return None
-    stored = files.read_arrays(f"{uri}/{name}.npz")
+    stored: Any = files.read_arrays(f"{uri}/{name}.npz")
     return schema(**{field: values[()] for field, values in stored.items()})
