@@ -63,7 +63,7 @@ def launch(
 @contextmanager
 def _tfx_verbose() -> Iterator[None]:
     """TFX logs through absl, whose own verbosity can override the root logger's level."""
-    logger = absl_logging.get_absl_logger()
+    logger = logging.getLogger("absl")
     verbosity, level = absl_logging.get_verbosity(), logger.level
     absl_logging.set_verbosity(absl_logging.INFO)
     try:
