@@ -120,8 +120,8 @@ def main():
         baseline = pca_subject(pca, summary, blocks, training.sample(2000))
         errors, measured = (
             [
-                f"{MEASURES[name](subject, Sample(*fresh, blocks, options)).mean():.3g}"
-                for subject in (Validation(model, options, validation), baseline)
+                f"{MEASURES[name](predictor, Sample(*fresh, blocks, options)).mean():.3g}"
+                for predictor in (Validation(model, options, validation), baseline)
             ]
             for name in ("squared_error", summary.measure)
         )

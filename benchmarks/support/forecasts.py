@@ -26,6 +26,6 @@ def forecast_and_outcome(kind, seed, folder):
         return np.where(np.isnan(rows), np.nanmean(training, axis=0), rows)
 
     pca = PCA(result.model.pca_components).fit(filled(training))
-    rebuilt = model.answer(x)["reconstruction"], pca.inverse_transform(pca.transform(filled(x)))
+    rebuilt = model.predict(x)["reconstruction"], pca.inverse_transform(pca.transform(filled(x)))
     own, by_pca = (np.nansum(np.square(x - guess)) for guess in rebuilt)
     return result, own / by_pca

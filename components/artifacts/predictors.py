@@ -31,7 +31,7 @@ class Exported:
         """Raw tensors to transformed rows, [rows, width]."""
         return self.model.predict(signatures.TRANSFORM, tensors)["x"]
 
-    def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
+    def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:
         """Each transformed row's code, reconstruction, hash, score and the score's details."""
         return self._predict(signatures.ANSWER_TRANSFORMED, "x", x.astype(np.float32))
 
@@ -52,15 +52,15 @@ class InOtherUnits:
     exported: Exported
     layout: Layout
 
-    def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
+    def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:
         """As the wrapped model's, with `x` and the reconstruction in the units of `layout`."""
         own = self.exported.layout
-        outputs = self.exported.answer(own.convert(x, self.layout))
+        outputs = self.exported.predict(own.convert(x, self.layout))
         return outputs | {"reconstruction": self._from_own(outputs["reconstruction"])}
 
     def reconstruct(self, tensors: dict[str, np.ndarray]) -> np.ndarray:
         """Reconstructs raw rows, which may hold inputs that `layout` leaves out."""
-        outputs = self.exported.answer(self.exported.transform(tensors))
+        outputs = self.exported.predict(self.exported.transform(tensors))
         return self._from_own(outputs["reconstruction"])
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:

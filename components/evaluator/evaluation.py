@@ -136,7 +136,7 @@ class Evaluation:
             outputs = {
                 name: {"reconstruction": predictor.reconstruct(tensors)}
                 if isinstance(predictor, InOtherUnits)
-                else predictor.answer(x)
+                else predictor.predict(x)
                 for name, predictor in self.predictors.items()
             }
             own, scores = outputs[MODEL], outputs[MODEL]["score"]
@@ -206,7 +206,7 @@ class Evaluation:
             return ()
         count = math.ceil(len(codes) * MOVEMENT_ROWS / self.contents.rows["test"])
         raw = {name: values[:count] for name, values in tensors.items()}
-        old = self.served_model.answer(self.served_model.transform(raw))
+        old = self.served_model.predict(self.served_model.transform(raw))
         return codes[:count], hashes[:count], old["code"], old["hash"]
 
 

@@ -44,7 +44,7 @@ class PredictedRows:
 
     @cached_property
     def outputs(self) -> dict[str, np.ndarray]:
-        return self.evaluation.model.answer(self.x)
+        return self.evaluation.model.predict(self.x)
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -75,7 +75,7 @@ def reconstructions(sample: PredictedRows) -> Gallery:
     rows = np.arange(len(sample.x))[: SHOWN_ROWS if len(features) == 1 else SHOWN_ROWS // 2]
     versions, makers = {"Model": sample.outputs["reconstruction"][rows]}, "the model"
     if not any(feature.is_id for feature in features):
-        versions["PCA"] = sample.evaluation.pca.answer(sample.x[rows])["reconstruction"]
+        versions["PCA"] = sample.evaluation.pca.predict(sample.x[rows])["reconstruction"]
         makers += " and by PCA"
     note = f"Random test rows, rebuilt from their codes by {makers}."
     return sample.gallery("Reconstructions", note, rows, **versions)
@@ -128,7 +128,7 @@ def denoised(sample: PredictedRows) -> Gallery:
     corrupt = NOISES[evaluation.manifest.model.measure.removesuffix("_denoising")]
     clean = Sample(sample.x, sample.labels, evaluation.model.layout.blocks, evaluation.options)
     x = noisy(corrupt, clean)[rows]
-    model, pca = (one.answer(x)["reconstruction"] for one in (evaluation.model, evaluation.pca))
+    model, pca = (one.predict(x)["reconstruction"] for one in (evaluation.model, evaluation.pca))
     note = "The model and PCA see only the noisy row."
     return sample.gallery("Denoising", note, rows, Noisy=x, Model=model, PCA=pca)
 

@@ -13,8 +13,8 @@ def compiled(function: Callable, state: Any, xla: bool) -> Callable:
     return tf.function(function, autograph=False, jit_compile=xla)
 
 
-def loop(goes_on: Callable, step: Callable, carry: tuple, state: Any) -> Any:
-    return tf.while_loop(goes_on, step, carry, parallel_iterations=1)
+def loop(condition: Callable, step: Callable, carry: tuple, state: Any) -> Any:
+    return tf.while_loop(condition, step, carry, parallel_iterations=1)
 
 
 def gradients(terms: Callable, trainable: Any, state: Any) -> tuple[Any, Any]:
@@ -22,8 +22,8 @@ def gradients(terms: Callable, trainable: Any, state: Any) -> tuple[Any, Any]:
     with tf.GradientTape() as tape:
         tape.watch(sources)
         values = terms()
-    slopes: Any = tape.gradient(values, sources, unconnected_gradients=tf.UnconnectedGradients.ZERO)
-    return values, [tf.convert_to_tensor(slope) for slope in slopes]
+    found: Any = tape.gradient(values, sources, unconnected_gradients=tf.UnconnectedGradients.ZERO)
+    return values, [tf.convert_to_tensor(gradient) for gradient in found]
 
 
 def pull_back(function: Callable, x: Any, directions: Any) -> Any:

@@ -47,10 +47,10 @@ class _Predictor:
     pca: Subject
     reconstruct: Reconstruct
 
-    def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
+    def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:
         reconstruction = self.reconstruct(x)
         own = {"reconstruction": reconstruction, "score": squared_errors(x, reconstruction)}
-        return {**self.pca.answer(x), **own}
+        return {**self.pca.predict(x), **own}
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         return self.pca.sample(seeds)

@@ -29,7 +29,7 @@ class PcaPredictor:
     planes: Hyperplanes
     blocks: Sequence[Block]
 
-    def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
+    def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:
         code = self.pca.encode(x)
         reconstruction = self.pca.decode(code)
         return {

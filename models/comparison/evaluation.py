@@ -76,19 +76,19 @@ class Arena:
             return Result(entry.model_copy(update={"note": str(error)}))
         seconds = time.perf_counter() - began
         heads = fit_heads(model, summary, options, self.blocks, self.error_groups, *splits)
-        subject, pca = (
+        predictor, pca = (
             InMemoryPredictor(heads),
             self._gate_pca(summary.pca_components, summary.bits),
         )
         own, sample = MEASURES[summary.measure], Sample(*self.test, self.blocks, options)
         refusal = summary.refusal or "loses to PCA" * lost(
-            own(subject, sample), own(pca, sample), own
+            own(predictor, sample), own(pca, sample), own
         )
-        answer = subject.answer(np.concatenate([self._sample.x[:MEASURED_ROWS], self.test.x]))
+        answer = predictor.predict(np.concatenate([self._sample.x[:MEASURED_ROWS], self.test.x]))
         return self._measured(
             entry,
             Embedding(answer["code"], answer["reconstruction"]),
-            subject,
+            predictor,
             fitted_rows=self.training.count,
             bytes_per_row=math.ceil(summary.bits / 8) if model.is_binary else 4 * summary.code_size,
             seconds=seconds,
@@ -134,7 +134,7 @@ class Arena:
         return centred(x, self.pca.mean) + self.pca.mean
 
     def _measured(
-        self, entry: Entry, embedding: Embedding, subject: Subject | None, **known: Any
+        self, entry: Entry, embedding: Embedding, predictor: Subject | None, **known: Any
     ) -> Result:
         """The embedding is of some training rows, followed by the test rows."""
         if not all(np.isfinite(part).all() for part in embedding if part is not None):
@@ -153,7 +153,7 @@ class Arena:
             figures["squared_error"] = float(errors.mean())
         if self.measure is MEASURES["squared_error"]:
             figures["goal_loss"] = figures.get("squared_error")
-        elif subject is not None:
-            losses = self.measure(subject, Sample(x, labels, self.blocks, self.options))
+        elif predictor is not None:
+            losses = self.measure(predictor, Sample(x, labels, self.blocks, self.options))
             figures["goal_loss"] = float(losses.mean())
         return Result(entry.model_copy(update=figures | known), codes)

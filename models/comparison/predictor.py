@@ -12,13 +12,13 @@ from ..heads.fitted import in_batches
 class InMemoryPredictor:
     heads: Any
 
-    def answer(self, x: np.ndarray) -> dict[str, np.ndarray]:
-        return in_batches(self._answer, x)
+    def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        return in_batches(self._predict, x)
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         return in_batches(self.heads.autoencoder.sample, seeds)
 
-    def _answer(self, x: Any) -> dict[str, Any]:
+    def _predict(self, x: Any) -> dict[str, Any]:
         return {
             "code": self.heads.autoencoder.encode(x),
             "reconstruction": self.heads.autoencoder.reconstruct(x),

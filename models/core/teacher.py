@@ -13,12 +13,12 @@ from ..measures import Subject
 class Predecessor(NamedTuple):
     """It has the new model's code size, and takes rows in the new model's units."""
 
-    subject: Subject
+    predictor: Subject
     summary: ModelSummary
 
     def codes(self, x: np.ndarray) -> np.ndarray:
         """Its codes [rows, code size] for transformed rows [rows, width]."""
-        return self.subject.answer(x)["code"]
+        return self.predictor.predict(x)["code"]
 
 
 def can_be_aligned(recipe: Recipe) -> bool:

@@ -86,7 +86,7 @@ def fit_heads(
     hasher = fit_hasher(codes, summary.bits, options.seed)
     if predecessor is not None:
         # Where nothing has changed nothing is fitted again, so that every bit stays as it was.
-        old = predecessor.subject.answer(x)
+        old = predecessor.predictor.predict(x)
         is_same = np.allclose(codes, old["code"], atol=ROUNDING)
         if can_be_aligned(autoencoder.recipe) and not is_same:
             alignment = Alignment(codes, old["code"])

@@ -30,10 +30,10 @@ def outlier_mask(points: np.ndarray) -> np.ndarray:
     must then also have few others nearby, or be far out.
     """
     small, wide = radii(points, [np.clip(3 / len(points), SMALL_RADIUS, WIDE_RADIUS), WIDE_RADIUS])
-    usual = np.median(wide)
+    median_radius = np.median(wide)
     is_outlier = wide > np.quantile(wide, 1 - OUTLIER_SHARE)
-    if usual > FAR * (np.median(small) + 0.1 * usual):
-        is_outlier &= (small > np.quantile(small, 1 - OUTLIER_SHARE)) | (wide > FAR * usual)
+    if median_radius > FAR * (np.median(small) + 0.1 * median_radius):
+        is_outlier &= (small > np.quantile(small, 1 - OUTLIER_SHARE)) | (wide > FAR * median_radius)
     return is_outlier
 
 

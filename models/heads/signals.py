@@ -18,13 +18,13 @@ MIN_VARIANCE = 1e-4
 
 NEAREST = 3
 BULK = 0.9
-"""The share of the training rows, the most ordinary, that say how large an error is usual."""
+"""The share of the training rows, the most ordinary, that give the typical size of an error."""
 MAX_ROWS = 2048
 MIN_ERROR = 1e-2
 """Keeps the rounding errors of a perfect reconstruction from being magnified."""
 MAX_MAIN_DIRECTIONS = 16
 PRIOR_WEIGHT = 2
-"""A column's usual variance counts this many times as much as the neighbours' own."""
+"""A column's typical variance counts this many times as much as the neighbours' own."""
 DEGREES_OF_FREEDOM = 10
 """Degrees of freedom of Student's t, under which no one column outweighs all the others."""
 
@@ -37,13 +37,13 @@ def principal_axes(x: np.ndarray) -> Pca:
 class Whitening(FittedLayer):
     """Divides each direction by its spread. The result is still laid out by column."""
 
-    def __init__(self, usual: Pca, regularization: float) -> None:
+    def __init__(self, pca: Pca, regularization: float) -> None:
         """`regularization` is added to each direction's variance, as a share of their mean."""
         super().__init__()
-        added = regularization * usual.total_variance / len(usual.mean) + MIN_VARIANCE
-        self.directions = self.add_constant(usual.components)
-        self.gain = float(max(usual.other_variance, usual.variances[-1] / 2) + added) ** -0.5
-        self.extra_gains = self.add_constant((usual.variances + added) ** -0.5 - self.gain)
+        added = regularization * pca.total_variance / len(pca.mean) + MIN_VARIANCE
+        self.directions = self.add_constant(pca.components)
+        self.gain = float(max(pca.other_variance, pca.variances[-1] / 2) + added) ** -0.5
+        self.extra_gains = self.add_constant((pca.variances + added) ** -0.5 - self.gain)
 
     def call(self, steps: Any) -> Any:
         # As one matrix. With more axes, TensorFlow would make a tiny product for each row.

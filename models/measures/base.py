@@ -13,7 +13,7 @@ from ...schemas.model_options import ModelOptions
 class Subject(Protocol):
     """Anything that the gate can measure. It takes and gives transformed rows."""
 
-    def answer(self, x: np.ndarray) -> Mapping[str, np.ndarray]:
+    def predict(self, x: np.ndarray) -> Mapping[str, np.ndarray]:
         """Each row's `code`, `reconstruction`, `hash` (packed uint8) and `score`."""
         ...
 
@@ -23,7 +23,7 @@ class Subject(Protocol):
 
 
 class Sample(NamedTuple):
-    """Rows that the subject was not fitted on, laid out as a `Chunk`'s are."""
+    """Rows that the predictor was not fitted on, laid out as a `Chunk`'s are."""
 
     x: np.ndarray
     labels: np.ndarray
@@ -46,13 +46,13 @@ class Measure:
     basis: Callable[[Sample], str] = lambda sample: ""
     """Says what the figure rests on, where that depends on the rows or the settings."""
 
-    def __call__(self, subject: Subject, sample: Sample) -> np.ndarray:
-        """Non-negative losses, lower for a better subject, and in the same order for all subjects.
+    def __call__(self, predictor: Subject, sample: Sample) -> np.ndarray:
+        """Non-negative losses, lower for a better predictor, and in the same order for each.
 
         An answer that is not finite gives a loss that is not finite.
         """
         with np.errstate(invalid="ignore", over="ignore"):
-            return self.losses(subject, sample).astype(np.float64)
+            return self.losses(predictor, sample).astype(np.float64)
 
     def scale(self, mean_loss: float) -> float:
         """What "worse by 10 %" is a share of: ROC-AUC 0.998 is not twice as bad as 0.999."""

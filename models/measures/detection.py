@@ -30,9 +30,9 @@ def overlap_basis(sample: Sample) -> str:
     return "" if _has_other_classes(sample) else MADE_UP
 
 
-def missed_anomalies(subject: Subject, sample: Sample) -> np.ndarray:
+def missed_anomalies(predictor: Subject, sample: Sample) -> np.ndarray:
     """On the labels when they are 0 (normal) and 1, else on made-up anomalies."""
-    scores = subject.answer(sample.x)["score"]
+    scores = predictor.predict(sample.x)["score"]
     if _is_labelled(sample):
         return _misranked_share(scores[sample.labels == 1], scores[sample.labels == 0])
     tries = max(MIN_MADE_UP // len(scores), 1)
@@ -42,15 +42,17 @@ def missed_anomalies(subject: Subject, sample: Sample) -> np.ndarray:
     if _is_continuous(sample).any():
         anomalies[2::3] = exaggerated(repeated)[2::3]
     return (
-        _misranked_share(subject.answer(anomalies)["score"], scores).reshape(tries, -1).mean(axis=0)
+        _misranked_share(predictor.predict(anomalies)["score"], scores)
+        .reshape(tries, -1)
+        .mean(axis=0)
     )
 
 
-def overlap(subject: Subject, sample: Sample) -> np.ndarray:
+def overlap(predictor: Subject, sample: Sample) -> np.ndarray:
     """Class 0 should come back better than the others, or than made-up rows if there are none."""
 
     def errors(x: np.ndarray) -> np.ndarray:
-        return squared_errors(x, subject.answer(x)["reconstruction"])
+        return squared_errors(x, predictor.predict(x)["reconstruction"])
 
     positive, negative = sample.labels == 0, sample.labels > 0
     if _has_other_classes(sample):

@@ -20,24 +20,24 @@ def squared_errors(x: np.ndarray, reconstruction: np.ndarray) -> np.ndarray:
     return np.square(residuals(x, reconstruction)).sum(axis=1, dtype=np.float64)
 
 
-def squared_error(subject: Subject, sample: Sample) -> np.ndarray:
+def squared_error(predictor: Subject, sample: Sample) -> np.ndarray:
     """Each row's squared reconstruction error, [rows]."""
-    return squared_errors(sample.x, subject.answer(sample.x)["reconstruction"])
+    return squared_errors(sample.x, predictor.predict(sample.x)["reconstruction"])
 
 
-def robust_error(subject: Subject, sample: Sample) -> np.ndarray:
+def robust_error(predictor: Subject, sample: Sample) -> np.ndarray:
     """Welsch's loss `c (1 - exp(-e^2 / c))`, with `c` twice the columns' mean variance.
 
     It is the squared error where that is small, and no gross error costs more than `c`.
     """
-    errors = residuals(sample.x, subject.answer(sample.x)["reconstruction"])
+    errors = residuals(sample.x, predictor.predict(sample.x)["reconstruction"])
     cap = 2 * float(filled(sample.x).var(axis=0).mean()) or 1.0
     return if_finite(errors, -cap * np.expm1(-np.square(errors) / cap).sum(axis=1))
 
 
-def denoising_error(corrupt: Noise, subject: Subject, sample: Sample) -> np.ndarray:
+def denoising_error(corrupt: Noise, predictor: Subject, sample: Sample) -> np.ndarray:
     """Each clean row's squared error, [rows], when it is reconstructed from a noisy copy."""
-    return squared_errors(sample.x, subject.answer(noisy(corrupt, sample))["reconstruction"])
+    return squared_errors(sample.x, predictor.predict(noisy(corrupt, sample))["reconstruction"])
 
 
 def noisy(corrupt: Noise, sample: Sample) -> np.ndarray:

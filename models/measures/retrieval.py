@@ -14,12 +14,12 @@ WALK = 1 / 3
 MIN_WALK = 8
 
 
-def missed_matches(subject: Subject, sample: Sample) -> np.ndarray:
+def missed_matches(predictor: Subject, sample: Sample) -> np.ndarray:
     """One minus average precision, with each row that has a match as a query against the rest."""
     matches = _same_label(sample.labels) if _is_labelled(sample) else _same_neighbourhood(sample.x)
     if not matches.any():
         return np.zeros(len(matches))
-    return 1 - average_precisions(subject.answer(sample.x)["hash"], matches)
+    return 1 - average_precisions(predictor.predict(sample.x)["hash"], matches)
 
 
 def basis(sample: Sample) -> str:

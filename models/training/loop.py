@@ -65,8 +65,8 @@ def _named(plan: Plan) -> Any:
 
 def max_steps(plan: Plan) -> int:
     """The steps in one compiled call. An accelerator takes more, so as not to wait for Python."""
-    usual = 1024 if plan.devices.is_accelerator else 128
-    return int(np.clip(MAX_ROWS // plan.batch_size, 1, usual))
+    limit = 1024 if plan.devices.is_accelerator else 128
+    return int(np.clip(MAX_ROWS // plan.batch_size, 1, limit))
 
 
 class Loop:

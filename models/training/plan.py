@@ -68,9 +68,9 @@ class Plan:
         optimizer, cost = options.optimizer.lower(), model.body.multiplications() + OVERHEAD_PER_ROW
         by_scipy = optimizer in SCIPY_METHODS
         defaults, goal = model.body.training_defaults(rows), GOALS[options.goal]
-        usual = max(defaults.batch_size, SCIPY_BATCH) if by_scipy else defaults.batch_size
+        default = max(defaults.batch_size, SCIPY_BATCH) if by_scipy else defaults.batch_size
         rowwise = all(penalty.rowwise for penalty in model.penalties.values())
-        batch_size = devices.batch_size(min(options.batch_size or usual, rows), rowwise)
+        batch_size = devices.batch_size(min(options.batch_size or default, rows), rowwise)
         # A model that does not start from PCA needs more steps, and a weaker weight decay.
         has_sigmoids = "sigmoid" in model.recipe.body.activation
         slowness = 1 if model.starts_fitted else 10 if has_sigmoids else 2
@@ -115,7 +115,7 @@ class Plan:
 
 
 def _shift(options: ModelOptions, model: Autoencoder, memorises: bool) -> int:
-    """Shifts blur what a model takes for usual, so sampling, hashing and scoring need a request."""
+    """Shifts blur the data, so goals that learn its distribution get them only on request."""
     if not any(block.is_image for block in model.blocks):
         return 0
     if options.shift is not None:

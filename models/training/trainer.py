@@ -92,12 +92,12 @@ def train(
     model = first.autoencoder
     if predecessor is None or first.summary.training_digest or options.time_budget:
         return first
-    usual, longer = (Plan.of(options, model, training.count, effort=e) for e in (1, RETRY_EFFORT))
-    if longer.steps < 2 * usual.steps or not first.summary.measure.endswith(ERRORS):
+    default, longer = (Plan.of(options, model, training.count, effort=e) for e in (1, RETRY_EFFORT))
+    if longer.steps < 2 * default.steps or not first.summary.measure.endswith(ERRORS):
         return first
     measured = Validation(model, options, validation)
     loss = measured.losses().mean()
-    if loss <= measured.losses(predecessor.subject).mean():
+    if loss <= measured.losses(predecessor.predictor).mean():
         return first
     second = _train(*given, RETRY_EFFORT)
     return (

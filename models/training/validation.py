@@ -62,21 +62,21 @@ class Validation:
             # Hashes are made without labels, so labels do not choose between them either.
             labels = np.full_like(labels, -1)
         self._sample = Sample(x, labels, model.blocks, options)
-        self._answer = backend.compiled(
+        self._predict = backend.compiled(
             lambda x: (model.encode(x), model.reconstruct(x)), model.variables, xla=False
         )
         self._draw = backend.compiled(model.sample, model.variables, xla=False)
 
     def losses(self, other: Subject | None = None) -> np.ndarray:
-        """The model's, or another subject's on the same rows."""
+        """The model's, or another predictor's on the same rows."""
         if other is not None:
             return self._measure(other, self._sample)
         if self._name == "sample_distance":
             self._model.calibrate(self._sample.x)
         return self._measure(self, self._sample)
 
-    def answer(self, x: np.ndarray) -> Mapping[str, np.ndarray]:
-        code, reconstruction = map(np.asarray, self._answer(x))
+    def predict(self, x: np.ndarray) -> Mapping[str, np.ndarray]:
+        code, reconstruction = map(np.asarray, self._predict(x))
         packed = np.packbits(code > 0, axis=1, bitorder="little")
         return {"code": code, "reconstruction": reconstruction, "hash": packed}
 

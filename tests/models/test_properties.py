@@ -37,11 +37,11 @@ def code_of(preset, x=FRESH):
     return array(model_of(preset).encode(x))
 
 
-def measured(name, subject):
-    return MEASURES[name](subject, Sample(FRESH, FRESH_LABELS, DIGITS, ModelOptions())).mean()
+def measured(name, predictor):
+    return MEASURES[name](predictor, Sample(FRESH, FRESH_LABELS, DIGITS, ModelOptions())).mean()
 
 
-def subject_of(preset):
+def predictor_of(preset):
     return Validation(model_of(preset), ModelOptions(model=preset), Rows.of(FRESH))
 
 
@@ -55,7 +55,7 @@ def subject_of(preset):
 def test_a_preset_beats_pca_by_its_own_measure(preset):
     summary, rows = trained(preset).summary, Rows.of(X)
     pca = pca_subject(fit_pca(rows, 64), summary, DIGITS, rows.sample(2000))
-    assert measured(summary.measure, subject_of(preset)) < measured(summary.measure, pca)
+    assert measured(summary.measure, predictor_of(preset)) < measured(summary.measure, pca)
 
 
 def test_a_deep_model_beats_pca_on_curved_data():
@@ -144,14 +144,14 @@ def test_bits_are_balanced_and_find_better_neighbours_than_lsh_and_itq():
     [("relational", "similarity_error"), ("distance", "stress"), ("laplacian", "lost_neighbours")],
 )
 def test_relations_survive_better_than_under_basic(preset, measure):
-    assert measured(measure, subject_of(preset)) < 0.97 * measured(measure, subject_of("basic"))
+    assert measured(measure, predictor_of(preset)) < 0.97 * measured(measure, predictor_of("basic"))
 
 
 def test_a_graph_of_labels_keeps_class_neighbourhoods():
     penalties = {"laplacian": {"graph": "labels"}}
     model = run(X, LABELS, DIGITS, penalties=penalties, code_size=8, epochs=50).autoencoder
     mixed = measured("mixed_classes", Validation(model, ModelOptions(), Rows.of(FRESH)))
-    assert mixed < 0.8 * measured("mixed_classes", subject_of("basic"))
+    assert mixed < 0.8 * measured("mixed_classes", predictor_of("basic"))
 
 
 def test_positives_come_back_well_and_negatives_badly():

@@ -32,8 +32,8 @@ def test_an_exaggerated_row_is_far_out_and_breaks_no_relation():
 @pytest.mark.parametrize("rows", [12, 300])
 def test_made_up_anomalies_rank_detectors_by_how_many_kinds_they_find(rows):
     def missed(score):
-        subject = SimpleNamespace(answer=lambda x: {"score": score(x)})
-        losses = missed_anomalies(subject, near_a_line(rows))
+        predictor = SimpleNamespace(predict=lambda x: {"score": score(x)})
+        losses = missed_anomalies(predictor, near_a_line(rows))
         assert losses.shape == (rows,)
         return losses.mean()
 

@@ -23,7 +23,7 @@ class Fixed:
 
     answers: dict
 
-    def answer(self, x):
+    def predict(self, x):
         return self.answers
 
     def sample(self, seeds):
@@ -94,8 +94,8 @@ def test_squared_errors_leave_missing_cells_out():
 
 def test_a_gross_error_costs_no_more_than_the_cap():
     x = np.array([[1.0, -1], [-1, 1]])
-    subject = Fixed({"reconstruction": x + np.array([[0.01, 0], [1e6, 0]])})
-    losses = MEASURES["robust_error"](subject, sample_of(x))
+    predictor = Fixed({"reconstruction": x + np.array([[0.01, 0], [1e6, 0]])})
+    losses = MEASURES["robust_error"](predictor, sample_of(x))
     np.testing.assert_allclose(losses, [1e-4, 2], rtol=1e-3)
 
 

@@ -10,8 +10,8 @@ from support.models import numbers
 
 def precision(x, bits):
     sample = Sample(x.astype(np.float32), np.full(len(x), -1), numbers(x.shape[1]), ModelOptions())
-    subject = SimpleNamespace(answer=lambda _: {"hash": np.packbits(bits, axis=1)})
-    return 1 - MEASURES["retrieval"](subject, sample).mean()
+    predictor = SimpleNamespace(predict=lambda _: {"hash": np.packbits(bits, axis=1)})
+    return 1 - MEASURES["retrieval"](predictor, sample).mean()
 
 
 def test_without_labels_a_rows_matches_are_its_cluster():
