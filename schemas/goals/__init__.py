@@ -8,9 +8,10 @@ from ..errors import InputError
 from .base import Goal
 from .denoise import Denoise
 from .detect import Detect
-from .encode import Encode, Visualize
+from .encode import Encode
 from .generate import Generate
 from .hash import Hash
+from .visualize import Visualize
 
 __all__ = ["DEFAULT_GOAL", "GOALS", "Goal", "checked_goal"]
 

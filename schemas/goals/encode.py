@@ -8,9 +8,3 @@ class Encode(Goal):
 
     conv_budget = 1.4
     augments_images = True
-
-
-class Visualize(Goal):
-    """Codes of two numbers, to be drawn as a map."""
-
-    code_size = 2
