@@ -20,15 +20,15 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from diabolo.models import train
-from diabolo.models.baselines import fit_pca, pca_subject
+from diabolo.models.baselines import fit_pca, pca_predictor
 from diabolo.models.baselines.body import body_baseline
 from diabolo.models.building import build
 from diabolo.models.core.noise import Noise
 from diabolo.models.measures import MEASURES, Sample
 from diabolo.models.rows import Rows
-from diabolo.models.training.data.feed import Feed
+from diabolo.models.training.data.batch_sampler import BatchSampler
 from diabolo.models.training.plan import Plan
-from diabolo.models.training.run import Run
+from diabolo.models.training.run import TrainingRun
 from diabolo.models.training.validation import Validation
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.errors import InputError
@@ -84,8 +84,8 @@ def rows_per_second(options, blocks, training, pca):
     model, _ = build(options, blocks, training, pca)
     plan = Plan.of(options, model, training.count)
     plan = replace(plan, steps=100 if model.body.multiplications() > 100_000 else 1000)
-    feed = Feed(training, plan.batch_size, model.graphs, pca, options.seed)
-    run = Run(model, plan, feed, None, np.inf)
+    feed = BatchSampler(training, plan.batch_size, model.graphs, pca, options.seed)
+    run = TrainingRun(model, plan, feed, None, np.inf)
     run.until(0.1)
     first, began = run.step, time.process_time()
     run.until(1)
@@ -117,7 +117,7 @@ def main():
             model, summary, _ = train(options, blocks, training, validation, pca)
         except InputError:
             continue  # A body for another kind of data.
-        baseline = pca_subject(pca, summary, blocks, training.sample(2000))
+        baseline = pca_predictor(pca, summary, blocks, training.sample(2000))
         errors, measured = (
             [
                 f"{MEASURES[name](predictor, Sample(*fresh, blocks, options)).mean():.3g}"

@@ -17,8 +17,8 @@ import grpc
 import uvloop
 from prometheus_client.parser import text_string_to_metric_families
 
-from diabolo.schemas.places import DEFAULT_NAME
-from diabolo.serving.limits import REST_BODY_BYTES
+from diabolo.schemas.addresses import DEFAULT_NAME
+from diabolo.serving.limits import MAX_REST_BODY_BYTES
 from diabolo.serving.local import LocalVersion
 from diabolo.serving.messages import PREDICT_METHOD
 from diabolo.storage.versions import find_version
@@ -46,7 +46,7 @@ class BadClient:
 
     async def oversized(self):
         async def spaces():
-            for _ in range(REST_BODY_BYTES // 2**20 + 1):
+            for _ in range(MAX_REST_BODY_BYTES // 2**20 + 1):
                 yield b" " * 2**20
 
         async with self.session.post(PREDICT_PATH, data=spaces()) as response:

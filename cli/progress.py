@@ -4,11 +4,11 @@ from typing import Any
 
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from ..pipeline.callbacks import Watcher
+from ..pipeline.callbacks import RunCallback
 from .console import messages
 
 
-class RunProgress(Watcher):
+class RunProgress(RunCallback):
     """Shows a run's steps on standard error, while its `display` is entered."""
 
     def __init__(self) -> None:

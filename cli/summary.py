@@ -4,10 +4,10 @@ import shlex
 from pathlib import Path
 
 from ..pipeline import RunResult
+from ..schemas.addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ..schemas.config import RunConfig
 from ..schemas.dataset import Dataset
 from ..schemas.goals import GOALS
-from ..schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ..storage.versions import read_manifest
 from ..storage.workspace import model_base
 from .console import messages, print_titled, results

@@ -19,8 +19,8 @@ from tfx.v1 import components
 from tfx.v1.dsl import Pipeline
 from tfx.v1.orchestration import LocalDagRunner
 
-from ..schemas.places import STORES
-from ..storage.locations import downloaded, location, store_of
+from ..schemas.addresses import STORES
+from ..storage.locations import downloaded, filesystem_of, location
 
 
 class CompiledPipeline:
@@ -101,7 +101,7 @@ class _ObjectStore(Filesystem):
     @staticmethod
     def rmtree(path: Any) -> None:
         with suppress(FileNotFoundError):
-            store_of(path).rm(path, recursive=True)
+            filesystem_of(path).rm(path, recursive=True)
 
     remove = rmtree
 

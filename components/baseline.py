@@ -11,7 +11,7 @@ from ..models.baselines import Pass, passes
 from .artifacts import files, transformed_examples
 from .artifacts.pca import write_pca
 from .artifacts.transform_graph import read_layout
-from .beam.transforms import spread, total
+from .beam_transforms import scatter, sum_globally
 from .dsl import BeamPipeline, Input, Number, Output, component
 
 
@@ -27,14 +27,14 @@ def Baseline(
     paths = files.shards(transformed.uri, "train")
     rows, width = transformed_examples.count_rows(paths), read_layout(transform_graph.uri).width
     with beam_pipeline:
-        shards = spread(beam_pipeline, "Shards", paths)
+        shards = scatter(beam_pipeline, "Shards", paths)
         state = None
         for number, step in enumerate(passes(rows, width, components)):
             known = state and AsSingleton(state)
             state = (
                 shards
                 | f"Measure{number}" >> beam.Map(_measure, step, known)
-                | f"Add{number}" >> total(_add)
+                | f"Add{number}" >> sum_globally(_add)
                 | f"Finish{number}" >> beam.Map(step.finish, known)
             )
         _ = state | beam.Map(write_pca, pca.uri)

@@ -14,8 +14,8 @@ from ..schemas.dataset import SPLITS, Dataset
 from ..schemas.errors import InputError
 from .artifacts import files, raw_examples
 from .artifacts.raw_examples import CLUSTER, LABEL, Contents
-from .beam.transforms import spread
-from .description import described
+from .beam_transforms import scatter
+from .data_description import describe_data
 from .dsl import BeamPipeline, Output, Text, component
 from .features.registry import conform
 
@@ -45,11 +45,11 @@ def ExampleGen(
     data_options = DataOptions.model_validate_json(options)
     refusal = f"{examples.uri}/refusal.txt"
     try:
-        read_options, dataset = described(options, digest, served)
+        read_options, dataset = describe_data(options, digest, served)
         shards = list(enumerate(readers.training_shards(read_options, dataset)))
         with beam_pipeline:
             _ = (
-                spread(beam_pipeline, "Shards", shards)
+                scatter(beam_pipeline, "Shards", shards)
                 | beam.FlatMap(_write_or_refuse, read_options, dataset, examples.uri, refusal)
                 | beam.CombineGlobally(_sum_counts)
                 | beam.Map(_contents, dataset)

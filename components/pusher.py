@@ -9,7 +9,7 @@ from tfx.v1.types.standard_artifacts import Model, ModelBlessing, PushedModel
 
 from ..schemas.errors import DiaboloError
 from ..schemas.results.verdict import PUSH_FILE, Push
-from ..serving.integrity import serves, write_checksums
+from ..serving.integrity import is_intact_copy, write_checksums
 from ..serving.saved_model import SavedModel
 from ..storage.locations import downloaded, location
 from ..storage.publishing import newest_version, publish
@@ -58,7 +58,7 @@ def Pusher(
     number = newest_version(location(base))
     served = location(base) / str(number)
     with downloaded(serving_folder(model.uri)) as candidate:
-        if not number or not serves(served, read_manifest(candidate).digest):
+        if not number or not is_intact_copy(served, read_manifest(candidate).digest):
             served = publish(candidate, location(base), prepare)
             pushed_model.set_int_custom_property("pushed", 1)
     pushed_model.set_int_custom_property("forced", int(not blessed))

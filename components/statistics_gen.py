@@ -14,7 +14,7 @@ from tfx.v1.types.standard_artifacts import Examples, ExampleStatistics
 from .artifacts import files, raw_examples
 from .artifacts.raw_examples import LABEL, Contents
 from .artifacts.statistics import write_statistics
-from .beam.transforms import spread
+from .beam_transforms import scatter
 from .dsl import BeamPipeline, Input, Output, component
 
 SPLITS = ["train", "test"]
@@ -36,7 +36,7 @@ def StatisticsGen(
     shards = [(split, path) for split in SPLITS for path in files.shards(examples.uri, split)]
     with beam_pipeline:
         _ = (
-            spread(beam_pipeline, "Shards", shards)
+            scatter(beam_pipeline, "Shards", shards)
             | beam.MapTuple(lambda split, path: (split, _count_values(path, columns)))
             | beam.CombinePerKey(cast(Any, _merge))
             | beam.Map(write_statistics, examples.uri, statistics.uri)

@@ -13,13 +13,13 @@ from apache_beam.pvalue import AsSingleton
 from tfx.v1.types.standard_artifacts import Examples, TransformGraph
 
 from ..models.rows import Chunk
-from ..readers.names import listing
+from ..readers.column_names import listing
 from ..schemas.dataset import TRAINING_SPLITS
 from ..schemas.errors import InputError
 from .artifacts import files, raw_examples, transformed_examples
 from .artifacts.raw_examples import Contents
 from .artifacts.transform_graph import load_transform_fn, read_layout, write_transform_graph
-from .beam.transforms import spread, total
+from .beam_transforms import scatter, sum_globally
 from .dsl import BeamPipeline, Input, Output, component
 from .features.layout import Layout, Statistics, merge_statistics
 
@@ -41,12 +41,12 @@ def Transform(
     ]
     with beam_pipeline:
         graph_uri = (
-            spread(beam_pipeline, "Training", files.shards(examples.uri, "train"))
+            scatter(beam_pipeline, "Training", files.shards(examples.uri, "train"))
             | beam.FlatMap(_analyze, unfitted)
-            | total(merge_statistics)
+            | sum_globally(merge_statistics)
             | beam.Map(_fit, unfitted, transform_graph.uri)
         )
-        _ = spread(beam_pipeline, "Shards", jobs) | beam.ParDo(
+        _ = scatter(beam_pipeline, "Shards", jobs) | beam.ParDo(
             _TransformShard(contents.classes), AsSingleton(graph_uri)
         )
     transformed.splits = TRAINING_SPLITS

@@ -6,7 +6,7 @@ from typing import Any
 from tfx.v1.components import FnArgs, Tuner, TunerFnResult
 from tfx.v1.proto import EvalArgs, TrainArgs  # pyright: ignore[reportAttributeAccessIssue]
 
-from ..models.tuning import Search, Task
+from ..models.tuning import BayesianTuner, TuningTask
 from ..schemas.dataset import TRAINING_SPLITS
 from ..schemas.model_options import ModelOptions
 from .artifacts.pca import read_pca
@@ -38,5 +38,7 @@ def tuner_fn(fn_args: FnArgs) -> TunerFnResult:
     # TFX gives paths within the artifacts: URI/Split-train/* and URI/Format-Serving.
     transformed, pca = dirname(dirname(fn_args.train_files[0])), dirname(fn_args.base_model)
     training, validation = (read_rows(transformed, s, layout.width) for s in TRAINING_SPLITS)
-    task = Task(options, layout.blocks, layout.error_groups, training, validation, read_pca(pca))
-    return TunerFnResult(Search(task, options.tune or 1, log_progress), fit_kwargs={})
+    task = TuningTask(
+        options, layout.blocks, layout.error_groups, training, validation, read_pca(pca)
+    )
+    return TunerFnResult(BayesianTuner(task, options.tune or 1, log_progress), fit_kwargs={})

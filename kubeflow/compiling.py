@@ -8,7 +8,7 @@ from ..schemas.errors import InputError
 from ..storage.workspace import model_base
 from .documents import Document, non_empty
 from .escaping import checked_image, checked_literal
-from .pods import Access, Resources
+from .pods import PodAccess, Resources
 from .run_parameters import FixedSettings, checked_root
 
 TRAINING = ("Tuner_executor", "Trainer_executor")
@@ -19,7 +19,7 @@ def compile_pipeline(
     config: RunConfig,
     image: str,
     resources: Resources,
-    access: Access,
+    access: PodAccess,
     root: str | None = None,
     vertex: bool = False,
 ) -> list[Document]:
@@ -67,7 +67,7 @@ def _limits(resources: Resources, vertex: bool) -> Document:
     return limits
 
 
-def _mounts(access: Access) -> Document:
+def _mounts(access: PodAccess) -> Document:
     return non_empty(
         pvcMount=[{"constant": name, "mountPath": path} for name, path in access.volumes],
         secretAsVolume=[{"secretName": n, "mountPath": path} for n, path in access.secret_files],
@@ -94,7 +94,7 @@ def _check_beam(options: tuple[str, ...]) -> None:
 
 
 def _check_for_vertex(
-    config: RunConfig, resources: Resources, access: Access, root: str | None
+    config: RunConfig, resources: Resources, access: PodAccess, root: str | None
 ) -> None:
     if not str(model_base(config)).startswith("gs://"):
         raise InputError(

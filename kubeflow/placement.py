@@ -4,21 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..compat.beam_options import parse_beam_options
+from ..schemas.addresses import DEFAULT_WORKSPACE, in_store
 from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
-from ..schemas.places import DEFAULT_WORKSPACE, in_store
 from ..storage.locations import location
 from ..storage.workspace import Workspace
 from .escaping import checked_literal
-from .pods import Access, Mount, Resources
+from .pods import Mount, PodAccess, Resources
 
 DEFAULT_CLAIM = "diabolo-workspace"
 
 
-def placed(config: RunConfig, access: Access) -> tuple[RunConfig, Access]:
+def fit_to_cluster(config: RunConfig, access: PodAccess) -> tuple[RunConfig, PodAccess]:
     """Makes paths absolute, and mounts a volume if versions would be pushed to none."""
     parse_beam_options(config.beam)
-    _, access = served_from(config.workspace, config.push_to, config.name, access)
+    _, access = base_path_and_access(config.workspace, config.push_to, config.name, access)
     paths = {key: getattr(config, key) for key in ("data", "test", "push_to")}
     changes = {key: _absolute(path) for key, path in paths.items() if path}
     workspace = _absolute(config.workspace)
@@ -28,9 +28,9 @@ def placed(config: RunConfig, access: Access) -> tuple[RunConfig, Access]:
     return config.model_copy(update={**changes, "workspace": Path(workspace)}), access
 
 
-def served_from(
-    workspace: Path, push_to: str | None, name: str, access: Access
-) -> tuple[Path, Access]:
+def base_path_and_access(
+    workspace: Path, push_to: str | None, name: str, access: PodAccess
+) -> tuple[Path, PodAccess]:
     """The model's base path, and `access` with the default claim if no store or volume holds it."""
     folder = _absolute(push_to or workspace)
     base = Workspace(Path(_absolute(workspace)), push_to).model_base(name)
@@ -60,7 +60,7 @@ def with_device(config: RunConfig, resources: Resources) -> tuple[RunConfig, Res
     return config.model_copy(update={"device": resources.device}), resources
 
 
-def unreachable(config: RunConfig, access: Access) -> list[str]:
+def unreachable_inputs(config: RunConfig, access: PodAccess) -> list[str]:
     """The inputs that a pod can find only if its image holds them."""
     paths = [path for path in (config.data, config.test) if path]
     return [path for path in paths if not (in_store(path) or access.volume_of(path))]

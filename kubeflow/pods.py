@@ -85,7 +85,7 @@ class Resources:
 
 
 @dataclass(frozen=True)
-class Access:
+class PodAccess:
     """How a pod reaches the data and the served models."""
 
     volumes: tuple[Mount, ...] = ()
@@ -103,7 +103,7 @@ class Access:
     @classmethod
     def parse(
         cls, volumes: Sequence[str] = (), secrets: Sequence[str] = (), env: Sequence[str] = ()
-    ) -> "Access":
+    ) -> "PodAccess":
         """Takes the texts of `--volume`, `--secret` and `--env`."""
         files = [text for text in secrets if ":/" in text]
         return cls(

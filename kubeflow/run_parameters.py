@@ -3,11 +3,11 @@
 import re
 from pathlib import PurePosixPath
 
+from ..schemas.addresses import in_store
 from ..schemas.base import Schema
 from ..schemas.config import RunConfig, load_config
+from ..schemas.config_file import parse_settings
 from ..schemas.errors import InputError
-from ..schemas.places import in_store
-from ..schemas.settings_text import parse_settings
 from ..storage.workspace import model_base
 from .escaping import checked_literal, escaped_json
 from .tasks.executor_io import MOUNTS

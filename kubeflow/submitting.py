@@ -21,7 +21,7 @@ from .run_parameters import PREPARE, FixedSettings, checked_root, run_parameters
 
 
 @dataclass(frozen=True)
-class Compiled:
+class PipelineFile:
     """A file that `diabolo kubeflow compile` wrote, and the defaults that it holds."""
 
     file: Path
@@ -31,7 +31,7 @@ class Compiled:
     root: str | None
 
     @classmethod
-    def read(cls, file: Path) -> "Compiled":
+    def read(cls, file: Path) -> "PipelineFile":
         if file.suffix not in (".yaml", ".yml"):
             raise InputError(f"Kubeflow's client takes only .yaml or .yml. Rename {file}.")
         try:
@@ -62,7 +62,11 @@ class Compiled:
 
 
 def submit(
-    pipeline: Compiled, config: RunConfig, server: SubmitOptions, cron: str | None, root: str | None
+    pipeline: PipelineFile,
+    config: RunConfig,
+    server: SubmitOptions,
+    cron: str | None,
+    root: str | None,
 ) -> str:
     """Starts a run, or with `cron` a recurring run, and gives its id."""
     job = {

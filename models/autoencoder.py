@@ -13,16 +13,16 @@ from ..schemas.slots.recipe import Recipe
 from ..schemas.slots.registry import BODIES, CODES, CORRUPTIONS, LOSSES, PENALTIES
 from . import sampling
 from .backends import Tensor
+from .code_refinement import refine
 from .core.data_stats import DataStats
-from .core.modes import in_mode
+from .core.linear_shortcut import Shortcut
 from .core.noise import Noise
 from .core.sequences import SequenceBlock
-from .core.shortcut import Shortcut
 from .core.step import Batch, Graph, Step
 from .core.tensors import BuiltLayer
+from .core.training_mode import in_mode
 from .penalties.pairs import pairwise_distances
 from .penalties.prediction import Prediction
-from .refinement import refine
 
 ANCHORS = 1024
 """How many cluster codes a model keeps, for sampling to start from."""

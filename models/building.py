@@ -16,7 +16,7 @@ from ..schemas.slots.registry import BODIES, load_plugins
 from .autoencoder import Autoencoder
 from .baselines import Pca, fit_pca
 from .core.data_stats import DataStats
-from .core.teacher import Predecessor, can_be_aligned
+from .core.teacher import Teacher, can_be_aligned
 from .defaults import recipe_and_code_size
 from .rows import Chunk, Rows
 
@@ -52,7 +52,7 @@ def build(
     blocks: Sequence[Block],
     training: Rows,
     pca: Pca,
-    predecessor: Predecessor | None = None,
+    predecessor: Teacher | None = None,
     sample: Chunk | None = None,
 ) -> tuple[Autoencoder, DataStats]:
     """Returns an untrained model, and the statistics that it was initialised from.

@@ -34,7 +34,7 @@ def recipe_and_code_size(
     recipe = recipe.changed(body=_default_body(recipe), code=code and code | options.code)
     recipe = recipe.changed(body=_branches(recipe, blocks))
     recipe = _completed(recipe, blocks, sample, rows, code_size)
-    if unused := options.idle_settings(recipe, is_complete=True):
+    if unused := options.unused_settings(recipe, is_complete=True):
         raise InputError(str(unused[0]))
     return recipe, code_size
 

@@ -11,7 +11,7 @@ from .codes.variational import Variational
 CELLS_PER_CALL = 2**17
 
 
-class Importance:
+class ImportanceSampler:
     """Draws codes from each row's posterior, with the model's weights as they are at the time."""
 
     def __init__(self, model: Autoencoder) -> None:
@@ -41,4 +41,4 @@ class Importance:
 
 def log_likelihood(model: Autoencoder, x: np.ndarray, samples: int = 100) -> np.ndarray:
     """[rows], in nats: a lower bound on `log p(x)` that tightens with more samples."""
-    return logsumexp(Importance(model).log_weights(x, samples), axis=1) - np.log(samples)
+    return logsumexp(ImportanceSampler(model).log_weights(x, samples), axis=1) - np.log(samples)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 
-class Watcher:
+class RunCallback:
     """Is called as a run goes on. Each method does nothing unless it is overridden."""
 
     def started(self, step: str) -> None:
@@ -20,15 +20,15 @@ class Watcher:
 
 
 @contextmanager
-def step(name: str, watcher: Watcher | None) -> Iterator[None]:
+def step(name: str, callback: RunCallback | None) -> Iterator[None]:
     """Reports the block as one step."""
-    watcher = watcher or Watcher()
-    watcher.started(name)
+    callback = callback or RunCallback()
+    callback.started(name)
     began = time.perf_counter()
     yield
-    watcher.finished(name, time.perf_counter() - began, cached=False)
+    callback.finished(name, time.perf_counter() - began, cached=False)
 
 
-def waiting(watcher: Watcher | None) -> AbstractContextManager[None]:
+def waiting(callback: RunCallback | None) -> AbstractContextManager[None]:
     """The step that `Workspace.locked` reports while another command holds the workspace."""
-    return step("Waiting for another run", watcher)
+    return step("Waiting for another run", callback)

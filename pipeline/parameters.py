@@ -14,7 +14,7 @@ from ..storage.versions import read_manifest
 from ..storage.workspace import Workspace, model_base
 from .digests import Digests
 from .retraining import Retraining
-from .served import earlier_rival
+from .served_version import earlier_rival
 
 MIN_COMPONENTS = 256
 """For PCA. Enough for any hash and most codes, so that trying another size repeats no data step."""

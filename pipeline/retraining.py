@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..components.description import described
+from ..components.data_description import describe_data
 from ..schemas.config import RunConfig
 from ..schemas.data_options import DataOptions
 from ..schemas.dataset import Dataset
@@ -15,7 +15,7 @@ from ..schemas.slots.recipe import Recipe
 from ..storage.versions import read_manifest
 from ..storage.workspace import model_base
 from .digests import Digests
-from .served import check_same_features, has_same_inputs, version_to_beat
+from .served_version import check_same_features, has_same_inputs, version_to_beat
 
 
 class Retraining(NamedTuple):
@@ -37,11 +37,11 @@ class Retraining(NamedTuple):
         served = version_to_beat(model_base(config), digests.recipe)
         if served is None or config.fresh:
             anew = "--fresh was given" if served else ""
-            return cls(config, described(options, digests.data).dataset, served, anew=anew)
+            return cls(config, describe_data(options, digests.data).dataset, served, anew=anew)
         manifest, plain = read_manifest(served), None
-        kept = described(options, digests.data, str(served))
+        kept = describe_data(options, digests.data, str(served))
         with suppress(InputError):
-            plain = described(options, digests.data)
+            plain = describe_data(options, digests.data)
         is_read_as_served = plain is None or plain.dataset != kept.dataset
         if is_read_as_served:
             config = RunConfig.model_validate(config.model_dump() | kept.options.model_dump())

@@ -23,20 +23,20 @@ if TYPE_CHECKING:
     from .schema_inference.inspection import inspect as inspect
     from .schema_inference.served_schema import describe_as as describe_as
     from .schema_inference.served_schema import named_columns as named_columns
-    from .scoring import read as read
-    from .scoring import read_scoring_shard as read_scoring_shard
-    from .scoring import scoring_shards as scoring_shards
+    from .scoring_data import read as read
+    from .scoring_data import read_scoring_shard as read_scoring_shard
+    from .scoring_data import scoring_shards as scoring_shards
     from .sharding import Shard as Shard
     from .sources.listing import input_files as input_files
-    from .training import TrainingShard as TrainingShard
-    from .training import read_training_shard as read_training_shard
-    from .training import training_shards as training_shards
+    from .training_data import TrainingShard as TrainingShard
+    from .training_data import read_training_shard as read_training_shard
+    from .training_data import training_shards as training_shards
 
 # These need Arrow and Pillow, so they are imported on first use. A client that only converts
 # arrays then starts without either.
 _MODULE_OF = {
     "Shard": "sharding",
-    "TrainingShard": "training",
+    "TrainingShard": "training_data",
     "check_unchanged": "digests",
     "data_files": "batching.inputs",
     "describe": "schema_inference.description",
@@ -45,11 +45,11 @@ _MODULE_OF = {
     "input_files": "sources.listing",
     "inspect": "schema_inference.inspection",
     "named_columns": "schema_inference.served_schema",
-    "read": "scoring",
-    "read_scoring_shard": "scoring",
-    "read_training_shard": "training",
-    "scoring_shards": "scoring",
-    "training_shards": "training",
+    "read": "scoring_data",
+    "read_scoring_shard": "scoring_data",
+    "read_training_shard": "training_data",
+    "scoring_shards": "scoring_data",
+    "training_shards": "training_data",
 }
 
 

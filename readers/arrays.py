@@ -10,8 +10,8 @@ from ..schemas.data_options import DataKind
 from ..schemas.errors import InputError
 from . import limits
 from .cells import values
+from .column_names import column_names, positional
 from .frame import Frame
-from .names import column_names, positional
 
 
 def array_frame(array: np.ndarray, kind: DataKind | None, source: str) -> Frame:

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..schemas.addresses import in_store
 from ..schemas.data_options import DataOptions
 from ..schemas.errors import InputError
-from ..schemas.places import in_store
-from ..storage.locations import store_of
+from ..storage.locations import filesystem_of
 from . import sharding
 from .batching import inputs
 from .cells import arrow, images
@@ -60,7 +60,7 @@ def _file_digest(path: Path) -> bytes:
     """A store already knows a checksum, which saves the download."""
     with read_errors(path):
         if in_store(path) and not archives.member(path):
-            return str(store_of(path).checksum(str(path))).encode()
+            return str(filesystem_of(path).checksum(str(path))).encode()
         return sha256(open_stored(path))
 
 

@@ -13,17 +13,17 @@ import numpy as np
 from ..schemas.dataset import Dataset
 from ..schemas.manifest import Manifest
 from ..schemas.results.reference_distribution import ColumnDistribution, ReferenceDistribution
-from . import bins
+from . import histograms
 from .batch import Batch
 from .cells.numeric_dates import DAY
-from .names import quote
+from .column_names import quote
 
 MIN_DISTANCE = 0.25
 """The share of a column's cells that must change bins. A normal distribution reaches it when its
 mean shifts by 0.7 standard deviations."""
 FALSE_ALARM_RATE = 0.001
 """Bounds the probability that rows like the training rows have any column reported."""
-FEWEST_ROWS = 6
+MIN_ROWS = 6
 """With fewer rows, chance could explain any difference."""
 ROWS_SAMPLED_PER_BATCH = 256
 MAX_COLUMNS_IN_WARNING = 5
@@ -57,12 +57,12 @@ class Difference(NamedTuple):
     description: str
 
 
-class Watch:
+class DriftMonitor:
     """Monitors the batches that a model scores, by counting a sample of each in its bins."""
 
     def __init__(self, manifest: Manifest) -> None:
         self._dataset, self._reference = manifest.dataset, manifest.usual
-        self.counts = np.zeros((len(self._reference.columns), bins.BINS))
+        self.counts = np.zeros((len(self._reference.columns), histograms.BINS))
 
     def counting(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         """Passes the batches on, and adds each to `counts` with the weight of its rows."""
@@ -72,8 +72,8 @@ class Watch:
                 size = min(len(batch), ROWS_SAMPLED_PER_BATCH)
                 rows = random.choice(len(batch), size, replace=False)
                 sample = {name: cells[rows] for name, cells in batch.tensors.items()}
-                counts = bins.count(sample, self._reference.columns, self._dataset)
-                self.counts += len(batch) * bins.shares_of(counts)
+                counts = histograms.count(sample, self._reference.columns, self._dataset)
+                self.counts += len(batch) * histograms.shares_of(counts)
             yield batch
 
     def warning(self, batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -103,16 +103,18 @@ def compare(
     """
     columns, counts = reference.columns, counts.copy()
     if any(feature.is_id for feature in dataset.features):
-        counts[:, bins.MISSING] = 0  # A rating is left empty to ask for a prediction of it.
+        counts[:, histograms.MISSING] = 0  # A rating is left empty to ask for a prediction of it.
     if not (counts.any() and reference.rows):
         return []
-    shares = bins.shares_of(counts)
+    shares = histograms.shares_of(counts)
     distances = (shares - [column.shares for column in columns]).clip(min=0).sum(axis=1)
     # Windows that overlap are fewer independent rows than their count.
     independence = min(1, dataset.reading.stride / (dataset.reading.window or 1))
     new_rows = min(counts.sum(axis=1).max() * independence, ROWS_SAMPLED_PER_BATCH)
     scarcity = 1 / new_rows + 1 / (reference.rows * independence)
-    chance = math.sqrt(math.log(2**bins.BINS * len(columns) / FALSE_ALARM_RATE) * scarcity / 2)
+    chance = math.sqrt(
+        math.log(2**histograms.BINS * len(columns) / FALSE_ALARM_RATE) * scarcity / 2
+    )
     is_far = distances > max(MIN_DISTANCE, chance)
     order = [i for i in np.argsort(-distances, kind="stable") if columns[i].watched]
     return [
@@ -123,13 +125,13 @@ def compare(
 
 def _describe(column: ColumnDistribution, shares: np.ndarray, dataset: Dataset) -> str:
     """Tells a change in the share of missing cells apart from a change in the values."""
-    old_missing, new_missing = column.shares[bins.MISSING], shares[bins.MISSING]
+    old_missing, new_missing = column.shares[histograms.MISSING], shares[histograms.MISSING]
     missing, missing_change = max(old_missing, new_missing), abs(new_missing - old_missing)
     of_missing = f"{new_missing:.0%} of its cells are missing, against {old_missing:.0%}"
     if missing >= 1:
         return of_missing
-    old = np.array(column.shares[: bins.MISSING]) / (1 - old_missing)
-    new = shares[: bins.MISSING] / (1 - new_missing)
+    old = np.array(column.shares[: histograms.MISSING]) / (1 - old_missing)
+    new = shares[: histograms.MISSING] / (1 - new_missing)
     # Few filled cells say little about the values, so their distance is weighted by their share.
     if (new - old).clip(min=0).sum() * (1 - missing) < min(MIN_DISTANCE, missing_change / 2):
         return of_missing
@@ -146,11 +148,15 @@ def _ranges(column: ColumnDistribution, is_date: bool) -> Iterator[tuple[str, sl
         edge = 0 if abs(edge) < column.slack else edge
         shown = np.datetime64(round(edge / DAY), "D") if is_date else f"{edge:.4g}"
         yield f"{'at most' if index else 'below'} {shown}", slice(index + 1)
-        yield f"{'above' if index else 'at least'} {shown}", slice(index + 1, bins.MISSING)
+        yield f"{'above' if index else 'at least'} {shown}", slice(index + 1, histograms.MISSING)
     if column.values or column.digests:
         ranked = [f"its {ordinal}commonest value" for ordinal in ORDINALS[: len(column.digests)]]
-        names = [*map(quote, column.values[: bins.OTHER_KNOWN]), *ranked, "its less common values"]
+        names = [
+            *map(quote, column.values[: histograms.OTHER_KNOWN]),
+            *ranked,
+            "its less common values",
+        ]
         yield from ((name, slice(index, index + 1)) for index, name in enumerate(names))
-        yield "values that the model does not know", slice(bins.UNKNOWN, bins.MISSING)
+        yield "values that the model does not know", slice(histograms.UNKNOWN, histograms.MISSING)
     else:
-        yield "filled", slice(bins.MISSING)
+        yield "filled", slice(histograms.MISSING)

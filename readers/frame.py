@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..schemas.data_options import DataKind
-from ..storage.locations import shortest
+from ..storage.locations import display_path
 
 Column = Any
 """A NumPy or Arrow array with one entry per row. Arrow is too slow to import for a type."""
@@ -115,7 +115,7 @@ class Frame:
     def place(self, name: str, index: int) -> str:
         """Names one cell in a message, as in "column 'age', row 3 of people.csv"."""
         origin = self.origin(index)
-        source = shortest(origin.path) if len(self.origins) > 1 else self.source
+        source = display_path(origin.path) if len(self.origins) > 1 else self.source
         return f"column {name!r}, row {origin.start + index - origin.row + 1} of {source}"
 
 

@@ -12,8 +12,8 @@ from .batch import Batch
 from .batching import assembly, series
 from .batching.alignment import align, roles_of
 from .cells import values
+from .column_names import column_names
 from .frame import Frame
-from .names import column_names
 
 
 def convert(data: Any, dataset: Dataset) -> Batch:

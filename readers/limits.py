@@ -42,7 +42,7 @@ def check_columns(source: object, count: int) -> None:
     check(f"The count of columns in {source}", count, COLUMNS, "Keep fewer columns.")
 
 
-def most_steps(sequence: Feature) -> int:
+def max_steps(sequence: Feature) -> int:
     """The length of the longest sequence that the model takes."""
     return SEQUENCE_STEPS if sequence.any_length else sequence.shape[0]
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
-from ..storage.locations import location, shortest
+from ..storage.locations import display_path, location
 from . import formats, limits
 from .cells.images import IMAGE_SUFFIXES
 from .formats import array_files, detection, folders, small_files
@@ -95,7 +95,7 @@ def divided(shard: Shard, hints: ReadHints, dataset: Dataset) -> list[Shard]:
             size = size_of(path)
             spans = formats.spans(path, hints)
         is_large = size >= SMALL_FILE_BYTES or bool(spans) or len(shard.paths) <= FEW_FILES
-        if start < index and (is_large or held >= formats.PIECE_BYTES):
+        if start < index and (is_large or held >= formats.SHARD_BYTES):
             shards.append(_slice(shard, start, index))
             start, held = index, 0
         held += size
@@ -121,13 +121,15 @@ def _file_frames(shard: Shard, hints: ReadHints) -> Iterator[Frame]:
         count, together = small_files.read_together(paths, hints)
         done += max(1, count)
         if together is not None:
-            yield from _bounded([replace(together, source=shortest(paths[0]))])
+            yield from _bounded([replace(together, source=display_path(paths[0]))])
             continue
         for path in paths[: max(1, count)]:
             with read_errors(path):
                 for frame in _bounded(formats.frames(path, hints, shard.span)):
                     hints = replace(hints, layout=frame.layout)
-                    source = "the query's result" if "query" in frame.read_as else shortest(path)
+                    source = (
+                        "the query's result" if "query" in frame.read_as else display_path(path)
+                    )
                     yield replace(frame, source=source, origins=(Origin(0, path, frame.start),))
 
 

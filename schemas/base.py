@@ -59,11 +59,11 @@ def field_docstrings(owner: type) -> dict[str, str]:
     }
 
 
-def _listed(value: Any) -> Any:
+def split_names(value: Any) -> Any:
     if isinstance(value, str):
         return [name.strip() for name in value.split(",") if name.strip()]
     return [value] if isinstance(value, int | float) else value
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[str, ...], BeforeValidator(split_names)]
 """A list of names, which may also be typed as one string with commas."""

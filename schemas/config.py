@@ -8,12 +8,12 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, TypeAdapter, ValidationError, model_validator
 
+from .addresses import DEFAULT_NAME, DEFAULT_WORKSPACE, checked_name, in_store
 from .base import Flag, Names
+from .config_file import MAX_DEPTH, parse_settings, read_settings
 from .data_options import DataOptions
 from .errors import InputError
 from .model_options import ModelOptions
-from .places import DEFAULT_NAME, DEFAULT_WORKSPACE, checked_name, in_store
-from .settings_text import MAX_DEPTH, parse_settings, read_settings
 from .slots.presets import RATINGS
 
 

@@ -15,7 +15,7 @@ SPLITS = ("train", "validation", "test")
 TRAINING_SPLITS = SPLITS[:2]
 """Only these are transformed beforehand. The exported model transforms the test rows itself."""
 
-MOST_WORDS = 5_000
+MAX_WORDS = 5_000
 """Of a text's vocabulary. Within a model, each text is a row of this many numbers."""
 
 MISSING_TOKENS = ("", "na", "n/a", "#n/a", "nan", "null", "?")

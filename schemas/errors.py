@@ -19,7 +19,7 @@ class InputError(DiaboloError, ValueError):
     exit_status = 2
 
 
-class DoubtError(InputError):
+class AmbiguousInputError(InputError):
     """The data can be read in more than one way, and a setting must choose.
 
     Attributes:

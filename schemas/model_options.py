@@ -21,7 +21,7 @@ from .slots.combinations import check_conflicts
 from .slots.recipe import Recipe
 from .slots.registry import CODES, PENALTIES, SLOTS
 from .slots.settings import Pretraining
-from .slots.unused_settings import SHARED_BY_MODELS, Idle, idle_settings
+from .slots.unused_settings import SHARED_BY_MODELS, UnusedSetting, unused_settings
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -108,10 +108,10 @@ class ModelOptions(Schema):
             return self._recipe_of((*self.model, goal.preset))
         return named
 
-    def idle_settings(self, recipe: Recipe, *, is_complete: bool) -> list[Idle]:
+    def unused_settings(self, recipe: Recipe, *, is_complete: bool) -> list[UnusedSetting]:
         """`is_complete` says that the data has filled in all that the settings left out."""
         given = {slot: getattr(self, slot) for slot in SLOTS}
-        return list(idle_settings(given, recipe, is_complete=is_complete))
+        return list(unused_settings(given, recipe, is_complete=is_complete))
 
     def _recipe_of(self, presets: tuple[str, ...]) -> Recipe:
         slots = *SLOTS, "penalties", "pretraining"
@@ -126,7 +126,7 @@ class ModelOptions(Schema):
         check_conflicts(recipe)
         if recipe.code.kind in CODES.built_in:  # Whether a plugin's can sample is not known yet.
             GOALS[self.goal].check(recipe)
-        unused = self.idle_settings(recipe, is_complete=False)
+        unused = self.unused_settings(recipe, is_complete=False)
         if unused and info.context != SHARED_BY_MODELS:
             raise InputError(str(unused[0]))
         if recipe.code.kind == "binary" and len({self.bits, self.code_size} - {None}) > 1:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+from .addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from .base import Flag
 from .errors import InputError
-from .places import DEFAULT_NAME, DEFAULT_WORKSPACE
 
 DEFAULT_K = 10
 MAX_K = 1_000_000

@@ -11,15 +11,15 @@ import grpc
 import numpy as np
 from grpc import StatusCode
 
+from ..schemas.addresses import DEFAULT_NAME
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
-from ..schemas.places import DEFAULT_NAME
 from ..schemas.signatures import DESCRIBE
 from .errors import ServingError
 from .limits import MAX_BATCH_ROWS
 from .messages import PREDICT_METHOD, PredictRequest, PredictResponse
 from .model import Model, T
-from .pinned import ModelVersion
+from .model_version import ModelVersion
 from .tensors import Tensors, concatenate, read_tensor, split_rows, write_tensor
 
 MIN_BACKOFF_SECONDS = 0.1

@@ -10,7 +10,7 @@ from ..schemas.errors import InputError
 from ..schemas.manifest import MANIFEST_FILE, Manifest
 from ..schemas.results.units import UNITS_FILE, Units
 from ..schemas.results.verdict import PUSH_FILE
-from ..storage.locations import downloaded, reaching
+from ..storage.locations import downloaded, store_errors_explained
 from ..storage.versions import read_manifest
 from .errors import DamagedModelError, ServingError
 
@@ -34,14 +34,14 @@ def verify_checksums(folder: Path) -> None:
         )
 
 
-def serves(version: Path, digest: str) -> bool:
+def is_intact_copy(version: Path, digest: str) -> bool:
     """Whether the version is undamaged and is the model with that digest."""
-    return not damage(version) and read_manifest(version).digest == digest
+    return not find_damage(version) and read_manifest(version).digest == digest
 
 
-def damage(version: Path) -> str | None:
+def find_damage(version: Path) -> str | None:
     """Says what is wrong with a version, here or in an object store, or gives None."""
-    with reaching(version), downloaded(version) as folder:
+    with store_errors_explained(version), downloaded(version) as folder:
         if fault := _mismatch(folder):
             return fault
         try:

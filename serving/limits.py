@@ -2,10 +2,10 @@
 
 from math import prod
 
-from ..schemas.dataset import MOST_WORDS, Dataset
+from ..schemas.dataset import MAX_WORDS, Dataset
 
 MAX_GRPC_REQUEST_BYTES = 512 << 20
-REST_BODY_BYTES = 128 << 20
+MAX_REST_BODY_BYTES = 128 << 20
 MAX_JSON_VALUES = 2**24
 MAX_JSON_CONTAINERS = 2**22
 """Lists and objects. Two bytes of JSON make one, and it takes sixty in memory."""
@@ -23,5 +23,5 @@ MAX_BATCH_VALUES = 2**21
 def max_batch_rows(dataset: Dataset, max_rows: int = MAX_BATCH_ROWS) -> int:
     """The rows to run at a time, few enough that several such batches fit in memory together."""
     row_values = sum(prod(tensor.shape) for tensor in dataset.tensors.values())
-    row_values += MOST_WORDS * sum(feature.is_text for feature in dataset.features)
+    row_values += MAX_WORDS * sum(feature.is_text for feature in dataset.features)
     return max(1, min(max_rows, MAX_BATCH_VALUES // row_values))

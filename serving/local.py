@@ -5,12 +5,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
+from ..schemas.addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ..storage.versions import find_version, read_manifest
 from ..storage.workspace import Workspace
 from .integrity import verify_checksums
 from .model import Model, T
-from .pinned import ModelVersion
+from .model_version import ModelVersion
 from .tensors import Tensors
 
 

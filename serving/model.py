@@ -11,12 +11,12 @@ import numpy as np
 
 from .. import readers
 from ..readers.batch import Batch
-from ..readers.limits import most_steps
+from ..readers.limits import max_steps
 from ..schemas.dataset import LENGTH
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
 from ..schemas.signatures import DECODE, ENCODE, FUTURE, HASH, RECONSTRUCT, SAMPLE, SCORE
-from .pinned import ModelVersion, seed_batches
+from .model_version import ModelVersion, seed_batches
 from .tensors import Tensors, concatenate
 
 if TYPE_CHECKING:
@@ -207,7 +207,7 @@ def _code_batch(codes: Any, length: Any, manifest: Manifest) -> Batch:
         raise InputError(f"Codes must have the shape [rows, {size}], not {list(codes.shape)}.")
     if not (sequence := manifest.dataset.sequence):
         return Batch({"code": codes})
-    limit = most_steps(sequence)
+    limit = max_steps(sequence)
     lengths = np.asarray(sequence.shape[0] if length is None else length, np.int64)
     if lengths.shape not in ((), (len(codes),)) or np.any((lengths < 0) | (lengths > limit)):
         raise InputError(f"`length` must be one number, or one for each code, from 0 to {limit}.")

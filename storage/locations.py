@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
+from ..schemas.addresses import in_store
 from ..schemas.errors import DiaboloError, InputError
-from ..schemas.places import in_store
 
 STORE_READ_AHEAD = 2 << 20
 
@@ -25,12 +25,12 @@ def location(where: str | Path) -> Path:
     return cast(Path, UPath(str(where).rstrip("/"), use_listings_cache=False))
 
 
-def shortest(path: Path) -> str:
+def display_path(path: Path) -> str:
     """The path as a message shows it: relative, if that is shorter."""
     return str(path) if in_store(path) else min(str(path), os.path.relpath(path), key=len)
 
 
-def store_of(where: str | Path) -> Any:
+def filesystem_of(where: str | Path) -> Any:
     """The fsspec file system, whose methods take whole addresses."""
     return cast(Any, location(where)).fs
 
@@ -40,20 +40,20 @@ def is_file(path: Path) -> bool:
     return path.is_file() if in_store(path) else os.path.isfile(path)
 
 
-def opened(path: Path) -> IO[bytes]:
+def open_for_reading(path: Path) -> IO[bytes]:
     """Opens a file to read, with buffering if it is in a store."""
     if not in_store(path):
         return path.open("rb")
     return io.BufferedReader(cast(Any, path).open("rb", block_size=STORE_READ_AHEAD))
 
 
-def matching(pattern: str) -> list[Path]:
+def glob_paths(pattern: str) -> list[Path]:
     """The file or folder of that very name, or else those that it matches as a glob."""
     if not in_store(pattern):
         pattern = os.path.expanduser(pattern)
         names = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True)
         return list(map(location, names))
-    store = store_of(pattern)
+    store = filesystem_of(pattern)
     if store.exists(pattern):
         return [location(pattern)]
     # As on a disk, a wildcard stands for no leading dot.
@@ -61,7 +61,7 @@ def matching(pattern: str) -> list[Path]:
     return [location(f"{pattern.partition('://')[0]}://{name}") for name in names]
 
 
-def created(path: Path) -> IO[bytes]:
+def open_for_writing(path: Path) -> IO[bytes]:
     """Opens a file to write, with any folders that it needs. A store has none to make."""
     if not in_store(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -78,7 +78,7 @@ def downloaded(folder: Path) -> Iterator[Path]:
         yield folder
         return
     with tempfile.TemporaryDirectory() as scratch:
-        store_of(folder).get(f"{folder}/", f"{scratch}/{folder.name}", recursive=True)
+        filesystem_of(folder).get(f"{folder}/", f"{scratch}/{folder.name}", recursive=True)
         yield Path(scratch, folder.name)
 
 
@@ -96,12 +96,12 @@ def uploaded(folder: Path) -> Iterator[Path]:
 def copy_files(source: Path, folder: Path) -> None:
     """Copies every file under the local folder `source` to the same place under `folder`."""
     for path in filter(is_file, source.rglob("*")):
-        with created(folder / path.relative_to(source).as_posix()) as file:
+        with open_for_writing(folder / path.relative_to(source).as_posix()) as file:
             file.write(path.read_bytes())
 
 
 @contextmanager
-def reaching(where: str | Path) -> Iterator[None]:
+def store_errors_explained(where: str | Path) -> Iterator[None]:
     """Turns a store's errors into an `InputError` that names it. They have no common class."""
     try:
         yield

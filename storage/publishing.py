@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ..schemas.addresses import in_store
 from ..schemas.errors import DiaboloError
-from ..schemas.places import in_store
-from .locations import reaching, store_of
-from .versions import versions
+from .locations import filesystem_of, store_errors_explained
+from .versions import list_versions
 
 GRAPH_FILE = "saved_model.pb"
 DRAFT = ".push-"
@@ -35,19 +35,19 @@ def publish(source: Path, base: Path, prepare: Prepare) -> Path:
     version = base / str(newest_version(base) + 1)
     if not (_upload if in_store(base) else _rename)(source, version, prepare):
         raise DiaboloError(f"Another run pushed {version} first. Run again, to be held against it.")
-    settled_versions(base)
+    recover_versions(base)
     return version
 
 
 def newest_version(base: Path) -> int:
     """The highest version's number, or 0 if there is none."""
-    return max(settled_versions(base), default=0)
+    return max(recover_versions(base), default=0)
 
 
-def settled_versions(base: Path) -> dict[int, Path]:
+def recover_versions(base: Path) -> dict[int, Path]:
     """The versions, lowest first, once interrupted pushes have been finished or removed."""
-    with reaching(base):
-        found = versions(base)
+    with store_errors_explained(base):
+        found = list_versions(base)
         for number, leftover in _drafts(base):
             if in_store(base):
                 _unpack(leftover, base / str(number))
@@ -83,9 +83,9 @@ def _upload(source: Path, version: Path, prepare: Prepare) -> bool:
     with tempfile.TemporaryDirectory() as draft:
         staged = _staged(source, Path(draft), prepare)
         packed = Path(shutil.make_archive(str(staged), "zip", staged)).read_bytes()
-    with reaching(version):
+    with store_errors_explained(version):
         try:
-            store_of(archive).pipe_file(str(archive), packed, mode="create")
+            filesystem_of(archive).pipe_file(str(archive), packed, mode="create")
         except OSError:  # Servers differ in how they say that it exists.
             if not archive.exists():
                 raise
@@ -101,7 +101,7 @@ def _unpack(archive: Path, version: Path) -> None:
         packed = archive.read_bytes()
         if not (version / GRAPH_FILE).exists():
             for name, content in _members(packed):
-                store_of(version).pipe_file(f"{version}/{name}", content)
+                filesystem_of(version).pipe_file(f"{version}/{name}", content)
         archive.unlink()
 
 

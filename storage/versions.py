@@ -6,25 +6,25 @@ from pathlib import Path
 from ..schemas.errors import InputError
 from ..schemas.manifest import MANIFEST_FILE, Manifest
 from ..schemas.results.verdict import PUSH_FILE, Push
-from .locations import reaching
+from .locations import store_errors_explained
 from .workspace import Workspace
 
 
-def versions(base: Path) -> dict[int, Path]:
+def list_versions(base: Path) -> dict[int, Path]:
     """A model's version folders, lowest first. Like TF Serving, it ignores other names."""
-    with reaching(base):
+    with store_errors_explained(base):
         numbered = [path for path in base.glob("*") if re.fullmatch("[0-9]+", path.name)]
     return dict(sorted({int(path.name): path for path in numbered}.items()))
 
 
 def model_names(workspace: Workspace) -> list[str]:
     """The names that have at least one version."""
-    return sorted(base.name for base in workspace.serving.glob("[!.]*") if versions(base))
+    return sorted(base.name for base in workspace.serving.glob("[!.]*") if list_versions(base))
 
 
 def find_version(workspace: Workspace, name: str, version: int | None = None) -> Path:
     """The folder of the given version, or of the newest."""
-    found = versions(workspace.model_base(name))
+    found = list_versions(workspace.model_base(name))
     if not found:
         others = ", ".join(model_names(workspace))
         advice = (

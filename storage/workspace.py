@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..schemas.addresses import checked_name
 from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
-from ..schemas.places import checked_name
 from .locations import location
 
 FORMAT_VERSION = 1

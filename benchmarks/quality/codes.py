@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from sklearn.datasets import load_breast_cancer
 
 from diabolo import pipeline
-from diabolo.models.likelihood import Importance
+from diabolo.models.likelihood import ImportanceSampler
 
 from ..support.harness import ROOT, Row
 from ..support.mnist import mnist_files, pixels
@@ -83,7 +83,7 @@ def generate_mnist(data, scratch):
     result = pipeline.run(training, test=test, goal="generate", workspace=scratch / "generate")
     (saved,) = scratch.glob("generate/**/autoencoder.keras")
     rows = random.permutation(test).reshape(len(test), -1).astype(np.float32) / 255
-    nats = -likelihood(Importance(keras.saving.load_model(saved)), rows)
+    nats = -likelihood(ImportanceSampler(keras.saving.load_model(saved)), rows)
     model = result.model
     case = f"generate, binarised MNIST, {model.code_size} numbers, {model.epochs} epochs"
     yield Row(case, "negative log-likelihood", nats, {"Burda et al.'s VAE, as published": 86.76})

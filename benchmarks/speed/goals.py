@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from diabolo.serving.local import LocalVersion
-from diabolo.serving.pinned import seed_batches
+from diabolo.serving.model_version import seed_batches
 
 from ..support.harness import DIABOLO, Row, timed
 from ..support.serving_load import serving

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from diabolo.compat.start_up import own_the_process
-from diabolo.pipeline.callbacks import Watcher
+from diabolo.pipeline.callbacks import RunCallback
 from diabolo.pipeline.local.run import prepared, tfx_loaded
 from diabolo.schemas.config import RunConfig
 
@@ -40,11 +40,11 @@ def measured(table, workspace, count):
 def data_steps(table, workspace, count):
     """The seconds of each step from ExampleGen to Baseline, as `diabolo run` takes them."""
     beam = (f"--direct_num_workers={count}",)
-    config, watcher = RunConfig(data=table, workspace=Path(workspace), beam=beam), Watcher()
-    with prepared(config, watcher) as run, tfx_loaded(config, watcher):
+    config, callback = RunConfig(data=table, workspace=Path(workspace), beam=beam), RunCallback()
+    with prepared(config, callback) as run, tfx_loaded(config, callback):
         from diabolo.pipeline.local.runner import launch
 
-        return launch(run.config, run.digests, run.run_id, watcher, last="Baseline")
+        return launch(run.config, run.digests, run.run_id, callback, last="Baseline")
 
 
 CASES = [processes]

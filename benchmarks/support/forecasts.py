@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from diabolo import pipeline, readers
-from diabolo.components.artifacts.predictors import Exported
+from diabolo.components.artifacts.predictors import SavedModelPredictor
 from diabolo.schemas.data_options import DataOptions
 
 
@@ -13,7 +13,7 @@ def forecast_and_outcome(kind, seed, folder):
     rows, fresh = kind(np.random.default_rng(seed))
     rows.to_csv(folder / "rows.csv", index=False)
     result = pipeline.run(folder / "rows.csv", workspace=folder / "workspace")
-    model = Exported(folder / "workspace" / "serving" / "model" / "1")
+    model = SavedModelPredictor(folder / "workspace" / "serving" / "model" / "1")
     given, dataset = DataOptions(data=str(folder / "rows.csv")), model.layout.dataset
     pieces = readers.training_shards(given, dataset)
     read = readers.Batch.joined(

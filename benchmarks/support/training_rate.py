@@ -8,9 +8,9 @@ from diabolo.models.backends.devices import devices_for
 from diabolo.models.baselines import fit_pca
 from diabolo.models.building import build
 from diabolo.models.rows import Rows
-from diabolo.models.training.data.feed import Feed
+from diabolo.models.training.data.batch_sampler import BatchSampler
 from diabolo.models.training.plan import Plan
-from diabolo.models.training.run import Run
+from diabolo.models.training.run import TrainingRun
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
 
@@ -39,7 +39,9 @@ def started(x, blocks, **options):
     pca = fit_pca(Rows.of(x[:2000]), 64)
     model = build(settings, blocks, rows, pca)[0]
     plan = Plan.of(settings, model, len(x), devices)
-    return Run(model, plan, Feed(rows, plan.batch_size, model.graphs, pca, 0), None, np.inf)
+    return TrainingRun(
+        model, plan, BatchSampler(rows, plan.batch_size, model.graphs, pca, 0), None, np.inf
+    )
 
 
 def rate_of(run, seconds):

@@ -10,11 +10,11 @@ from ...schemas.errors import InputError
 from ...schemas.slots.unused_settings import SHARED_BY_MODELS
 from ..console import print_json, results
 from ..options import Json
-from ..settings import with_settings
+from ..run_settings import with_settings
 from ..settings_options import DATA, MODEL, WORKSPACE
 
 if TYPE_CHECKING:
-    from ...schemas.results.leaderboard import Standings
+    from ...schemas.results.leaderboard import Leaderboard
 
 SHARED = {name: MODEL[name] for name in MODEL if name not in ("model", "code_size", "tune")}
 SHORT_TITLES = {"squared_error": "error", "trustworthiness": "trust", "clustering": "clusters"}
@@ -59,14 +59,14 @@ def _split(text: str | None) -> list[str] | None:
     return [name for name in map(str.strip, text.split(",")) if name not in ("", "none")]
 
 
-def _print_leaderboard(leaderboard: "Standings") -> None:
+def _print_leaderboard(leaderboard: "Leaderboard") -> None:
     columns = leaderboard.columns | {"fitted_rows": "rows"}
     table = Table(box=None, pad_edge=False, collapse_padding=True)
     table.add_column("method", overflow="fold")
     for field, title in ({"code_size": "code"} | columns).items():
         table.add_column(SHORT_TITLES.get(field, title), justify="right", overflow="fold")
     for entry in leaderboard.entries:
-        figures = [leaderboard.spelt(entry, field) for field in ("code_size", *columns)]
+        figures = [leaderboard.formatted(entry, field) for field in ("code_size", *columns)]
         table.add_row(entry.method, *figures, style="bold" if entry == leaderboard.winner else None)
     results.print("", table, "", sep="\n")
     for note in dict.fromkeys(f"{e.method}: {e.note}" for e in leaderboard.entries if e.note):

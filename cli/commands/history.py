@@ -9,9 +9,9 @@ import typer
 from rich import filesize
 from rich.table import Table
 
-from ...pipeline.callbacks import Watcher
+from ...pipeline.callbacks import RunCallback
+from ...schemas.addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ...schemas.config import RunConfig
-from ...schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ...storage.workspace import Workspace
 from ..console import messages, plain, print_json, print_result, print_titled, results
 from ..options import Json, Name, PushTo, WorkspacePath
@@ -23,7 +23,7 @@ WORKSPACE = Path(DEFAULT_WORKSPACE)
 DIGEST_LENGTH = 12
 
 
-class _Announcer(Watcher):
+class _Announcer(RunCallback):
     def started(self, step: str) -> None:
         messages.print(step)
 

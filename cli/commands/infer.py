@@ -64,7 +64,7 @@ def sample(
 ) -> None:
     """Write new rows, from a model that generates."""
     from ...readers.writing.overwriting import check_inference_output
-    from ...serving.pinned import seed_batches
+    from ...serving.model_version import seed_batches
 
     check_inference_output(output, source.workspace)
     with lean_tensorflow():

@@ -9,7 +9,7 @@ from ...schemas.config import RunConfig
 from ...schemas.data_options import DataOptions
 from ..console import plain, print_json, results
 from ..options import Json
-from ..settings import with_settings
+from ..run_settings import with_settings
 from ..settings_options import DATA
 
 if TYPE_CHECKING:

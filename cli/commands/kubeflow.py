@@ -10,15 +10,20 @@ import typer
 
 from ...kubeflow.documents import write_documents
 from ...kubeflow.options import ServingOptions, SubmitOptions
-from ...kubeflow.placement import placed, served_from, unreachable, with_device
-from ...kubeflow.pods import Access, Resources
+from ...kubeflow.placement import (
+    base_path_and_access,
+    fit_to_cluster,
+    unreachable_inputs,
+    with_device,
+)
+from ...kubeflow.pods import PodAccess, Resources
+from ...schemas.addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ...schemas.config import RunConfig
 from ...schemas.errors import DiaboloError
-from ...schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ...storage.workspace import model_base
 from ..console import messages, print_json, print_result, print_titled
 from ..options import Assignments, Json, Name, PushTo, WorkspacePath
-from ..settings import with_settings
+from ..run_settings import with_settings
 from ..settings_options import DATA, MODEL, PUSH, WORKSPACE, Option, options_of, with_options
 
 app = typer.Typer(help="Train on Kubeflow, and serve on Kubernetes.", no_args_is_help=True)
@@ -36,7 +41,7 @@ ACCESS = {
     "secrets": _repeated("--secret", "NAME:KEYS", "Keys as variables, or NAME:/PATH as files."),
     "env": _repeated("--env", "NAME=VALUE", "Set a variable."),
 }
-with_access = with_options("access", Access.parse, ACCESS)
+with_access = with_options("access", PodAccess.parse, ACCESS)
 
 Image = Annotated[str, typer.Option(help="An image built from kubeflow/Dockerfile.")]
 OutputPath = Annotated[Path, typer.Option("--output", "-o", help="Where to write the YAML.")]
@@ -52,7 +57,7 @@ PipelineRoot = Annotated[
 def compile_(
     config: RunConfig,
     resources: Resources,
-    access: Access,
+    access: PodAccess,
     image: Image,
     output: OutputPath = Path("pipeline.yaml"),
     pipeline_root: PipelineRoot = None,
@@ -65,7 +70,7 @@ def compile_(
     from ...pipeline.local.process_state import logged_to
 
     config, resources = with_device(config, resources)
-    config, access = placed(config, access)
+    config, access = fit_to_cluster(config, access)
     # Compiling needs no credentials, so Google's libraries need not look for them.
     os.environ.setdefault("NO_GCE_CHECK", "true")
     with logged_to(Path(os.devnull)):
@@ -91,7 +96,7 @@ def submit(
     _require_kfp()
     from ...kubeflow import submitting
 
-    pipeline = submitting.Compiled.read(file)
+    pipeline = submitting.PipelineFile.read(file)
     config = pipeline.changed(data, assignments or [])
     started = submitting.submit(pipeline, config, options, cron, pipeline_root)
     kind = "run" if cron is None else "schedule"
@@ -105,7 +110,7 @@ def submit(
 def manifests(
     options: dict[str, Any],
     resources: Resources,
-    access: Access,
+    access: PodAccess,
     workspace: WorkspacePath = Path(DEFAULT_WORKSPACE),
     name: Name = DEFAULT_NAME,
     push_to: PushTo = None,
@@ -115,7 +120,7 @@ def manifests(
     """Write Kubernetes manifests that serve the model: plain TF Serving, and KServe."""
     from ...kubeflow.manifests.serving import Serving, inference_service, tf_serving
 
-    base, access = served_from(workspace, push_to, name, access)
+    base, access = base_path_and_access(workspace, push_to, name, access)
     serving = Serving.of(name, base, access, resources, **options)
     plain, kserve = output / "tf-serving.yaml", output / "kserve.yaml"
     write_documents(tf_serving(serving), plain)
@@ -130,7 +135,7 @@ def manifests(
 def job(
     config: RunConfig,
     resources: Resources,
-    access: Access,
+    access: PodAccess,
     image: Image,
     workers: Annotated[int, typer.Option(help="How many pods.", min=1, max=256)] = 2,
     output: OutputPath = Path("job.yaml"),
@@ -141,7 +146,7 @@ def job(
     from ...kubeflow.manifests.training import training_job
 
     config, resources = with_device(config, resources)
-    config, access = placed(config, access)
+    config, access = fit_to_cluster(config, access)
     objects = training_job(config, image, workers, resources, access, service_account)
     write_documents(objects, output)
     _warn_of_unreachable(config, access)
@@ -153,13 +158,13 @@ def _require_kfp() -> None:
         raise DiaboloError('This needs Kubeflow\'s client. Run `pip install ".[kubeflow]"`.')
 
 
-def _warn_of_unreachable(config: RunConfig, access: Access) -> None:
-    for path in unreachable(config, access):
+def _warn_of_unreachable(config: RunConfig, access: PodAccess) -> None:
+    for path in unreachable_inputs(config, access):
         messages.print(f"{path} is on no --volume and in no store, so the image must hold it.")
 
 
 def _report(
-    files: list[Path], base: Path, access: Access, next_command: list[Any] | None, as_json: bool
+    files: list[Path], base: Path, access: PodAccess, next_command: list[Any] | None, as_json: bool
 ) -> None:
     claims = dict(access.volumes)
     if as_json:

@@ -8,7 +8,7 @@ from ...schemas.devices import Cluster
 from ...schemas.errors import RefusedError
 from ..console import messages, print_json
 from ..options import Json
-from ..settings import with_settings
+from ..run_settings import with_settings
 from ..settings_options import DATA, MODEL, PUSH, WORKSPACE
 
 

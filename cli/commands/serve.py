@@ -28,7 +28,7 @@ class ServeCommand(TyperCommand):
 @with_options("options", ServerOptions, options_of(ServerOptions, gflags=True))
 def serve(options: ServerOptions, as_json: Json = False) -> None:
     """Serve the workspace's models over TF Serving's gRPC and REST APIs."""
-    from ...serving.server.settings import ServerConfig
+    from ...serving.server.config import ServerConfig
 
     config = ServerConfig(options)
     with lean_tensorflow():

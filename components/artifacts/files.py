@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import BaseModel
 
-from ...storage.locations import created, location
+from ...storage.locations import location, open_for_writing
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -23,7 +23,7 @@ def read_bytes(path: str) -> bytes:
 
 def write_bytes(content: bytes | memoryview, path: str) -> None:
     """Writes the file, with any folders that it needs."""
-    with created(location(path)) as file:
+    with open_for_writing(location(path)) as file:
         file.write(content)
 
 

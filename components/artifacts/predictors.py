@@ -15,7 +15,7 @@ from .exported_model import read_exported_layout
 ROWS_PER_CALL = 2048
 
 
-class Exported:
+class SavedModelPredictor:
     """A SavedModel, run as TF Serving would run it, in its own transformed units."""
 
     def __init__(self, folder: Path) -> None:
@@ -46,10 +46,10 @@ class Exported:
 
 
 @dataclass(frozen=True)
-class InOtherUnits:
+class ConvertingPredictor:
     """Wraps a model so that it takes and gives rows in the units of `layout`, not in its own."""
 
-    exported: Exported
+    exported: SavedModelPredictor
     layout: Layout
 
     def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...readers import bins
+from ...readers import histograms
 from ...schemas.dataset import Dataset
 from ...schemas.results.reference_distribution import ColumnDistribution, ReferenceDistribution
 from ..protos import statistics_pb2
@@ -72,7 +72,7 @@ def read_reference(
         for tensor in dict.fromkeys(feature.tensor for feature in numbers_first)
         for histogram in by_tensor[tensor].num_stats.histograms
     ]
-    for feature in bins.string_features(dataset):
+    for feature in histograms.string_features(dataset):
         known = tuple(vocabularies[feature.tensor]) if feature.is_category else ()
         shares = _string_shares(by_tensor[feature.tensor], known, split.num_examples, dataset)
         watched = feature.name not in unwatched
@@ -107,7 +107,7 @@ def _string_fields(counts: Counter[bytes], common: dict[str, int]) -> dict[str, 
 def _text_fields(cells: np.ndarray, common: dict[str, int], dataset: Dataset) -> dict[str, Any]:
     """Texts and ids are BYTES, so that SchemaGen does not take their values for a domain."""
     occurrences = Counter(cell.decode(errors="replace") for cell in cells)
-    share = bins.count_strings(occurrences, (), dataset)[bins.MISSING] / len(cells)
+    share = histograms.count_strings(occurrences, (), dataset)[histograms.MISSING] / len(cells)
     missing = {"name": "missing_share", "num": share}
     return {"type": "BYTES", "bytes_stats": {"common_stats": common}, "custom_stats": [missing]}
 
@@ -123,9 +123,11 @@ def _number_fields(cells: np.ndarray, common: dict[str, int]) -> dict[str, Any]:
 
 def _histograms(sample: Tensors, weight: float, dataset: Dataset) -> Iterator[dict[str, Any]]:
     """Each sampled cell counts `weight` times, so that the counts are those of the whole split."""
-    for names, cells in bins.numeric_columns(sample, dataset):
-        bounds = bins.bounds_of(cells)
-        counts = weight * bins.count_numbers(cells, bounds[:, 1:-1], bins.slack_of(bounds))
+    for names, cells in histograms.numeric_columns(sample, dataset):
+        bounds = histograms.bounds_of(cells)
+        counts = weight * histograms.count_numbers(
+            cells, bounds[:, 1:-1], histograms.slack_of(bounds)
+        )
         for name, ends, (*present, missing) in zip(names, bounds, counts, strict=True):
             buckets = [
                 {"low_value": low, "high_value": high, "sample_count": count}
@@ -141,9 +143,9 @@ def _number_column(histogram: Any, watched: bool) -> ColumnDistribution:
     counts = np.array([*(bucket.sample_count for bucket in buckets), histogram.num_nan])
     return ColumnDistribution(
         name=histogram.name,
-        shares=bins.shares_of(counts).round(3).tolist(),
+        shares=histograms.shares_of(counts).round(3).tolist(),
         edges=bounds[1:-1].tolist(),
-        slack=float(bins.slack_of(bounds)),
+        slack=float(histograms.slack_of(bounds)),
         watched=watched,
     )
 
@@ -153,6 +155,6 @@ def _string_shares(feature: Any, known: Sequence[str], rows: int, dataset: Datas
     occurrences = {bucket.label: bucket.sample_count for bucket in buckets}
     if feature.custom_stats:  # A text, of which only the missing share is kept.
         occurrences = {"": rows * feature.custom_stats[0].num}
-    counts = bins.count_strings(occurrences, list(map(bins.digest_of, known)), dataset)
-    counts[bins.UNKNOWN] += rows - counts.sum()  # The values that are too rare to be listed.
+    counts = histograms.count_strings(occurrences, list(map(histograms.digest_of, known)), dataset)
+    counts[histograms.UNKNOWN] += rows - counts.sum()  # The values that are too rare to be listed.
     return (counts / rows).round(3).tolist()

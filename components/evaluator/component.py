@@ -15,10 +15,10 @@ from ...storage.locations import copy_files, location
 from ..artifacts import files
 from ..artifacts.blessing import read_verdict, write_blessing, write_verdict
 from ..artifacts.exported_model import record_properties, serving_folder
-from ..beam.transforms import spread
+from ..beam_transforms import scatter
 from ..dsl import BeamPipeline, Input, Output, Text, component
 from ..trainer.packaging import Sources
-from . import fallback
+from . import baseline_fallback
 from .evaluation import BatchResult, Evaluation
 from .report_panels import write_report_samples
 
@@ -65,10 +65,12 @@ def Evaluator(
     )
     outputs = report_samples.uri, blessing.uri
     verdict = _run(beam_pipeline, evaluation, *outputs)
-    if fallback.is_needed(verdict, evaluation.options):
+    if baseline_fallback.is_needed(verdict, evaluation.options):
         inputs = statistics.uri, transformed.uri, transform_graph.uri, pca.uri
         sources = Sources(*inputs, "" if anew else served, code_digest)
-        fallback.write_baseline(evaluation.manifest.model, evaluation.options, sources, model.uri)
+        baseline_fallback.write_baseline(
+            evaluation.manifest.model, evaluation.options, sources, model.uri
+        )
         evaluation = replace(evaluation, candidate=serving_folder(model.uri))
         second = _run(beam.Pipeline(options=beam_pipeline.options), evaluation, *outputs)
         verdict = second.model_copy(update={"replaced": verdict.comparisons[0]})
@@ -83,7 +85,7 @@ def _run(pipeline: beam.Pipeline, evaluation: Evaluation, samples_uri: str, uri:
     shared = Shared()
     with pipeline:
         _ = (
-            spread(pipeline, "Shards", files.shards(evaluation.examples_uri, "test"))
+            scatter(pipeline, "Shards", files.shards(evaluation.examples_uri, "test"))
             | beam.FlatMap(_evaluate, evaluation, shared)
             | beam.combiners.ToList()
             | beam.Map(_conclude, evaluation, shared, samples_uri)

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...models.baselines import ITQ_ROWS, pca_subject
+from ...models.baselines import ITQ_ROWS, pca_predictor
 from ...models.baselines.body import body_baseline
-from ...models.measures import MEASURES, Measure, Sample, Subject, squared_errors
+from ...models.measures import MEASURES, Measure, Predictor, Sample, squared_errors
 from ...schemas.manifest import Manifest
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.verdict import SquaredError, Verdict
 from ...storage.versions import read_manifest
 from ..artifacts import raw_examples, transformed_examples
 from ..artifacts.pca import read_pca
-from ..artifacts.predictors import Exported, InOtherUnits
+from ..artifacts.predictors import ConvertingPredictor, SavedModelPredictor
 from ..artifacts.raw_examples import Contents
 from .decision_rule import compare
 from .served_version import measure_movement, takes_same_tensors, why_not_comparable
@@ -79,8 +79,8 @@ class Evaluation:
     """Why the candidate was not trained to keep the served version's codes, if it was not."""
 
     @cached_property
-    def model(self) -> Exported:
-        return Exported(self.candidate)
+    def model(self) -> SavedModelPredictor:
+        return SavedModelPredictor(self.candidate)
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -95,23 +95,23 @@ class Evaluation:
         return MEASURES[self.manifest.model.measure]
 
     @cached_property
-    def pca(self) -> Subject:
+    def pca(self) -> Predictor:
         layout = self.model.layout
         training = transformed_examples.read_sample(self.transformed_uri, layout.width, ITQ_ROWS)
-        return pca_subject(read_pca(self.pca_uri), self.manifest.model, layout.blocks, training)
+        return pca_predictor(read_pca(self.pca_uri), self.manifest.model, layout.blocks, training)
 
     @cached_property
-    def served_model(self) -> Exported | None:
+    def served_model(self) -> SavedModelPredictor | None:
         """The served version, if it takes the same raw rows."""
         if self.served and takes_same_tensors(self.manifest, read_manifest(self.served)):
-            return Exported(self.served)
+            return SavedModelPredictor(self.served)
         return None
 
     @cached_property
-    def predictors(self) -> dict[str, Subject]:
+    def predictors(self) -> dict[str, Predictor]:
         """The candidate, PCA, the body's own baseline and the comparable versions, by name."""
         layout = self.model.layout
-        predictors: dict[str, Subject] = {MODEL: self.model, PCA: self.pca}
+        predictors: dict[str, Predictor] = {MODEL: self.model, PCA: self.pca}
         if own := body_baseline(self.options):
             rows = transformed_examples.read_rows(self.transformed_uri, "train", layout.width)
             size = self.manifest.model.pca_components
@@ -121,13 +121,15 @@ class Evaluation:
         for folder in (self.served, self.earlier):
             if folder and not why_not_comparable(self.manifest, folder):
                 loaded = self.served_model if folder == self.served else None
-                predictors[_version(folder)] = InOtherUnits(loaded or Exported(folder), layout)
+                predictors[_version(folder)] = ConvertingPredictor(
+                    loaded or SavedModelPredictor(folder), layout
+                )
         return predictors
 
     def evaluate(self, shard: str) -> Iterator[BatchResult]:
         """Runs every predictor on one shard of raw test rows."""
         layout = self.model.layout
-        share = (self.measure.most_rows or 0) / self.contents.rows["test"]
+        share = (self.measure.max_rows or 0) / self.contents.rows["test"]
         batches = raw_examples.read_slices(shard, layout.dataset, layout.width)
         remaining_clusters = raw_examples.read_clusters(shard)
         for part, (tensors, labels) in enumerate(batches):
@@ -135,7 +137,7 @@ class Evaluation:
             clusters, remaining_clusters = np.split(remaining_clusters, [len(x)])
             outputs = {
                 name: {"reconstruction": predictor.reconstruct(tensors)}
-                if isinstance(predictor, InOtherUnits)
+                if isinstance(predictor, ConvertingPredictor)
                 else predictor.predict(x)
                 for name, predictor in self.predictors.items()
             }
@@ -156,9 +158,9 @@ class Evaluation:
         """Compares the candidate with each baseline, over the results of all shards."""
         errors = {n: np.concatenate([r.errors[n] for r in results]) for n in results[0].errors}
         losses, clusters, basis = errors, np.concatenate([r.clusters for r in results]), ""
-        if self.measure.most_rows is not None:
+        if self.measure.max_rows is not None:
             x, labels, clusters = _concatenate(result.sample for result in results)
-            rows = np.random.default_rng(0).permutation(len(x))[: self.measure.most_rows]
+            rows = np.random.default_rng(0).permutation(len(x))[: self.measure.max_rows]
             sample = Sample(x[rows], labels[rows], self.model.layout.blocks, self.options)
             losses = {name: self.measure(one, sample) for name, one in self.predictors.items()}
             clusters, basis = clusters[rows], self.measure.basis(sample)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...models.measures import Sample
 from ...models.measures.reconstruction import NOISES, noisy
-from ...readers.bins import string_features
+from ...readers.histograms import string_features
 from ...schemas.goals import GOALS
 from ..artifacts.raw_examples import LABEL
 from ..artifacts.report_samples import Gallery, SampledRows, write_part

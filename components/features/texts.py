@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from ...readers.cells.values import UNSPACED
 from ...schemas.blocks import Block
-from ...schemas.dataset import MOST_WORDS, Feature
+from ...schemas.dataset import MAX_WORDS, Feature
 from ...schemas.results.units import Units
 from .base import Column, FeatureKind, Tensors
 from .display import Drawing, format_names
@@ -43,7 +43,7 @@ class Text(FeatureKind):
 
     def fit(self, statistics: list[Any]) -> Units:
         documents, rows = statistics
-        tensor, words = self.feature.tensor, documents.vocabulary(MOST_WORDS)
+        tensor, words = self.feature.tensor, documents.vocabulary(MAX_WORDS)
         counts = (documents.counts[word.encode()] for word in words)
         weights = tuple(1 + math.log((1 + rows) / (1 + count)) for count in counts)
         return Units(vocabularies={tensor: words}, word_weights={tensor: weights})

@@ -7,8 +7,8 @@ from tfx.v1.types import standard_artifacts as artifacts
 from ...storage.locations import location
 from ...storage.versions import read_manifest
 from ..artifacts import files
-from ..artifacts.anomalies import read_anomalies
 from ..artifacts.blessing import read_verdict
+from ..artifacts.example_anomalies import read_anomalies
 from ..artifacts.exported_model import read_exported_layout, serving_folder
 from ..artifacts.pca import read_pca
 from ..artifacts.raw_examples import Contents

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...readers import bins, drift
+from ...readers import drift, histograms
 from ...schemas.manifest import Manifest
 from ..artifacts.statistics import read_sample
 
@@ -20,11 +20,11 @@ def drift_since(served: Manifest, manifest: Manifest, examples_uri: str) -> list
         columns.append(match or column.model_copy(update={"watched": False}))
         new_values[column.name] = [v for v in column.values if v not in columns[-1].values]
     sample = read_sample(examples_uri, "train")
-    for feature in bins.string_features(manifest.dataset):
+    for feature in histograms.string_features(manifest.dataset):
         cells = sample[feature.tensor]
         sample[feature.tensor] = np.array([cell.decode(errors="replace") for cell in cells], object)
     rows = len(next(iter(sample.values())))
-    counts = rows * bins.shares_of(bins.count(sample, columns, manifest.dataset))
+    counts = rows * histograms.shares_of(histograms.count(sample, columns, manifest.dataset))
     reference = served.usual.model_copy(update={"columns": tuple(columns)})
     differences = drift.compare(counts, reference, manifest.dataset, MIN_LISTED)
     return [_with_new_values(one, new_values[one.name]) for one in differences]

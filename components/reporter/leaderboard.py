@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...schemas.results.leaderboard import Entry, Standings
+from ...schemas.results.leaderboard import Entry, Leaderboard
 from . import charts
 from .charts import BLUE, GREY, Chart
 from .page import render
@@ -20,7 +20,7 @@ CHARTED = {
 
 
 def leaderboard_page(
-    leaderboard: Standings, codes: Sequence[np.ndarray | None], labels: np.ndarray
+    leaderboard: Leaderboard, codes: Sequence[np.ndarray | None], labels: np.ndarray
 ) -> bytes:
     """Renders the page. `codes` holds each entry's codes of the test rows that have `labels`."""
     drawn = [(e, c) for e, c in zip(leaderboard.entries, codes, strict=True) if c is not None]
@@ -39,7 +39,7 @@ def leaderboard_page(
     return render(
         "leaderboard.html",
         leaderboard=leaderboard,
-        formatted=leaderboard.spelt,
+        formatted=leaderboard.formatted,
         bars=bars,
         maps=maps,
         legend=legend,
@@ -50,7 +50,7 @@ def _name(entry: Entry) -> str:
     return f"{entry.method}, {entry.code_size}"
 
 
-def _bars(leaderboard: Standings, field: str, title: str) -> Chart:
+def _bars(leaderboard: Leaderboard, field: str, title: str) -> Chart:
     entries = [entry for entry in leaderboard.entries if getattr(entry, field) is not None]
     values = [leaderboard.figure(entry, field) for entry in entries]
     chart = charts.bars(list(map(_name, entries)), {title: values}, title)

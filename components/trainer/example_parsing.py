@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from ...readers.names import listing
+from ...readers.column_names import listing
 from ...schemas.blocks import spans
 from ...schemas.dataset import LENGTH, Dataset, Feature
 from ..features.base import requiring

@@ -20,9 +20,9 @@ from ..features.dates import DATE_POSITION
 from ..features.layout import Layout
 from ..features.registry import conform
 from ..features.sequences import raw_steps
-from .any_length import AnyLength, with_any_length
 from .example_parsing import parse_examples
 from .input_specs import Specs, raw_specs, requiring_shapes, spec, warmup_example, warmup_request
+from .long_sequences import AnyLength, with_any_length
 from .public_manifest import public_manifest
 from .saving import save
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...models import Autoencoder
 from ...models.baselines import Pca
-from ...models.core.teacher import Predecessor
+from ...models.core.teacher import Teacher
 from ...models.heads import Heads, fit_heads
 from ...models.rows import Rows
 from ...schemas.manifest import Manifest
@@ -16,7 +16,7 @@ from ...storage.locations import location, uploaded
 from ...storage.versions import read_manifest
 from ..artifacts.exported_model import KERAS_FILE, SERVING_FOLDER
 from ..artifacts.pca import read_pca
-from ..artifacts.predictors import Exported, InOtherUnits
+from ..artifacts.predictors import ConvertingPredictor, SavedModelPredictor
 from ..artifacts.statistics import read_reference
 from ..artifacts.transform_graph import load_transform_fn, read_layout
 from ..artifacts.transformed_examples import read_rows
@@ -63,13 +63,13 @@ class Sources:
         return read_pca(self.pca_uri)
 
     @cached_property
-    def predecessor(self) -> Predecessor | None:
+    def predecessor(self) -> Teacher | None:
         """The version in `predecessor_folder`, working in this layout's units."""
         if not self.predecessor_folder:
             return None
         folder = location(self.predecessor_folder)
-        predictor = InOtherUnits(Exported(folder), self.layout)
-        return Predecessor(predictor, read_manifest(folder).model)
+        predictor = ConvertingPredictor(SavedModelPredictor(folder), self.layout)
+        return Teacher(predictor, read_manifest(folder).model)
 
 
 def write_model(

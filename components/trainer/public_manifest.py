@@ -1,6 +1,6 @@
 """What `describe` tells any caller: all that a client needs to read its files, and no more."""
 
-from ...readers import bins
+from ...readers import histograms
 from ...schemas.manifest import Manifest
 
 MAX_CODE_LENGTH = 6
@@ -12,7 +12,7 @@ def public_manifest(manifest: Manifest) -> Manifest:
     """Without a category's values, the columns that were left out, or the trials of a search."""
     dataset = manifest.dataset
     columns = tuple(
-        column.model_copy(update={"values": (), "digests": bins.digests(column)})
+        column.model_copy(update={"values": (), "digests": histograms.digests(column)})
         for column in manifest.usual.columns
     )
     spellings = dict(dataset.reading.spellings)

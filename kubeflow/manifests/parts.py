@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ..documents import Document, non_empty
-from ..pods import Access, Resources
+from ..pods import PodAccess, Resources
 
 USER = 1000
 """The Dockerfile's."""
@@ -52,7 +52,7 @@ def requirements(resources: Resources) -> Document:
     return non_empty(requests=amounts, limits=amounts)
 
 
-def variables(access: Access) -> list[Document]:
+def variables(access: PodAccess) -> list[Document]:
     """A container's `env`."""
     secrets = [
         {"name": variable, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}
@@ -61,7 +61,7 @@ def variables(access: Access) -> list[Document]:
     return [{"name": name, "value": value} for name, value in access.variables.items()] + secrets
 
 
-def volumes(access: Access) -> tuple[list[Document], list[Document]]:
+def volumes(access: PodAccess) -> tuple[list[Document], list[Document]]:
     """The pod's volumes, and a container's mounts of them."""
     sources = [(m, {"persistentVolumeClaim": {"claimName": m.name}}) for m in access.volumes]
     sources += [(m, {"secret": {"secretName": m.name}}) for m in access.secret_files]

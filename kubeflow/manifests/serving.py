@@ -5,12 +5,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ...schemas.errors import InputError
-from ...storage.locations import reaching
-from ...storage.versions import read_manifest, versions
+from ...storage.locations import store_errors_explained
+from ...storage.versions import list_versions, read_manifest
 from ..documents import Document, non_empty
 from ..escaping import checked_image
 from ..options import ServingOptions
-from ..pods import Access, Resources
+from ..pods import PodAccess, Resources
 from . import parts
 
 GRPC_PORT, REST_PORT = 8500, 8501
@@ -33,12 +33,12 @@ class Serving(ServingOptions):
     model: str
     base: str
     """The folder of the model's versions, as a pod sees it."""
-    access: Access
+    access: PodAccess
     resources: Resources
 
     @classmethod
     def of(
-        cls, model: str, base: Path, access: Access, resources: Resources, **options: Any
+        cls, model: str, base: Path, access: PodAccess, resources: Resources, **options: Any
     ) -> "Serving":
         """Fills in the defaults for a server's resources, and for batching."""
         resources = replace(resources, cpu=resources.cpu or 1, memory=resources.memory or 2)
@@ -65,8 +65,8 @@ class Serving(ServingOptions):
 def can_batch(base: Path) -> bool:
     """TF Serving fails a batch whose requests differ in shape, as sequences and pictures may."""
     try:
-        with reaching(base):
-            found = list(versions(base).values())
+        with store_errors_explained(base):
+            found = list(list_versions(base).values())
             features = read_manifest(found[-1]).dataset.features if found else ()
     except InputError as error:
         raise InputError(f"{error} With --batching or --no-batching, it is not read.") from None

@@ -5,7 +5,7 @@ import json
 from ...schemas.config import RunConfig
 from ..documents import Document
 from ..escaping import checked_image
-from ..pods import Access, Resources
+from ..pods import PodAccess, Resources
 from . import parts
 
 PORT = 2222
@@ -19,7 +19,7 @@ def training_job(
     image: str,
     workers: int,
     resources: Resources,
-    access: Access,
+    access: PodAccess,
     service_account: str | None = None,
 ) -> list[Document]:
     """A ConfigMap, a headless Service, a NetworkPolicy and a Job of `workers` pods."""

@@ -7,17 +7,17 @@ import time
 from pathlib import Path
 
 from ...schemas.errors import DiaboloError
-from ...storage.locations import downloaded, location, reaching
+from ...storage.locations import downloaded, location, store_errors_explained
 from ...storage.publishing import GRAPH_FILE
-from ...storage.versions import versions
+from ...storage.versions import list_versions
 
 POLL_SECONDS = 10
 
 
 def mirror(base: Path, folder: Path) -> None:
     """Copies the newest whole version into `folder`, and only then deletes the older copy."""
-    with reaching(base):
-        whole = (v for v in reversed(versions(base).values()) if (v / GRAPH_FILE).exists())
+    with store_errors_explained(base):
+        whole = (v for v in reversed(list_versions(base).values()) if (v / GRAPH_FILE).exists())
         newest = next(whole, None)
         if newest is None:
             return
@@ -25,7 +25,7 @@ def mirror(base: Path, folder: Path) -> None:
         if not copy.exists():
             with downloaded(newest) as source, tempfile.TemporaryDirectory(dir=folder) as draft:
                 Path(shutil.copytree(source, Path(draft, "version"))).rename(copy)
-    for other in set(versions(folder).values()) - {copy}:
+    for other in set(list_versions(folder).values()) - {copy}:
         shutil.rmtree(other)
 
 

@@ -39,7 +39,7 @@ class Backend(Protocol):
         """A vector of terms, and the gradient of their sum by each trainable variable."""
         ...
 
-    def pull_back(self, function: Callable, x: Tensor, directions: Tensor) -> Tensor:
+    def vjp(self, function: Callable, x: Tensor, directions: Tensor) -> Tensor:
         """The vector-Jacobian product `directions @ J` of each row, with `J` taken at `x`."""
         ...
 

@@ -58,7 +58,7 @@ def gradients(terms: Callable, trainable: Any, state: Any) -> tuple[Any, Any]:
     return _keeping(state, result, after), gradients
 
 
-def pull_back(function: Callable, x: Any, directions: Any) -> Any:
+def vjp(function: Callable, x: Any, directions: Any) -> Any:
     return jax.vjp(function, x)[1](directions)[0]
 
 

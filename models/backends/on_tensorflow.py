@@ -26,7 +26,7 @@ def gradients(terms: Callable, trainable: Any, state: Any) -> tuple[Any, Any]:
     return values, [tf.convert_to_tensor(gradient) for gradient in found]
 
 
-def pull_back(function: Callable, x: Any, directions: Any) -> Any:
+def vjp(function: Callable, x: Any, directions: Any) -> Any:
     with tf.GradientTape() as tape:
         tape.watch(x)
         y = function(x)

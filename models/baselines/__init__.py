@@ -3,7 +3,7 @@
 from .fitting import Pass, fit_pca, passes
 from .itq import ITQ_ROWS, Hyperplanes, fit_itq, fit_planes
 from .pca import Pca
-from .predictor import pca_subject
+from .predictor import pca_predictor
 
 __all__ = [
     "ITQ_ROWS",
@@ -14,5 +14,5 @@ __all__ = [
     "fit_pca",
     "fit_planes",
     "passes",
-    "pca_subject",
+    "pca_predictor",
 ]

@@ -9,7 +9,7 @@ import numpy as np
 from ...schemas.blocks import Block
 from ...schemas.model_options import ModelOptions
 from ...schemas.slots.registry import BODIES, load_plugins
-from ..measures import Subject, squared_errors
+from ..measures import Predictor, squared_errors
 from ..rows import Rows
 
 Reconstruct = Callable[[np.ndarray], np.ndarray]
@@ -28,8 +28,8 @@ class BodyBaseline(NamedTuple):
     fit: Callable[[Rows, Sequence[Block], int], Reconstruct]
 
     def predictor(
-        self, pca: Subject, training: Rows, blocks: Sequence[Block], size: int
-    ) -> Subject:
+        self, pca: Predictor, training: Rows, blocks: Sequence[Block], size: int
+    ) -> Predictor:
         """Fits it. Reconstructions and scores are its own; codes, hashes and samples are PCA's."""
         return _Predictor(pca, self.fit(training, blocks, size))
 
@@ -44,7 +44,7 @@ def body_baseline(options: ModelOptions) -> BodyBaseline | None:
 
 @dataclass(frozen=True)
 class _Predictor:
-    pca: Subject
+    pca: Predictor
     reconstruct: Reconstruct
 
     def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:

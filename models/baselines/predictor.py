@@ -7,15 +7,15 @@ import numpy as np
 
 from ...schemas.blocks import Block, spans
 from ...schemas.results.model_summary import ModelSummary
-from ..measures import Subject, squared_errors
+from ..measures import Predictor, squared_errors
 from ..rows import Chunk
 from .itq import Hyperplanes, fit_itq
 from .pca import Pca
 
 
-def pca_subject(
+def pca_predictor(
     pca: Pca, summary: ModelSummary, blocks: Sequence[Block], training_sample: Chunk
-) -> Subject:
+) -> Predictor:
     """PCA at the model's size, with ITQ for hashes and probabilistic PCA for samples."""
     for_hashes = pca.first(summary.bits)
     planes = fit_itq(for_hashes.encode(training_sample.x), summary.bits)

@@ -29,7 +29,7 @@ class Method(NamedTuple):
     """One classical method, and how to fit it."""
 
     title: str
-    most_rows: int | None
+    max_rows: int | None
     """None if it cannot place a new row, and so is fitted on the very rows that it encodes."""
     embed: Callable[[Chunk, np.ndarray, int, int], Embedding]
     """Takes training rows, rows to encode, the code size and a seed. No cell is missing."""

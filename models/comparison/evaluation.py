@@ -14,10 +14,10 @@ from ...schemas.errors import DivergedError, InputError
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.leaderboard import Entry
 from ...schemas.results.model_summary import ModelSummary
-from ..baselines import Pca, pca_subject
+from ..baselines import Pca, pca_predictor
 from ..baselines.pca import centred
 from ..heads import fit_heads
-from ..measures import MEASURES, Measure, Sample, Subject, squared_errors
+from ..measures import MEASURES, Measure, Predictor, Sample, squared_errors
 from ..rows import Chunk, Rows
 from ..training import Progress, train
 from ..training.validation import gate_measure
@@ -42,7 +42,7 @@ class Result(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Arena:
+class Comparer:
     """The splits that all candidates share, with a method to evaluate each kind of candidate."""
 
     options: ModelOptions
@@ -100,7 +100,7 @@ class Arena:
         """Fits and measures the method of that key in `METHODS`, with codes of that size."""
         method = METHODS[key]
         entry = Entry(method=method.title, classical=True, code_size=size)
-        training = Chunk(*(part[: method.most_rows or MEASURED_ROWS] for part in self._sample))
+        training = Chunk(*(part[: method.max_rows or MEASURED_ROWS] for part in self._sample))
         training = training._replace(x=self._filled(training.x))
         x = np.concatenate([training.x[:MEASURED_ROWS], self._filled(self.test.x)])
         began = time.perf_counter()
@@ -114,7 +114,7 @@ class Arena:
             embedding,
             self._gate_pca(size, size) if key == "pca" else None,
             code_size=size,
-            fitted_rows=len(training.x if method.most_rows else x),
+            fitted_rows=len(training.x if method.max_rows else x),
             bytes_per_row=4 * size,
             seconds=time.perf_counter() - began,
             note=method.note,
@@ -125,16 +125,16 @@ class Arena:
         most = np.clip(MAX_CELLS // len(self.pca.mean), MEASURED_ROWS, LINEAR_ROWS)
         return self.training.sample(int(most))
 
-    def _gate_pca(self, components: int, bits: int) -> Subject:
+    def _gate_pca(self, components: int, bits: int) -> Predictor:
         """PCA as the gate has it, which can hash, score and sample."""
         sizes = ModelSummary.model_construct(pca_components=components, bits=bits)
-        return pca_subject(self.pca, sizes, self.blocks, self._sample)
+        return pca_predictor(self.pca, sizes, self.blocks, self._sample)
 
     def _filled(self, x: np.ndarray) -> np.ndarray:
         return centred(x, self.pca.mean) + self.pca.mean
 
     def _measured(
-        self, entry: Entry, embedding: Embedding, predictor: Subject | None, **known: Any
+        self, entry: Entry, embedding: Embedding, predictor: Predictor | None, **known: Any
     ) -> Result:
         """The embedding is of some training rows, followed by the test rows."""
         if not all(np.isfinite(part).all() for part in embedding if part is not None):

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.cluster.vq import vq
 from scipy.spatial.distance import cdist
 
-SMALLEST_CLUSTER = 10
-MOST_CLUSTERS = 128
+MIN_CLUSTER_SIZE = 10
+MAX_CLUSTERS = 128
 CLUSTERING_STEPS = 5
 SAME_ROW = 0.01
 """Rows that are nearer than this share of the data's root-mean-square radius are copies."""
@@ -13,25 +13,25 @@ PROJECTIONS = 32
 """Wider rows are compared along this many random directions."""
 
 
-def cluster_members(x: np.ndarray, max_clusters: int = MOST_CLUSTERS) -> np.ndarray:
+def cluster_members(x: np.ndarray, max_clusters: int = MAX_CLUSTERS) -> np.ndarray:
     """bool [clusters, rows], by k-means. Each has ten different rows or more, if `x` has as many.
 
     Of a row's copies only the first is a member, or their mean could be the row itself.
     """
-    different = is_original(x, spread_of(x))
+    different = is_original(x, rms_radius(x))
     points = x[different]
-    means = points[: np.clip(len(points) // (2 * SMALLEST_CLUSTER), 1, max_clusters)]
+    means = points[: np.clip(len(points) // (2 * MIN_CLUSTER_SIZE), 1, max_clusters)]
     members = np.zeros((0, len(points)), bool)
     for _ in range(CLUSTERING_STEPS):
         members = vq(points, means)[0] == np.arange(len(means))[:, None]
-        members = members[members.sum(axis=1) >= min(SMALLEST_CLUSTER, len(points))]
+        members = members[members.sum(axis=1) >= min(MIN_CLUSTER_SIZE, len(points))]
         means = _means(members, points)
     among_all = np.zeros((len(members), len(x)), bool)
     among_all[:, different] = members
     return among_all
 
 
-def cluster_means(x: np.ndarray, max_clusters: int = MOST_CLUSTERS) -> np.ndarray:
+def cluster_means(x: np.ndarray, max_clusters: int = MAX_CLUSTERS) -> np.ndarray:
     """Takes rows [rows, width] to [clusters, width]: the mean of each of `cluster_members`."""
     return _means(cluster_members(x, max_clusters), x)
 
@@ -40,7 +40,7 @@ def _means(members: np.ndarray, values: np.ndarray) -> np.ndarray:
     return members @ values / members.sum(axis=1, keepdims=True, dtype=values.dtype)
 
 
-def spread_of(x: np.ndarray) -> float:
+def rms_radius(x: np.ndarray) -> float:
     """The root of the rows' mean squared distance from their mean."""
     return float(np.sqrt(x.var(axis=0).sum()))
 

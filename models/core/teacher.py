@@ -7,13 +7,13 @@ import numpy as np
 from ...schemas.results.model_summary import ModelSummary
 from ...schemas.slots.recipe import Recipe
 from ...schemas.slots.registry import CODES
-from ..measures import Subject
+from ..measures import Predictor
 
 
-class Predecessor(NamedTuple):
+class Teacher(NamedTuple):
     """It has the new model's code size, and takes rows in the new model's units."""
 
-    predictor: Subject
+    predictor: Predictor
     summary: ModelSummary
 
     def codes(self, x: np.ndarray) -> np.ndarray:

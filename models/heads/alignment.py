@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from .fitted import FittedLayer
+from .fitted_layer import FittedLayer
 
 MIN_VARIANCE = 1e-6
 """As a share of the greatest. It keeps the map invertible where a unit is idle."""

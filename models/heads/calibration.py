@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from .fitted import FittedLayer
+from .fitted_layer import FittedLayer
 
 KNOTS = 48
 TAIL_ROWS = 30

@@ -6,7 +6,7 @@ import numpy as np
 from keras import ops
 
 from ..baselines import Hyperplanes, fit_itq, fit_planes
-from .fitted import FittedLayer
+from .fitted_layer import FittedLayer
 
 
 class Hasher(FittedLayer):

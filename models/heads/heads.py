@@ -12,13 +12,13 @@ from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
 from ..autoencoder import Autoencoder
-from ..core.teacher import Predecessor, can_be_aligned
+from ..core.teacher import Teacher, can_be_aligned
 from ..rows import Rows
 from .alignment import Alignment
-from .fitted import FittedLayer, in_batches
+from .anomaly_signals import Reconstructed
+from .fitted_layer import FittedLayer, in_batches
 from .hasher import Hasher, fit_hasher
 from .scorer import Scorer, fit_scorer
-from .signals import Reconstructed
 
 MAX_CELLS = 2**24
 """Bounds the memory and time of fitting, however wide the rows."""
@@ -70,7 +70,7 @@ def fit_heads(
     groups: np.ndarray,
     training: Rows,
     validation: Rows,
-    predecessor: Predecessor | None = None,
+    predecessor: Teacher | None = None,
     by_error: bool = False,
 ) -> Heads:
     """`groups` gives the number of the feature that each column of a row belongs to.

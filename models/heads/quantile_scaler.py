@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from scipy.stats import rankdata
 
 from ...schemas.blocks import Block
-from .fitted import FittedLayer
+from .fitted_layer import FittedLayer
 
 LEVELS = ndtr(np.linspace(-2, 2, 16))
 """The quantiles at which a column's line bends."""

@@ -9,11 +9,11 @@ from keras import ops
 from ...schemas.blocks import Block
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
+from .anomaly_signals import Reconstructed, Signals
 from .calibration import Calibration
-from .fitted import FittedLayer, in_batches
+from .fitted_layer import FittedLayer, in_batches
 from .outliers import without_anomalies
-from .reference import NearestNeighbours, fit_neighbours, with_more_points
-from .signals import Reconstructed, Signals
+from .reference_points import NearestNeighbours, fit_neighbours, with_more_points
 
 ENOUGH_HELD_OUT = 1500
 MIN_IQR = 0.02

@@ -3,10 +3,10 @@
 from functools import partial
 
 from . import detection, geometry, reconstruction, retrieval
-from .base import Measure, Sample, Subject
+from .base import Measure, Predictor, Sample
 from .reconstruction import squared_errors
 
-__all__ = ["MEASURES", "Measure", "Sample", "Subject", "squared_errors"]
+__all__ = ["MEASURES", "Measure", "Predictor", "Sample", "squared_errors"]
 
 PAIRED_ROWS = 2000
 """For the measures that look at every pair of rows."""

@@ -10,7 +10,7 @@ from ...schemas.blocks import Block
 from ...schemas.model_options import ModelOptions
 
 
-class Subject(Protocol):
+class Predictor(Protocol):
     """Anything that the gate can measure. It takes and gives transformed rows."""
 
     def predict(self, x: np.ndarray) -> Mapping[str, np.ndarray]:
@@ -36,8 +36,8 @@ class Measure:
     """A loss for each test row, with what a verdict must say about it."""
 
     title: str
-    losses: Callable[[Subject, Sample], np.ndarray]
-    most_rows: int | None
+    losses: Callable[[Predictor, Sample], np.ndarray]
+    max_rows: int | None
     """How many rows it can use. None means all, in as many calls as need be."""
     shortfall: bool = False
     """The mean loss is one minus a figure of merit, such as ROC-AUC, which the title names."""
@@ -46,7 +46,7 @@ class Measure:
     basis: Callable[[Sample], str] = lambda sample: ""
     """Says what the figure rests on, where that depends on the rows or the settings."""
 
-    def __call__(self, predictor: Subject, sample: Sample) -> np.ndarray:
+    def __call__(self, predictor: Predictor, sample: Sample) -> np.ndarray:
         """Non-negative losses, lower for a better predictor, and in the same order for each.
 
         An answer that is not finite gives a loss that is not finite.

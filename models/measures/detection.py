@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...schemas.blocks import spans
-from .base import Sample, Subject, if_finite
+from .base import Predictor, Sample, if_finite
 from .distances import filled
 from .reconstruction import squared_errors
 
@@ -30,7 +30,7 @@ def overlap_basis(sample: Sample) -> str:
     return "" if _has_other_classes(sample) else MADE_UP
 
 
-def missed_anomalies(predictor: Subject, sample: Sample) -> np.ndarray:
+def missed_anomalies(predictor: Predictor, sample: Sample) -> np.ndarray:
     """On the labels when they are 0 (normal) and 1, else on made-up anomalies."""
     scores = predictor.predict(sample.x)["score"]
     if _is_labelled(sample):
@@ -48,7 +48,7 @@ def missed_anomalies(predictor: Subject, sample: Sample) -> np.ndarray:
     )
 
 
-def overlap(predictor: Subject, sample: Sample) -> np.ndarray:
+def overlap(predictor: Predictor, sample: Sample) -> np.ndarray:
     """Class 0 should come back better than the others, or than made-up rows if there are none."""
 
     def errors(x: np.ndarray) -> np.ndarray:

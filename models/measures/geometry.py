@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .base import Sample, Subject, if_finite
+from .base import Predictor, Sample, if_finite
 from .distances import as_mask, column_means, distances, filled, nearest
 
 
-def sample_distance(predictor: Subject, sample: Sample) -> np.ndarray:
+def sample_distance(predictor: Predictor, sample: Sample) -> np.ndarray:
     """The chamfer distance between the real rows and as many samples.
 
     From a real row to the nearest sample, it finds what the model never makes. From a sample to
@@ -19,7 +19,7 @@ def sample_distance(predictor: Subject, sample: Sample) -> np.ndarray:
     return (apart.min(axis=1) + apart.min(axis=0)) / 2
 
 
-def stress(predictor: Subject, sample: Sample) -> np.ndarray:
+def stress(predictor: Predictor, sample: Sample) -> np.ndarray:
     """Kruskal's stress between input and code distances, at the codes' best overall scale."""
     x, code = filled(sample.x), predictor.predict(sample.x)["code"]
     wanted, got = distances(x, x), distances(code, code)
@@ -27,17 +27,17 @@ def stress(predictor: Subject, sample: Sample) -> np.ndarray:
     return np.square(wanted - scale * got).mean(axis=1) / (np.square(wanted).mean() or 1)
 
 
-def lost_neighbours(predictor: Subject, sample: Sample) -> np.ndarray:
+def lost_neighbours(predictor: Predictor, sample: Sample) -> np.ndarray:
     """The share of a code's nearest neighbours that were not the row's."""
     return _unrelated_share(predictor, sample, as_mask(nearest(filled(sample.x))))
 
 
-def mixed_classes(predictor: Subject, sample: Sample) -> np.ndarray:
+def mixed_classes(predictor: Predictor, sample: Sample) -> np.ndarray:
     """The share of a code's nearest neighbours that have another label."""
     return _unrelated_share(predictor, sample, sample.labels[:, None] == sample.labels)
 
 
-def similarity_error(predictor: Subject, sample: Sample) -> np.ndarray:
+def similarity_error(predictor: Predictor, sample: Sample) -> np.ndarray:
     """The mean squared error of a row's inner products with all rows."""
     missing = np.isnan(sample.x)
     x = np.where(missing, 0, sample.x)
@@ -45,7 +45,7 @@ def similarity_error(predictor: Subject, sample: Sample) -> np.ndarray:
     return np.square(x @ x.T - rebuilt @ rebuilt.T, dtype=np.float64).mean(axis=1)
 
 
-def _unrelated_share(predictor: Subject, sample: Sample, related: np.ndarray) -> np.ndarray:
+def _unrelated_share(predictor: Predictor, sample: Sample, related: np.ndarray) -> np.ndarray:
     code = predictor.predict(sample.x)["code"]
     unrelated = ~np.take_along_axis(related, nearest(code), axis=1)
     return if_finite(code, unrelated.sum(axis=1) / max(unrelated.shape[1], 1))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .base import Sample, Subject, if_finite
+from .base import Predictor, Sample, if_finite
 from .distances import filled
 
 Noise = Callable[[np.ndarray, float, np.random.Generator], np.ndarray]
@@ -20,12 +20,12 @@ def squared_errors(x: np.ndarray, reconstruction: np.ndarray) -> np.ndarray:
     return np.square(residuals(x, reconstruction)).sum(axis=1, dtype=np.float64)
 
 
-def squared_error(predictor: Subject, sample: Sample) -> np.ndarray:
+def squared_error(predictor: Predictor, sample: Sample) -> np.ndarray:
     """Each row's squared reconstruction error, [rows]."""
     return squared_errors(sample.x, predictor.predict(sample.x)["reconstruction"])
 
 
-def robust_error(predictor: Subject, sample: Sample) -> np.ndarray:
+def robust_error(predictor: Predictor, sample: Sample) -> np.ndarray:
     """Welsch's loss `c (1 - exp(-e^2 / c))`, with `c` twice the columns' mean variance.
 
     It is the squared error where that is small, and no gross error costs more than `c`.
@@ -35,7 +35,7 @@ def robust_error(predictor: Subject, sample: Sample) -> np.ndarray:
     return if_finite(errors, -cap * np.expm1(-np.square(errors) / cap).sum(axis=1))
 
 
-def denoising_error(corrupt: Noise, predictor: Subject, sample: Sample) -> np.ndarray:
+def denoising_error(corrupt: Noise, predictor: Predictor, sample: Sample) -> np.ndarray:
     """Each clean row's squared error, [rows], when it is reconstructed from a noisy copy."""
     return squared_errors(sample.x, predictor.predict(noisy(corrupt, sample))["reconstruction"])
 

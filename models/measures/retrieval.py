@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import sparse
 
-from .base import Sample, Subject
+from .base import Predictor, Sample
 from .distances import as_mask, filled, nearest
 
 ALWAYS_KEPT = 2
@@ -14,7 +14,7 @@ WALK = 1 / 3
 MIN_WALK = 8
 
 
-def missed_matches(predictor: Subject, sample: Sample) -> np.ndarray:
+def missed_matches(predictor: Predictor, sample: Sample) -> np.ndarray:
     """One minus average precision, with each row that has a match as a query against the rest."""
     matches = _same_label(sample.labels) if _is_labelled(sample) else _same_neighbourhood(sample.x)
     if not matches.any():

@@ -26,10 +26,10 @@ class Contraction(Penalty):
         nearby = x + settings.radius * step.noise.normal(x.shape[-1]) if settings.curvature else x
         total = 0
         for direction in self._directions(step):
-            gradient = backend.pull_back(step.encode, x, direction * scale)
+            gradient = backend.vjp(step.encode, x, direction * scale)
             total += squared_norm(gradient)
             if settings.curvature:
-                change = gradient - backend.pull_back(step.encode, nearby, direction * scale)
+                change = gradient - backend.vjp(step.encode, nearby, direction * scale)
                 total += settings.curvature * squared_norm(change)
         return ops.mean(total)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .run import Run
+from .run import TrainingRun
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Checkpoint:
         self.best_loss, self.best_check = loss, len(self.history)
         self.best_values = [variable.numpy() for variable in variables]
 
-    def save(self, folder: Path, key: str, run: Run) -> None:
+    def save(self, folder: Path, key: str, run: TrainingRun) -> None:
         """The file appears whole, so a kill or a full disk leaves the one before.
 
         Training needs no disk, and goes on if there is no room.
@@ -52,7 +52,7 @@ class Checkpoint:
                 partial.unlink()
 
     @classmethod
-    def resume(cls, folder: Path, key: str, run: Run) -> "Checkpoint | None":
+    def resume(cls, folder: Path, key: str, run: TrainingRun) -> "Checkpoint | None":
         """Puts the run where the checkpoint left it, if that is whole and has the same key."""
         if not (folder / CHECKPOINT_FILE).exists():
             return None

@@ -11,7 +11,7 @@ from ..autoencoder import Autoencoder
 from ..backends import Tensor
 from ..core.data_stats import DataStats
 from ..core.step import Batch
-from ..core.teacher import Predecessor, can_be_aligned
+from ..core.teacher import Teacher, can_be_aligned
 from ..core.tensors import EPSILON, squared_norm
 from .loop import Objective
 
@@ -26,7 +26,7 @@ class Distillation:
     """An objective with one more term. Each row that it is fed ends with its old code."""
 
     def __init__(
-        self, objective: Objective, model: Autoencoder, stats: DataStats, predecessor: Predecessor
+        self, objective: Objective, model: Autoencoder, stats: DataStats, predecessor: Teacher
     ) -> None:
         self._objective, self._model = objective, model
         self._unit = stats.error * model.reconstruction_loss.per_squared_error(stats)

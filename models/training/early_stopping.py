@@ -8,7 +8,7 @@ import numpy as np
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ..autoencoder import Autoencoder
-from ..likelihood import Importance
+from ..likelihood import ImportanceSampler
 from ..rows import Rows
 from .checkpoint import Checkpoint
 from .validation import Validation
@@ -71,7 +71,7 @@ def _validation_losses(
 ) -> Callable[[], np.ndarray]:
     """Each validation row's loss. Samples tell checks apart far less surely than a likelihood."""
     if GOALS[options.goal].validates_by_likelihood and model.recipe.code.kind == "variational":
-        importance, x = Importance(model), rows.sample(BOUND_ROWS).x
+        importance, x = ImportanceSampler(model), rows.sample(BOUND_ROWS).x
         return lambda: -importance.log_weights(x, 1)[:, 0]
     return Validation(model, options, rows).losses
 

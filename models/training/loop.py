@@ -10,7 +10,7 @@ from keras import ops
 from ...schemas.errors import InputError
 from ..backends import Tensor, backend
 from ..core.step import Batch, Graph
-from .data.feed import Batches
+from .data.batch_sampler import Batches
 from .plan import Plan
 
 MAX_ROWS = 2**20

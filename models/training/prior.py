@@ -11,7 +11,7 @@ from scipy.stats import norm
 from ..autoencoder import Autoencoder
 from ..backends import backend
 from ..codes.variational import Variational
-from ..core.clusters import SMALLEST_CLUSTER, is_original, spread_of
+from ..core.clusters import MIN_CLUSTER_SIZE, is_original, rms_radius
 from ..measures.distances import filled
 from ..rows import Rows
 from .early_stopping import clearly_lower
@@ -59,9 +59,9 @@ def _mixtures(x: np.ndarray, codes: np.ndarray, sizes: list[int], seed: int) -> 
     """
     from sklearn.mixture import GaussianMixture  # Most runs are spared the time of importing it.
 
-    rows, spread = np.arange(len(codes)) % len(x), spread_of(x)
+    rows, spread = np.arange(len(codes)) % len(x), rms_radius(x)
     different = list({row.tobytes(): number for number, row in enumerate(x)}.values())
-    is_fitted, most = np.isin(rows, different), max(len(different) // SMALLEST_CLUSTER, 1)
+    is_fitted, most = np.isin(rows, different), max(len(different) // MIN_CLUSTER_SIZE, 1)
     for size in sorted({min(size, most) for size in sizes}):
         fitted: Any = GaussianMixture(size, max_iter=ITERATIONS, random_state=seed)
         with warnings.catch_warnings():
@@ -69,7 +69,7 @@ def _mixtures(x: np.ndarray, codes: np.ndarray, sizes: list[int], seed: int) -> 
             parts = fitted.fit_predict(codes[is_fitted])
         members = (np.unique(rows[is_fitted][parts == part]) for part in range(size))
         counts = np.array([is_original(x[own[:MAX_COUNTED]], spread).sum() for own in members])
-        shares = fitted.predict_proba(codes).mean(axis=0) * (counts >= SMALLEST_CLUSTER)
+        shares = fitted.predict_proba(codes).mean(axis=0) * (counts >= MIN_CLUSTER_SIZE)
         if shares.any():
             fitted.weights_ = shares / shares.sum()
             yield fitted

@@ -6,25 +6,30 @@ import time
 import numpy as np
 
 from ...schemas.errors import DivergedError
-from .data.feed import Feed
-from .descent import descent_for
+from .data.batch_sampler import BatchSampler
 from .loop import Objective
 from .plan import Plan
+from .step_runners import step_runner_for
 
 DIVERGENCE_FACTOR = 1e4
 """A term this many times the loss of a model that knows nothing has diverged, finite or not."""
 
 
-class Run:
+class TrainingRun:
     """Steps through a plan, shortens it to meet a deadline, and stops it if it diverges."""
 
     def __init__(
-        self, objective: Objective, plan: Plan, feed: Feed, seconds: float | None, scale: float
+        self,
+        objective: Objective,
+        plan: Plan,
+        feed: BatchSampler,
+        seconds: float | None,
+        scale: float,
     ) -> None:
         """`scale` is about the loss of a model that knows nothing."""
         self.objective, self.feed = objective, feed
         self.plan = self._full_plan = plan
-        self.step_runner = descent_for(objective, plan)
+        self.step_runner = step_runner_for(objective, plan)
         self.step = 0
         self.deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._scale, self._first_terms = scale, None

@@ -13,22 +13,22 @@ from ...schemas.blocks import Block
 from ...schemas.errors import DivergedError
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
-from .. import building
 from ..autoencoder import Autoencoder
 from ..backends.devices import devices_for
 from ..baselines import Pca
+from ..building import build, weigh_penalties
 from ..core.data_stats import DataStats
-from ..core.teacher import Predecessor
+from ..core.teacher import Teacher
 from ..rows import Chunk, Rows
 from .checkpoint import Checkpoint
 from .data.augmentation import RandomShift
-from .data.feed import Feed
+from .data.batch_sampler import BatchSampler
 from .distillation import Distillation
 from .early_stopping import EarlyStopping
 from .plan import XLA_STEPS, Plan
 from .pretraining import layers_to_pretrain
 from .prior import fit_prior
-from .run import Run
+from .run import TrainingRun
 from .summary import summarise
 from .validation import Validation
 
@@ -64,7 +64,7 @@ def train(
     pca: Pca,
     checkpoints: Path | None = None,
     on_progress: Callable[[Progress], None] | None = None,
-    predecessor: Predecessor | None = None,
+    predecessor: Teacher | None = None,
 ) -> Trained:
     """Builds the autoencoder that the settings describe, and trains it.
 
@@ -115,18 +115,18 @@ def _train(
     pca: Pca,
     checkpoints: Path | None,
     on_progress: Callable[[Progress], None] | None,
-    predecessor: Predecessor | None,
+    predecessor: Teacher | None,
     effort: float = 1,
 ) -> Trained:
     began = time.monotonic()
     devices = devices_for(options.device, options.precision)
-    model, stats = building.build(options, blocks, training, pca, predecessor)
+    model, stats = build(options, blocks, training, pca, predecessor)
     plan = Plan.of(options, model, training.count, devices, effort)
     digest = _digest(options, model, plan, pca)
     if predecessor and predecessor.summary.training_digest == digest and not options.time_budget:
         # The same rows and settings give the same weights, so there is nothing to distil.
-        (model, stats), predecessor = building.build(options, blocks, training, pca), None
-    new_feed = partial(Feed, training, plan.batch_size, model.graphs, pca, options.seed)
+        (model, stats), predecessor = build(options, blocks, training, pca), None
+    new_feed = partial(BatchSampler, training, plan.batch_size, model.graphs, pca, options.seed)
     feed = plain_feed = new_feed()
     loss_unit = max(model.reconstruction_loss.per_squared_error(stats), 1)
     scale = pca.total_variance * loss_unit + model.width
@@ -134,7 +134,7 @@ def _train(
     if predecessor:
         objective = Distillation(objective, model, stats, predecessor)
         feed = new_feed(predecessor.codes)
-    run = Run(objective, plan, feed, options.time_budget, scale)
+    run = TrainingRun(objective, plan, feed, options.time_budget, scale)
     if validation.count < 2:
         validation = training
     model.refining_steps = 0  # At each check it would cost more than the training does.
@@ -192,17 +192,19 @@ def untrained(
     sample: Chunk,
     validation: Rows,
     pca: Pca,
-    predecessor: Predecessor | None = None,
+    predecessor: Teacher | None = None,
 ) -> Trained:
     """The gate's baseline as an autoencoder. `sample` holds the rows that its ITQ is fitted on."""
     options, training = options.model_copy(update={"model": ("linear",)}), Rows.of(*sample)
-    model, stats = building.build(options, blocks, training, pca, predecessor, sample)
+    model, stats = build(options, blocks, training, pca, predecessor, sample)
     model.calibrate(sample.x)
     summary = summarise(model, options, stats, validation, epochs=0)
     return Trained(model, summary.model_copy(update={"is_baseline": True}), [])
 
 
-def _pretrain(model: Autoencoder, stats: DataStats, run: Run, feed: Feed, scale: float) -> None:
+def _pretrain(
+    model: Autoencoder, stats: DataStats, run: TrainingRun, feed: BatchSampler, scale: float
+) -> None:
     layers = list(layers_to_pretrain(model))
     if not layers:
         return
@@ -210,10 +212,10 @@ def _pretrain(model: Autoencoder, stats: DataStats, run: Run, feed: Feed, scale:
     plan = replace(run.plan, steps=steps, xla=run.plan.xla and steps >= XLA_STEPS / 2)
     seconds = (run.deadline - time.monotonic()) * PRETRAINING / (1 + PRETRAINING) / len(layers)
     for layer in layers:
-        Run(layer, plan, feed, seconds, scale).until(1)
+        TrainingRun(layer, plan, feed, seconds, scale).until(1)
         layer.unroll()
     model.steps.assign(0)
-    building.weigh_penalties(model, stats)
+    weigh_penalties(model, stats)
 
 
 def _digest(options: ModelOptions, model: Autoencoder, plan: Plan, pca: Pca) -> str:

@@ -9,7 +9,7 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.slots.recipe import Recipe
 from ..autoencoder import Autoencoder
 from ..backends import backend
-from ..measures import MEASURES, Sample, Subject
+from ..measures import MEASURES, Predictor, Sample
 from ..rows import Rows
 
 MAX_CELLS = 2**21
@@ -44,7 +44,7 @@ def own_measure(recipe: Recipe) -> str:
 
 
 class Validation:
-    """The model as a `Subject`.
+    """The model as a `Predictor`.
 
     Scores, and the hashes of a plain code, are fitted after training. Until then the model's own
     measure stands in for theirs.
@@ -67,7 +67,7 @@ class Validation:
         )
         self._draw = backend.compiled(model.sample, model.variables, xla=False)
 
-    def losses(self, other: Subject | None = None) -> np.ndarray:
+    def losses(self, other: Predictor | None = None) -> np.ndarray:
         """The model's, or another predictor's on the same rows."""
         if other is not None:
             return self._measure(other, self._sample)

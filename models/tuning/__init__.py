@@ -1,7 +1,7 @@
 """A search for better settings than the defaults, by KerasTuner."""
 
-from .search import Search
+from .search import BayesianTuner
 from .space import changes, with_settings
-from .task import Task
+from .task import TuningTask
 
-__all__ = ["Search", "Task", "changes", "with_settings"]
+__all__ = ["BayesianTuner", "TuningTask", "changes", "with_settings"]

@@ -12,7 +12,7 @@ from keras_tuner.oracles import BayesianOptimizationOracle
 from ...schemas.errors import DiaboloError, InputError
 from ..training import Progress
 from .space import changes
-from .task import Task
+from .task import TuningTask
 
 MIN_VALIDATION_ROWS = 10
 
@@ -33,11 +33,14 @@ class UntunedFirst(BayesianOptimizationOracle):
         return proposal
 
 
-class Search(BaseTuner):
+class BayesianTuner(BaseTuner):
     """Each trial goes through `train`, not `Model.fit`, and keeps no weights."""
 
     def __init__(
-        self, task: Task, trials: int, on_progress: Callable[[Progress], None] = lambda _: None
+        self,
+        task: TuningTask,
+        trials: int,
+        on_progress: Callable[[Progress], None] = lambda _: None,
     ) -> None:
         if task.validation.count < MIN_VALIDATION_ROWS:
             raise InputError(

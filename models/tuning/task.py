@@ -27,7 +27,7 @@ WITHOUT_LABELS = ("retrieval", "detection")
 
 
 @dataclass(frozen=True)
-class Task:
+class TuningTask:
     """The untuned settings, and the splits on which each trial is trained and measured."""
 
     options: ModelOptions
@@ -51,7 +51,7 @@ class Task:
             raise DivergedError(summary.refusal)
         heads = fit_heads(model, summary, options, self.blocks, self.error_groups, *splits)
         measure = MEASURES[summary.measure]
-        most = min(measure.most_rows or MAX_ROWS, max(MAX_CELLS // model.width, 256))
+        most = min(measure.max_rows or MAX_ROWS, max(MAX_CELLS // model.width, 256))
         x, labels = self.validation.sample(most)
         if summary.measure in WITHOUT_LABELS:
             labels = np.full_like(labels, -1)

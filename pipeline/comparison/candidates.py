@@ -12,7 +12,7 @@ from ...schemas.errors import InputError
 from ...schemas.goals import GOALS
 from ...schemas.results.leaderboard import Entry
 from ...schemas.slots.presets import DEFAULT
-from ...schemas.slots.unused_settings import SHARED_BY_MODELS, Idle
+from ...schemas.slots.unused_settings import SHARED_BY_MODELS, UnusedSetting
 
 DEFAULT_CANDIDATES = (DEFAULT, "basic", "denoising", "sparse", "contractive", "variational")
 TIE = 0.01
@@ -32,7 +32,7 @@ def candidates(config: RunConfig, models: Sequence[str] | None) -> dict[str, Run
         if models is None
         else {n: _with_presets(config, n) for n in models}
     )
-    for idle in config.idle_settings(config.recipe(), is_complete=False):
+    for idle in config.unused_settings(config.recipe(), is_complete=False):
         if not any(idle.name in getattr(candidate, idle.slot) for candidate in found.values()):
             raise InputError(str(idle))
     return found
@@ -40,7 +40,7 @@ def candidates(config: RunConfig, models: Sequence[str] | None) -> dict[str, Run
 
 def shared_config(config: RunConfig) -> RunConfig:
     """The settings, without those for parts that only some candidates may have."""
-    return _without(config, config.idle_settings(config.recipe(), is_complete=True))
+    return _without(config, config.unused_settings(config.recipe(), is_complete=True))
 
 
 def _default_candidates(config: RunConfig) -> dict[str, RunConfig]:
@@ -93,10 +93,10 @@ def _option(key: str, value: Any) -> list[str]:
 def _with_presets(config: RunConfig, name: str) -> RunConfig:
     presets = [*config.model, *(preset for preset in name.split("+") if preset != DEFAULT)]
     named = load_config(None, [], config.model_dump() | {"model": presets}, SHARED_BY_MODELS)
-    return _without(named, named.idle_settings(named.recipe(), is_complete=False))
+    return _without(named, named.unused_settings(named.recipe(), is_complete=False))
 
 
-def _without(config: RunConfig, settings: Sequence[Idle]) -> RunConfig:
+def _without(config: RunConfig, settings: Sequence[UnusedSetting]) -> RunConfig:
     slots = {idle.slot: dict(getattr(config, idle.slot)) for idle in settings}
     for idle in settings:
         del slots[idle.slot][idle.name]

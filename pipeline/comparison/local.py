@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ...models.comparison.classical import METHODS
 from ...schemas.config import RunConfig
 from ...schemas.errors import InputError
-from ...schemas.results.leaderboard import Standings
-from ..callbacks import Watcher
+from ...schemas.results.leaderboard import Leaderboard
+from ..callbacks import RunCallback
 from ..local.run import prepared, tfx_loaded
 from .candidates import candidates, resized, shared_config
 
@@ -16,8 +16,8 @@ def compare(
     models: Sequence[str] | None = None,
     code_sizes: Sequence[int] = (),
     methods: Sequence[str] | None = None,
-    watcher: Watcher | None = None,
-) -> Standings:
+    callback: RunCallback | None = None,
+) -> Leaderboard:
     """Fits and measures autoencoders and classical methods on the same splits. Pushes nothing.
 
     Args:
@@ -25,12 +25,12 @@ def compare(
         models: The autoencoders, each as presets joined by `+`. By default, the common ones.
         code_sizes: Each is tried with every method. By default, the size that a run would choose.
         methods: The names of the classical methods. By default, all.
-        watcher: Is told of each step.
+        callback: Is told of each step.
 
     Returns:
         The leaderboard, with the path of its HTML page.
     """
-    watcher = watcher or Watcher()
+    callback = callback or RunCallback()
     if config.tune:
         raise InputError("A comparison does not tune. Give --tune to `diabolo run`.")
     methods = list(METHODS) if methods is None else list(dict.fromkeys(methods))
@@ -45,7 +45,7 @@ def compare(
             resized(candidate, size)
     widest = resized(config, max(code_sizes)) if code_sizes else config
     widest = widest.model_copy(update={"fresh": True})  # Nothing is pushed, so nothing is kept.
-    with prepared(widest, watcher) as run, tfx_loaded(config, watcher):
+    with prepared(widest, callback) as run, tfx_loaded(config, callback):
         from .runner import run_comparison
 
-        return run_comparison(run, configs, sorted(set(code_sizes)), methods, watcher)
+        return run_comparison(run, configs, sorted(set(code_sizes)), methods, callback)

@@ -15,16 +15,16 @@ from ...components.evaluator import decision_rule
 from ...components.reporter.leaderboard import leaderboard_page
 from ...models.building import build
 from ...models.comparison.classical import METHODS
-from ...models.comparison.evaluation import MEASURED_ROWS, Arena, Result
+from ...models.comparison.evaluation import MEASURED_ROWS, Comparer, Result
 from ...models.measures import Measure
 from ...models.rows import Rows
 from ...schemas.config import RunConfig
 from ...schemas.model_options import ModelOptions
-from ...schemas.results.leaderboard import Standings
+from ...schemas.results.leaderboard import Leaderboard
 from ...storage.workspace import Workspace
-from ..callbacks import Watcher, step
+from ..callbacks import RunCallback, step
 from ..history.metadata import steps_of
-from ..history.runs import COMPARISON
+from ..history.runs import COMPARISON_PREFIX
 from ..local.run import Prepared
 from ..local.runner import launch
 from .candidates import command, resized, winner
@@ -35,25 +35,25 @@ def run_comparison(
     configs: dict[str, RunConfig],
     sizes: Sequence[int],
     methods: Sequence[str],
-    watcher: Watcher,
-) -> Standings:
+    callback: RunCallback,
+) -> Leaderboard:
     """Measures every candidate at every size, and writes the page."""
-    comparer, classes = _prepare(run, watcher)
+    comparer, classes = _prepare(run, callback)
     results: list[Result] = []
     if not sizes:
         default, *_ = build(comparer.options, comparer.blocks, comparer.training, comparer.pca)
         sizes = [default.code.size]
     for size in sizes:
         for name, config in configs.items():
-            with step(f"{name}, {size}", watcher):
+            with step(f"{name}, {size}", callback):
                 options = resized(config, size).only(ModelOptions)
-                results.append(comparer.autoencoder(name, options, _lost, watcher.trained))
+                results.append(comparer.autoencoder(name, options, _lost, callback.trained))
         for method in methods:
-            with step(f"{METHODS[method].title}, {size}", watcher):
+            with step(f"{METHODS[method].title}, {size}", callback):
                 results.append(comparer.classical(method, size))
     results.sort(key=_rank)
     best = winner([result.entry for result in results])
-    leaderboard = Standings(
+    leaderboard = Leaderboard(
         data=run.config.data,
         measure=comparer.measure.title,
         higher_is_better=comparer.measure.shortfall,
@@ -70,17 +70,17 @@ def run_comparison(
     return leaderboard
 
 
-def _prepare(run: Prepared, watcher: Watcher) -> tuple[Arena, tuple[str, ...]]:
+def _prepare(run: Prepared, callback: RunCallback) -> tuple[Comparer, tuple[str, ...]]:
     """Runs the data steps, or finds them cached. Gives their splits, and the classes' names."""
-    launch(run.config, run.digests, COMPARISON + run.run_id, watcher, last="Baseline")
-    steps = steps_of(Workspace(run.config.workspace), COMPARISON + run.run_id)
+    launch(run.config, run.digests, COMPARISON_PREFIX + run.run_id, callback, last="Baseline")
+    steps = steps_of(Workspace(run.config.workspace), COMPARISON_PREFIX + run.run_id)
     uris = {name: artifact.uri for s in steps.values() for name, artifact in s.outputs.items()}
     layout, contents = read_layout(uris["transform_graph"]), Contents.of(uris["examples"])
     choose = random_share(MEASURED_ROWS / contents.rows["test"], np.random.default_rng(0))
     raw = gather_rows(files.shards(uris["examples"], "test"), layout.dataset, layout.width, choose)
     labels = class_numbers(raw.pop(LABEL), contents.classes)
     x = np.asarray(load_transform_fn(uris["transform_graph"], layout)(raw))
-    comparer = Arena(
+    comparer = Comparer(
         options=run.config.only(ModelOptions),
         blocks=layout.blocks,
         error_groups=layout.error_groups,

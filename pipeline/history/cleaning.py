@@ -11,8 +11,8 @@ from typing import Any
 
 from ...schemas.base import Schema
 from ...storage.workspace import Workspace
-from ..callbacks import Watcher, waiting
-from .metadata import Step, all_runs, custom_property, last_execution, open_store
+from ..callbacks import RunCallback, waiting
+from .metadata import ComponentRun, all_runs, custom_property, last_execution, open_store
 
 INTERMEDIATE = {
     "ExampleGen": ["examples"],
@@ -34,10 +34,12 @@ class Cleaned(Schema):
     bytes: int
 
 
-def clean(workspace: Workspace, dry_run: bool = False, watcher: Watcher | None = None) -> Cleaned:
+def clean(
+    workspace: Workspace, dry_run: bool = False, callback: RunCallback | None = None
+) -> Cleaned:
     """Deletes the intermediate artifacts and checkpoints of all runs. `dry_run` only lists them."""
     store = open_store(workspace)
-    with workspace.locked(waiting(watcher)):
+    with workspace.locked(waiting(callback)):
         steps = [step for _, steps in all_runs(workspace) for step in steps.items()]
         candidates = {folder for step in steps for folder in _folders(workspace, *step)}
         folders = sorted(f for f in candidates if f.is_dir() and not f.is_symlink())
@@ -65,7 +67,7 @@ def move_orphans(workspace: Workspace, run_id: str) -> None:
                 folder.rename(new)
 
 
-def _folders(workspace: Workspace, component: str, step: Step) -> Iterator[Path]:
+def _folders(workspace: Workspace, component: str, step: ComponentRun) -> Iterator[Path]:
     """Named by the execution, since one that was killed has recorded no outputs."""
     for channel in INTERMEDIATE.get(component, ()):
         yield workspace.artifacts / component / channel / str(step.execution.id)
@@ -73,7 +75,7 @@ def _folders(workspace: Workspace, component: str, step: Step) -> Iterator[Path]
         yield workspace.checkpoints / Path(checkpoints).name
 
 
-def _as_deleted(steps: list[tuple[str, Step]]) -> list[Any]:
+def _as_deleted(steps: list[tuple[str, ComponentRun]]) -> list[Any]:
     artifacts = {
         artifact.id: artifact
         for component, step in steps

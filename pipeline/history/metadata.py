@@ -19,7 +19,7 @@ RUN = "pipeline_run"
 
 
 @dataclass(frozen=True)
-class Step:
+class ComponentRun:
     """One execution of a component, and its output artifacts."""
 
     execution: Any
@@ -97,26 +97,26 @@ def copy_as_cached(store: MetadataStore, earlier: Any, run_id: str) -> None:
         )
 
 
-def all_runs(workspace: Workspace) -> Iterator[tuple[Any, dict[str, Step]]]:
+def all_runs(workspace: Workspace) -> Iterator[tuple[Any, dict[str, ComponentRun]]]:
     """Each run's context and steps, the newest run first."""
     store = open_store(workspace)
     for run in sorted(store.get_contexts_by_type(RUN), key=lambda run: -run.id):
         yield run, _steps(store, run)
 
 
-def steps_of(workspace: Workspace, run_id: str) -> dict[str, Step]:
+def steps_of(workspace: Workspace, run_id: str) -> dict[str, ComponentRun]:
     """One run's steps, by component."""
     store = reopen_store(workspace)
     return _steps(store, store.get_context_by_type_and_name(RUN, run_id))
 
 
-def _steps(store: MetadataStore, run: Any) -> dict[str, Step]:
+def _steps(store: MetadataStore, run: Any) -> dict[str, ComponentRun]:
     executions = store.get_executions_by_context(run.id)
     artifacts = {artifact.id: artifact for artifact in store.get_artifacts_by_context(run.id)}
     events = store.get_events_by_execution_ids([execution.id for execution in executions])
     types = {kind.id: kind.name for kind in store.get_execution_types()}
     return {
-        types[execution.type_id].rpartition(".")[2]: Step(
+        types[execution.type_id].rpartition(".")[2]: ComponentRun(
             execution,
             {
                 event.path.steps[0].key: artifacts[event.artifact_id]

@@ -5,12 +5,12 @@ from pathlib import Path
 from ...schemas.base import Schema
 from ...schemas.errors import InputError
 from ...schemas.results.verdict import PUSH_FILE
-from ...serving.integrity import damage, serves
+from ...serving.integrity import find_damage, is_intact_copy
 from ...storage.locations import downloaded
-from ...storage.publishing import publish, settled_versions
+from ...storage.publishing import publish, recover_versions
 from ...storage.versions import find_version, read_manifest
 from ...storage.workspace import Workspace
-from ..callbacks import Watcher, waiting
+from ..callbacks import RunCallback, waiting
 
 ROLLBACK_FILE = "assets.extra/rollback.json"
 
@@ -25,17 +25,17 @@ class Rollback(Schema):
 
 
 def rollback(
-    workspace: Workspace, name: str, to: int | None = None, watcher: Watcher | None = None
+    workspace: Workspace, name: str, to: int | None = None, callback: RunCallback | None = None
 ) -> Rollback:
     """Publishes version `to` again as the newest. Without `to`, each call goes one model back."""
     find_version(workspace, name, to)
-    with workspace.locked(waiting(watcher)):
-        settled_versions(workspace.model_base(name))
+    with workspace.locked(waiting(callback)):
+        recover_versions(workspace.model_base(name))
         served = find_version(workspace, name)
         source = _previous_model(served) if to is None else find_version(workspace, name, to)
-        if fault := damage(source):
+        if fault := find_damage(source):
             raise InputError(f"Version {to} is damaged: {fault}. Choose another with --to.")
-        if serves(served, read_manifest(source).digest):
+        if is_intact_copy(served, read_manifest(source).digest):
             raise InputError(f"Version {served.name} already serves the model of version {to}.")
         number = int(served.name)
         record = Rollback(version=number + 1, restores=original_version(source), replaces=number)
@@ -54,10 +54,10 @@ def original_version(folder: Path) -> int:
 
 def _previous_model(served: Path) -> Path:
     first = original_version(served)
-    for number, folder in reversed(settled_versions(served.parent).items()):
-        if number >= first or damage(folder):
+    for number, folder in reversed(recover_versions(served.parent).items()):
+        if number >= first or find_damage(folder):
             continue
-        if not serves(served, read_manifest(folder).digest):
+        if not is_intact_copy(served, read_manifest(folder).digest):
             return folder
     raise InputError(
         f"{served.parent.name!r} has no model older than the one in version {served.name}. "

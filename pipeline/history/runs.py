@@ -12,10 +12,10 @@ from ...schemas.results.model_summary import ModelSummary
 from ...schemas.results.verdict import Verdict
 from ...storage.versions import find_version, read_manifest
 from ...storage.workspace import Workspace
-from .metadata import Step, all_runs, custom_property
+from .metadata import ComponentRun, all_runs, custom_property
 from .rollback import original_version
 
-COMPARISON = "compare-"
+COMPARISON_PREFIX = "compare-"
 """Starts the name of a run that only prepared data for `diabolo compare`."""
 
 Outcome = Literal["passed", "refused", "forced", "unfinished"]
@@ -58,7 +58,7 @@ class Lineage(Schema):
 def runs(workspace: Workspace) -> Iterator[Run]:
     """The workspace's runs, the newest first."""
     for context, steps in all_runs(workspace):
-        if "ExampleGen" in steps and not context.name.startswith(COMPARISON):
+        if "ExampleGen" in steps and not context.name.startswith(COMPARISON_PREFIX):
             yield _run(workspace, context, steps)
 
 
@@ -79,7 +79,7 @@ def lineage(workspace: Workspace, name: str, version: int | None = None) -> Line
     )
 
 
-def _run(workspace: Workspace, context: Any, steps: dict[str, Step]) -> Run:
+def _run(workspace: Workspace, context: Any, steps: dict[str, ComponentRun]) -> Run:
     def parameter(component: str, key: str) -> str | None:
         return custom_property(steps[component].execution, key) if component in steps else None
 

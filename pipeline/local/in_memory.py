@@ -64,7 +64,7 @@ def with_snapshots(config: RunConfig) -> RunConfig:
 def _table(data: Any) -> Any:
     import pandas as pd
 
-    from ...readers.names import column_names, positional
+    from ...readers.column_names import column_names, positional
 
     if isinstance(data, Mapping):
         data = {name: list(rows) if np.ndim(rows) == 2 else rows for name, rows in data.items()}

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 from ...compat import beam_workers
 from ...compat.beam_options import local_processes, parse_beam_options
 from ...compat.start_up import lean_imports, rare_collections
-from ...components.description import described
+from ...components.data_description import describe_data
 from ...schemas.config import RunConfig, load_config
 from ...schemas.data_options import DataOptions
 from ...schemas.devices import Cluster
 from ...schemas.errors import InputError
-from ...storage.versions import versions
+from ...storage.versions import list_versions
 from ...storage.workspace import Workspace, model_base
-from ..callbacks import Watcher, step, waiting
+from ..callbacks import RunCallback, step, waiting
 from ..digests import Digests
 from ..history.cleaning import move_orphans
 from ..result import RunResult
@@ -57,28 +57,28 @@ def run(data: Any, **options: Any) -> RunResult:
     return run_config(configured(data=data, test=test))
 
 
-def run_config(config: RunConfig, watcher: Watcher | None = None) -> RunResult:
+def run_config(config: RunConfig, callback: RunCallback | None = None) -> RunResult:
     """Does what `run` does, with settings that are already validated.
 
     Args:
         config: Every setting of the run, the data's path among them.
-        watcher: Is told of each step and each epoch.
+        callback: Is told of each step and each epoch.
 
     Returns:
         The outcome, as from `run`.
     """
-    watcher = watcher or Watcher()
-    with prepared(config, watcher) as (config, digests, run_id, log_file):
+    callback = callback or RunCallback()
+    with prepared(config, callback) as (config, digests, run_id, log_file):
         if result := run_cache.cached_result(config, digests, run_id, log_file):
             for component in result.cached:
-                watcher.started(component)
-                watcher.finished(component, 0, cached=True)
+                callback.started(component)
+                callback.finished(component, 0, cached=True)
             return result
         check_may_replace(config, digests)
-        with tfx_loaded(config, watcher):
+        with tfx_loaded(config, callback):
             from .runner import run_pipeline
 
-            result = run_pipeline(config, digests, run_id, log_file, watcher)
+            result = run_pipeline(config, digests, run_id, log_file, callback)
         run_cache.record_result(config, digests, result)
         return result
 
@@ -93,12 +93,12 @@ class Prepared(NamedTuple):
 
 
 @contextlib.contextmanager
-def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
+def prepared(config: RunConfig, callback: RunCallback) -> Iterator[Prepared]:
     """Checks the data. The block then runs with the workspace locked and the log open."""
     with state_restored(), contextlib.ExitStack() as held:
-        config, digests = _checked(config, watcher)
+        config, digests = _checked(config, callback)
         workspace = Workspace(config.workspace)
-        held.enter_context(workspace.locked(waiting(watcher)))
+        held.enter_context(workspace.locked(waiting(callback)))
         run_id = datetime.now().strftime("%Y%m%d-%H%M%S-%f")
         log_file = workspace.logs / f"{run_id}.log"
         with workspace.writing():
@@ -108,7 +108,7 @@ def prepared(config: RunConfig, watcher: Watcher) -> Iterator[Prepared]:
             yield Prepared(config, digests, run_id, log_file)
 
 
-def _checked(config: RunConfig, watcher: Watcher) -> tuple[RunConfig, Digests]:
+def _checked(config: RunConfig, callback: RunCallback) -> tuple[RunConfig, Digests]:
     parse_beam_options(config.beam)
     config = config.model_copy(update={"workspace": config.workspace.resolve()})
     root = Workspace(config.workspace).root
@@ -120,25 +120,25 @@ def _checked(config: RunConfig, watcher: Watcher) -> tuple[RunConfig, Digests]:
     prepare_for_tensorflow(config.model_dump_json())
     if config.device != "auto" or Cluster.of_environment().size > 1:
         # Before the data, however large: a device may be absent, and other workers are waiting.
-        with step("Finding the devices", watcher), logged_to(Path(os.devnull)):
+        with step("Finding the devices", callback), logged_to(Path(os.devnull)):
             _select_devices(config)
-    with step("Checking the data", watcher):
+    with step("Checking the data", callback):
         config = with_snapshots(config)
         digests = Digests.of(config)
         try:
-            described(config.only(DataOptions).model_dump_json(), digests.data)
+            describe_data(config.only(DataOptions).model_dump_json(), digests.data)
         except InputError:
             # The served version's rules may yet read it. That is tried under the lock.
-            if config.fresh or not versions(model_base(config)):
+            if config.fresh or not list_versions(model_base(config)):
                 raise
     return config, digests
 
 
 @contextlib.contextmanager
-def tfx_loaded(config: RunConfig, watcher: Watcher) -> Iterator[None]:
+def tfx_loaded(config: RunConfig, callback: RunCallback) -> Iterator[None]:
     """Imports TFX here and, at the same time, in any processes that share the data steps."""
     with rare_collections(), beam_workers.started(local_processes(config.beam)):
-        with step("Loading TFX", watcher), lean_imports():
+        with step("Loading TFX", callback), lean_imports():
             import_module(".runner", __package__)
             _select_devices(config)
         yield

@@ -9,7 +9,7 @@ from ...storage.workspace import Workspace, model_base
 from ..digests import Digests
 from ..history.metadata import RUN, copy_as_cached, custom_property, reopen_store, steps_of
 from ..result import RunResult
-from ..served import is_served
+from ..served_version import is_served
 
 
 def record_result(config: RunConfig, digests: Digests, result: RunResult) -> None:

@@ -19,26 +19,26 @@ from ...schemas.config import RunConfig
 from ...storage.locations import location
 from ...storage.versions import read_manifest
 from ...storage.workspace import Workspace
-from ..callbacks import Watcher
+from ..callbacks import RunCallback
 from ..definition import NEVER_CACHED, build_pipeline
 from ..digests import Digests
-from ..history.metadata import Step, custom_property, steps_of
+from ..history.metadata import ComponentRun, custom_property, steps_of
 from ..parameters import Parameters
 from ..result import RunResult
 
 
 def run_pipeline(
-    config: RunConfig, digests: Digests, run_id: str, log_file: Path, watcher: Watcher
+    config: RunConfig, digests: Digests, run_id: str, log_file: Path, callback: RunCallback
 ) -> RunResult:
     """Runs every component, in a workspace that the caller has locked."""
-    seconds = launch(config, digests, run_id, watcher)
+    seconds = launch(config, digests, run_id, callback)
     steps = steps_of(Workspace(config.workspace), run_id)
     report = _kept_report(config, steps["Reporter"].outputs["report"].uri)
     return _result(run_id, steps, seconds, report, log_file)
 
 
 def launch(
-    config: RunConfig, digests: Digests, run_id: str, watcher: Watcher, last: str | None = None
+    config: RunConfig, digests: Digests, run_id: str, callback: RunCallback, last: str | None = None
 ) -> dict[str, float]:
     """Runs the components, or those up to `last`, and gives the seconds that each took."""
     workspace = Workspace(config.workspace)
@@ -48,13 +48,13 @@ def launch(
     root = location(config.pipeline_root) / run_id if config.pipeline_root else workspace.artifacts
     compiled, seconds = CompiledPipeline(pipeline, run_id, str(root)), {}
     for component in compiled.components:
-        watcher.started(component)
+        callback.started(component)
         began = time.perf_counter()
-        with _tfx_verbose(), _epochs_reported_to(watcher):
+        with _tfx_verbose(), _epochs_reported_to(callback):
             compiled.run(component, use_cache=component not in NEVER_CACHED)
         seconds[component] = round(time.perf_counter() - began, 2)
         cached = steps_of(workspace, run_id)[component].cached
-        watcher.finished(component, seconds[component], cached)
+        callback.finished(component, seconds[component], cached)
         if component == last:
             break
     return seconds
@@ -76,18 +76,18 @@ def _tfx_verbose() -> Iterator[None]:
 class _EpochHandler(logging.Handler):
     """TFX passes no object to a component, so ours log each epoch with its `progress` attached."""
 
-    def __init__(self, watcher: Watcher) -> None:
+    def __init__(self, callback: RunCallback) -> None:
         super().__init__()
-        self.watcher = watcher
+        self.callback = callback
 
     def emit(self, record: logging.LogRecord) -> None:
         if progress := getattr(record, "progress", None):
-            self.watcher.trained(progress)
+            self.callback.trained(progress)
 
 
 @contextmanager
-def _epochs_reported_to(watcher: Watcher) -> Iterator[None]:
-    logger, handler = logging.getLogger("diabolo"), _EpochHandler(watcher)
+def _epochs_reported_to(callback: RunCallback) -> Iterator[None]:
+    logger, handler = logging.getLogger("diabolo"), _EpochHandler(callback)
     logger.addHandler(handler)
     try:
         yield
@@ -104,7 +104,11 @@ def _kept_report(config: RunConfig, uri: str) -> Path:
 
 
 def _result(
-    run_id: str, steps: dict[str, Step], seconds: dict[str, float], report: Path, log_file: Path
+    run_id: str,
+    steps: dict[str, ComponentRun],
+    seconds: dict[str, float],
+    report: Path,
+    log_file: Path,
 ) -> RunResult:
     verdict = read_verdict(steps["Evaluator"].outputs["blessing"].uri)
     contents = Contents.of(steps["ExampleGen"].outputs["examples"].uri)

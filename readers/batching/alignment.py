@@ -7,8 +7,8 @@ import numpy as np
 
 from ...schemas.dataset import LENGTH, Dataset
 from ...schemas.errors import InputError
+from ..column_names import listing, match
 from ..frame import ROLES, Frame, ReadHints, Role
-from ..names import listing, match
 
 
 def hints_for(dataset: Dataset) -> ReadHints:

@@ -9,8 +9,8 @@ from ...schemas.errors import InputError
 from .. import limits
 from ..batch import Batch
 from ..cells import categories, values
+from ..column_names import itemized, quote
 from ..frame import Frame
-from ..names import itemized, quote
 from ..splitting import splits
 
 
@@ -77,7 +77,7 @@ def matrix(frame: Frame, names: Sequence[str], dataset: Dataset) -> np.ndarray:
 
 def check_length(feature: Feature, length: int, which: str) -> None:
     """Refuses a sequence with more steps than the model takes. `which` names it."""
-    if length > (limit := limits.most_steps(feature)):
+    if length > (limit := limits.max_steps(feature)):
         other_ways = ", train on sequences that long, or use --model recursive"
         raise InputError(
             f"{which} has {length:,} steps, and the model takes at most {limit:,}. "

@@ -11,8 +11,8 @@ from ...schemas.errors import InputError
 from .. import limits
 from ..batch import Batch
 from ..cells import values
+from ..column_names import quote
 from ..frame import Frame
-from ..names import quote
 from ..splitting.splits import TRAIN
 from . import assembly
 

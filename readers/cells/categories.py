@@ -8,8 +8,8 @@ from decimal import Decimal
 import numpy as np
 
 from ...schemas.errors import InputError
+from ..column_names import listing, quote
 from ..frame import Frame
-from ..names import listing, quote
 from . import values
 
 MAX_CODES = 128

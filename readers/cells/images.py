@@ -13,10 +13,10 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from ...schemas.dataset import MISSING_TOKENS, Dataset
-from ...schemas.errors import DoubtError, InputError
+from ...schemas.errors import AmbiguousInputError, InputError
 from .. import limits
+from ..column_names import itemized
 from ..frame import Frame
-from ..names import itemized
 from ..sources import archives
 from ..sources.files import READ_ERRORS, head, is_file, open_seekable, size_of
 from .values import is_numeric
@@ -92,7 +92,9 @@ def check_all(frames: Iterable[Frame], dataset: Dataset, remedy: dict[str, Any])
     if found := [why for broken in by_column for why in broken.values()]:
         count = f"{len(found):,} images" if len(found) > 1 else "One image"
         advice = " --skip-broken leaves such rows out." if remedy else ""
-        raise DoubtError(itemized(f"{count} cannot be read.{advice}", found), remedy) from None
+        raise AmbiguousInputError(
+            itemized(f"{count} cannot be read.{advice}", found), remedy
+        ) from None
 
 
 def is_image(data: bytes) -> bool:

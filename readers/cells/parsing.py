@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from ...schemas.errors import InputError
 from ...schemas.reading import ColumnFormat, ValueType
+from ..column_names import quote
 from ..frame import Frame
-from ..names import quote
 from . import arrow, dates, numbers
 from .arrow import compute
 from .numeric_dates import detect_format, to_seconds

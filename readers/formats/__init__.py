@@ -12,7 +12,7 @@ from ..sources.files import is_seekable, size_of
 from .detection import detect
 from .ranges import Span
 
-PIECE_BYTES = 32 << 20
+SHARD_BYTES = 32 << 20
 """The size of a shard that a large file is cut into."""
 
 
@@ -25,7 +25,7 @@ def frames(path: Path, hints: ReadHints, span: Span | None = None) -> Iterator[F
 def spans(path: Path, hints: ReadHints) -> list[Span]:
     """The parts that can be read apart. Empty if the file is small or must be read in order."""
     # The count is even, so that the usual counts of workers get equal shares.
-    count = 2 * round(size_of(path) / PIECE_BYTES / 2)
+    count = 2 * round(size_of(path) / SHARD_BYTES / 2)
     if not count or not is_seekable(path):
         return []
     reader, encoding = detect(path, hints)

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from ...schemas.errors import InputError
 from .. import limits
+from ..column_names import column_names
 from ..frame import FileMetadata, Frame, ReadHints
-from ..names import column_names
 from ..sources.files import lines, open_bytes
 from .ranges import Span
 

@@ -13,8 +13,8 @@ import numpy as np
 from ...schemas.errors import InputError
 from .. import limits
 from ..arrays import array_frame, dense_parts
+from ..column_names import column_names, listing
 from ..frame import Frame, ReadHints, Role
-from ..names import column_names, listing
 from ..sources.files import check_unpacked_size, head, is_file, open_bytes, open_seekable
 from . import npy
 from .ranges import Span, equal_parts

@@ -15,8 +15,8 @@ import numpy as np
 from ...schemas.errors import InputError
 from .. import formats, limits
 from ..cells import values
+from ..column_names import distinct, fold, name_words
 from ..frame import FileMetadata, Frame, ReadHints, Role
-from ..names import distinct, fold, name_words
 from ..sources.files import detect_encoding, head, read_errors
 from ..splitting.splits import TRAIN, split_index
 

@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...schemas.errors import DoubtError, InputError
+from ...schemas.errors import AmbiguousInputError, InputError
 from .. import limits
+from ..column_names import listing, match, suggest
 from ..frame import Frame, ReadHints
-from ..names import listing, match, suggest
 from ..sources.files import lines, open_bytes, suffix
 from .ranges import Span, line_spans, open_span
 from .records import object_frames
@@ -118,7 +118,7 @@ def _find_rows(document: Any, hints: ReadHints, path: Path) -> tuple[str, list[A
     candidates = [key for key, rows in found.items() if len(rows) >= min_size]
     if len(candidates) > 1:
         message = f"{path} has rows under each of {listing(candidates)}. Choose with --records."
-        raise DoubtError(message, {"records": largest})
+        raise AmbiguousInputError(message, {"records": largest})
     return largest, found[largest]
 
 

@@ -11,8 +11,8 @@ import pyarrow_hotfix  # noqa: F401  Without it, pyarrow before 14 unpickles a t
 from ...schemas.queries import QUERY_KEY
 from .. import limits
 from ..cells import arrow
+from ..column_names import column_names
 from ..frame import FileMetadata, Frame, ReadHints
-from ..names import column_names
 from ..sources.files import open_seekable
 from .ranges import Span, equal_parts
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import limits
 from ..cells import arrow
+from ..column_names import column_names, fold
 from ..frame import FileMetadata, Frame, ReadHints
-from ..names import column_names, fold
 
 Keys = tuple[str, ...]
 SparseColumns = dict[Keys, tuple[list[int], list[Any]]]

@@ -16,8 +16,8 @@ import pyarrow as pa
 
 from .. import limits
 from ..cells.arrow import compute
+from ..column_names import column_names
 from ..frame import FileMetadata, Frame, ReadHints
-from ..names import column_names
 from ..sources.files import open_stored
 from .ranges import Span, open_span
 

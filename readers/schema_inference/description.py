@@ -15,7 +15,7 @@ from ..batching.inputs import aligned_frames, whole_inputs, window_start
 from ..cells import images
 from ..frame import ROLES, Frame
 from ..splitting import splits
-from ..training import choose_splits
+from ..training_data import choose_splits
 from .features import infer_features
 from .table_statistics import TableStatistics, compute_statistics, normal_label, not_missing
 

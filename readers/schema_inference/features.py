@@ -7,7 +7,7 @@ from ...schemas.dataset import SHARED, Dataset, Feature, Kind, Skipped
 from ...schemas.errors import InputError
 from ...schemas.reading import DEFAULT_FORMAT
 from ..arrays import row_shape
-from ..names import is_positional, tensor_names
+from ..column_names import is_positional, tensor_names
 from .table_statistics import TableStatistics
 from .type_inference import EMPTY, ColumnType, TypeInference
 

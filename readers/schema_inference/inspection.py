@@ -7,12 +7,12 @@ import numpy as np
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import LENGTH, SHARED, SPLITS, Dataset, Feature
 from ...schemas.results.inspection import FeatureSummary, Inspection
-from .. import training
+from .. import training_data
 from ..batch import Batch
 from ..batching import series
 from ..batching.inputs import aligned_frames, whole_inputs
 from ..cells import values
-from ..training import TooFewRowsError, choose_splits
+from ..training_data import TooFewRowsError, choose_splits
 from .description import infer_schema
 
 MAX_LABELS = 50
@@ -32,8 +32,8 @@ def inspect(options: DataOptions) -> Inspection:
         problem = str(error)
     statistics = {feature.tensor: TensorStatistics(dataset) for feature in dataset.features}
     rows, sizes, labels = 0, np.zeros(len(SPLITS), int), Counter()
-    for shard in training.training_shards(options, dataset):
-        for batch in training.read_training_shard(shard, options, dataset):
+    for shard in training_data.training_shards(options, dataset):
+        for batch in training_data.read_training_shard(shard, options, dataset):
             sizes += [np.count_nonzero(batch.splits == split) for split in range(len(SPLITS))]
             if not shard.files.test:
                 rows += len(batch)

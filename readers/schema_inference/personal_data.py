@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..names import name_words
+from ..column_names import name_words
 
 _PERSON = (
     "customer|client|patient|employee|student|member|user|person|contact|owner|author|passenger"

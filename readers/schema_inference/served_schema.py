@@ -9,9 +9,9 @@ from ...schemas.errors import InputError
 from ...schemas.reading import DEFAULT_FORMAT, ColumnFormat
 from ..batching.alignment import roles_of
 from ..cells.categories import merge_codes
+from ..column_names import match
 from ..frame import ROLES
-from ..names import match
-from ..training import choose_splits
+from ..training_data import choose_splits
 from .description import infer_schema
 from .type_inference import EMPTY, KIND_OPTIONS, LIKE_AN_ID, NAMED_AS_AN_ID
 

@@ -10,8 +10,8 @@ from .. import limits, sharding
 from ..batching.alignment import missing_columns_error
 from ..batching.inputs import initial_hints, whole_inputs
 from ..cells import values
+from ..column_names import find_column, has_id_name, match, suggest
 from ..frame import ROLES, Frame, Role
-from ..names import find_column, has_id_name, match, suggest
 from ..sharding import prefetch
 from ..splitting import splits
 from .column_statistics import ColumnStatistics, missing_tokens

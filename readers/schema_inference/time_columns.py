@@ -6,7 +6,7 @@ import numpy as np
 
 from ...schemas.reading import ColumnFormat
 from ..cells.numeric_dates import TICKS, are_serials, detect_format
-from ..names import fold, name_words
+from ..column_names import fold, name_words
 from .column_statistics import ColumnStatistics
 
 DATE_WORDS = {"date", "datetime", "birthdate", "dob", "datum", "fecha"}

@@ -12,12 +12,21 @@ import numpy as np
 
 from ...schemas.data_options import DataOptions
 from ...schemas.dataset import Kind
-from ...schemas.errors import DoubtError, InputError
+from ...schemas.errors import AmbiguousInputError, InputError
 from ...schemas.reading import DEFAULT_FORMAT, ColumnFormat, ValueType
 from ..cells.categories import canonical_codes
 from ..cells.dates import written_zone
 from ..cells.parsing import STYLES
-from ..names import find_column, fold, has_id_name, itemized, listing, match, name_words, quote
+from ..column_names import (
+    find_column,
+    fold,
+    has_id_name,
+    itemized,
+    listing,
+    match,
+    name_words,
+    quote,
+)
 from .column_statistics import FEW_VALUES, MAX_INVALID_VALUES, ColumnStatistics
 from .personal_data import personal_values
 from .table_statistics import TableStatistics
@@ -59,7 +68,7 @@ class TypeInference:
     def __init__(self, table: TableStatistics, options: DataOptions) -> None:
         """Raises one error that names every column with ambiguous or invalid cells."""
         self._table, self._options = table, options
-        self._errors: list[DoubtError] = []
+        self._errors: list[AmbiguousInputError] = []
         self.types: dict[str, ColumnType] = {}
         """The type of each column that is read, whether or not it is an input."""
         self.reasons = dict.fromkeys(table.ignored, "it is ignored")
@@ -144,7 +153,7 @@ class TypeInference:
         dated = [name for name in dated if name == (named or order_by)] or dated
         if len(dated) > 1:
             message = f"--last could count by any of {listing(dated)}. Choose with --last-by."
-            self._errors.append(DoubtError(message, {"last_by": dated[0]}))
+            self._errors.append(AmbiguousInputError(message, {"last_by": dated[0]}))
         name, column = dated[0], table.by_column[dated[0]]
         if name not in self.types or name == order_by:
             dates = numeric_date_format(column, options.missing)
@@ -213,14 +222,14 @@ class TypeInference:
                 f"{quote(value)} in {place} could have its day or its month first. "
                 "Add --date-order day-first or --date-order month-first."
             )
-            self._errors.append(DoubtError(message, {"date_order": "day-first"}))
+            self._errors.append(AmbiguousInputError(message, {"date_order": "day-first"}))
         elif "." not in str(value) or separator == "semicolon":
             message = (
                 f"{quote(value)} in {place} could have a decimal mark or a thousands separator. "
                 "Name the decimal mark with --decimal . or --decimal ,"
             )
             mark = "," if separator == "semicolon" else "."
-            self._errors.append(DoubtError(message, {"decimal": mark}))
+            self._errors.append(AmbiguousInputError(message, {"decimal": mark}))
         return "." if value_type == "number" else None
 
     def _is_saved_index(self, column: ColumnStatistics) -> bool:
@@ -328,14 +337,14 @@ def _needs_float64(column: ColumnStatistics) -> bool:
 
 def _invalid_cells_error(
     column: ColumnStatistics, value_type: ValueType, style: str, is_forced: bool
-) -> DoubtError:
+) -> AmbiguousInputError:
     """The error for cells that are not of the column's type, with settings that would go on."""
     place, value = column.first_invalid[style]
     # Options separate names with commas, but match them without punctuation.
     name = fold(column.name) if "," in column.name else column.name
     leave_out = {} if is_forced else {"ignore": [name]}
     if column.type_counts[value_type] == column.present:
-        return DoubtError(
+        return AmbiguousInputError(
             f"{quote(value)} in {place} is not written as the column's other {value_type}s are. "
             "Write them all one way, or leave the column out.",
             leave_out,
@@ -346,14 +355,14 @@ def _invalid_cells_error(
     may_be_codes = value_type == "number" and column.whole and not is_forced
     are_codes = may_be_codes and (column.distinct <= FEW_VALUES or has_digits)
     settings = {"missing": words} if can_be_listed else leave_out
-    return DoubtError(
+    return AmbiguousInputError(
         f"{quote(value)} in {place} is not a {value_type}. Correct or empty it, name it with "
         f"--missing {quote(value)}, or read the column with --categories {quote(name)}.",
         {"categories": [name]} if are_codes else settings,
     )
 
 
-def _combined(errors: Sequence[DoubtError]) -> DoubtError:
+def _combined(errors: Sequence[AmbiguousInputError]) -> AmbiguousInputError:
     """One error that lists them all, with the settings that resolve them all."""
     errors = list({str(error): error for error in errors}.values())
     if len(errors) == 1:
@@ -364,4 +373,4 @@ def _combined(errors: Sequence[DoubtError]) -> DoubtError:
             is_list = isinstance(value, list)
             settings[key] = [*dict.fromkeys(settings.get(key, []) + value)] if is_list else value
     heading = f"There are {len(errors):,} problems with the columns."
-    return DoubtError(itemized(heading, [str(error) for error in errors]), settings)
+    return AmbiguousInputError(itemized(heading, [str(error) for error in errors]), settings)

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ...schemas.places import in_store
-from ...storage.locations import is_file, opened
+from ...schemas.addresses import in_store
+from ...storage.locations import is_file, open_for_reading
 from .. import limits
 
 
@@ -56,7 +56,7 @@ def folders_in(folder: Path) -> list[Path] | None:
 
 
 def _is_zip(path: Path) -> bool:
-    with opened(path) as file:
+    with open_for_reading(path) as file:
         return file.read(2) == b"PK"
 
 
@@ -68,7 +68,7 @@ def _contents(archive: Path) -> Contents:
 @lru_cache(maxsize=4)
 def _listed(path: Path, version: object) -> Contents:
     """The list is read once for each `version`. A forked process must not share the open file."""
-    archive = zipfile.ZipFile(opened(path) if in_store(path) else path)
+    archive = zipfile.ZipFile(open_for_reading(path) if in_store(path) else path)
     files = [info for info in archive.infolist() if not info.is_dir()]
     limits.check(f"The count of files in {path}", len(files), limits.ZIP_FILES, "Unpack it.")
     depth = max((info.filename.count("/") for info in files), default=0)

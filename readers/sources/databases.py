@@ -18,7 +18,7 @@ from ...schemas.errors import InputError
 from ...schemas.queries import QUERY_KEY, Query, is_query, parsed, without_password
 from ...storage.locations import location
 from .. import limits
-from ..names import column_names
+from ..column_names import column_names
 from .files import sha256
 
 TYPED_ROWS = (1 << 16, 1 << 20, 1 << 24)

@@ -19,7 +19,7 @@ import chardet
 
 from ...schemas.errors import InputError
 from ...storage import locations
-from ...storage.locations import opened
+from ...storage.locations import open_for_reading
 from .. import limits
 from . import archives
 
@@ -53,7 +53,7 @@ DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 def open_stored(path: Path) -> IO[bytes]:
     """Opens the file's bytes as they are stored, without decompressing them."""
     member = archives.member(path)
-    return member.archive.open(member.info) if member else opened(path)
+    return member.archive.open(member.info) if member else open_for_reading(path)
 
 
 def is_file(path: Path) -> bool:
@@ -91,7 +91,7 @@ def open_bytes(path: Path) -> IO[bytes]:
 def open_seekable(path: Path) -> IO[bytes]:
     """Opens the file's content for random access. A compressed file is held in memory."""
     if is_seekable(path):
-        return opened(path)
+        return open_for_reading(path)
     content = io.BytesIO()
     with open_bytes(path) as file:
         while content.write(file.read(1 << 20)):

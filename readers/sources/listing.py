@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ...schemas.addresses import in_store
 from ...schemas.errors import InputError
-from ...schemas.places import in_store
 from ...schemas.queries import without_password
-from ...storage.locations import location, matching, reaching, store_of
+from ...storage.locations import filesystem_of, glob_paths, location, store_errors_explained
 from . import archives
 from .files import head, read_errors
 
@@ -25,8 +25,8 @@ def input_files(data: str) -> list[Path]:
         raise InputError(
             f"Cannot read {without_password(data)}. Download it, or give an s3:// or gs:// address."
         )
-    with reaching(data):
-        named = matching(data)
+    with store_errors_explained(data):
+        named = glob_paths(data)
         walk = _objects_under if in_store(data) else _files_under
         files = {file for path in named for file in walk(path)} if named else _members(data)
     if not files:
@@ -91,7 +91,7 @@ def _files_under(path: Path) -> Iterator[Path]:
 def _objects_under(path: Path) -> Iterator[Path]:
     """A name that ends in a slash only marks a folder."""
     prefix = str(path).partition("://")[2].rstrip("/")
-    for name in store_of(path).find(str(path)):
+    for name in filesystem_of(path).find(str(path)):
         inner = name.removeprefix(prefix).split("/")[1:]
         if all(part and not _is_hidden(part) for part in inner):
             yield path.joinpath(*inner)

@@ -9,8 +9,8 @@ from ...schemas.dataset import LENGTH, MISSING_TOKENS, Dataset
 from ...schemas.errors import InputError
 from ..batch import Batch
 from ..cells import values
+from ..column_names import fold, quote
 from ..frame import Frame
-from ..names import fold, quote
 
 UNUSED, TRAIN, VALIDATION, TEST = range(-1, 3)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ...schemas.addresses import in_store
 from ...schemas.config import RunConfig
 from ...schemas.errors import InputError
-from ...schemas.places import in_store
 from ...schemas.queries import is_query
 from ...storage.workspace import Workspace
 from ..batching.inputs import data_files

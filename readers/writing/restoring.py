@@ -9,7 +9,7 @@ import numpy as np
 from ...schemas.dataset import LENGTH, SHARED, Dataset, Feature
 from ...schemas.errors import InputError
 from ..cells.numeric_dates import DAY, from_seconds
-from ..names import distinct, listing, positional
+from ..column_names import distinct, listing, positional
 
 Tensors = Mapping[str, np.ndarray]
 Columns = dict[str, np.ndarray]

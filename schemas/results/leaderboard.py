@@ -32,7 +32,7 @@ class Entry(Schema):
     note: str = ""
 
 
-class Standings(Schema):
+class Leaderboard(Schema):
     """Every candidate's figures on the same test rows, and the one to ship."""
 
     data: str
@@ -54,7 +54,7 @@ class Standings(Schema):
         is_shortfall = field == "goal_loss" and self.higher_is_better
         return 1 - value if is_shortfall and value is not None else value
 
-    def spelt(self, entry: Entry, field: str) -> str:
+    def formatted(self, entry: Entry, field: str) -> str:
         """That figure as a table shows it."""
         value = self.figure(entry, field)
         return "" if value is None else format(value, FORMATS.get(field, ","))

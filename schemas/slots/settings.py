@@ -14,13 +14,13 @@ from pydantic import (
     SerializeAsAny,
 )
 
-from ..base import Names, Schema, _listed
+from ..base import Names, Schema, split_names
 
 Pretraining = Literal["pca", "stacked", "rbm", "none"]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Sizes = Annotated[
     tuple[Annotated[int, Field(ge=1, le=65_536)], ...],
-    BeforeValidator(_listed),
+    BeforeValidator(split_names),
     Field(max_length=32),
 ]
 

@@ -13,7 +13,7 @@ SHARED_BY_MODELS = {"shared_by_models": True}
 """The context in which to validate settings that several models will share."""
 
 
-class Idle(NamedTuple):
+class UnusedSetting(NamedTuple):
     """A setting that the user gave and the model does not read. It prints as the message."""
 
     slot: str
@@ -24,9 +24,9 @@ class Idle(NamedTuple):
         return f"{self.slot}.{self.name} does nothing for this model. It is for {self.purpose}."
 
 
-def idle_settings(
+def unused_settings(
     given: Mapping[str, Mapping[str, Any]], recipe: Recipe, *, is_complete: bool
-) -> Iterator[Idle]:
+) -> Iterator[UnusedSetting]:
     """Those of the user's own settings, which are given by slot, that do nothing for `recipe`.
 
     Until the recipe is complete, a setting passes if the data may yet choose a part that reads it.
@@ -44,12 +44,12 @@ def idle_settings(
         for names, is_read, purpose in groups:
             for name in names:
                 if not is_read and name in given[slot] and _is_a_request(settings, name):
-                    yield Idle(slot, name, purpose)
+                    yield UnusedSetting(slot, name, purpose)
     if own := BODIES.settings_class(recipe.body.kind):
         for name, value in given["body"].items():
             owner = BODIES.owner_of(name)
             if owner and name not in own.model_fields and value not in (False, "false"):
-                yield Idle("body", name, owner.purpose)
+                yield UnusedSetting("body", name, owner.purpose)
 
 
 def _is_a_request(settings: Any, name: str) -> bool:

@@ -12,10 +12,10 @@ from apache_beam.options.pipeline_options import PipelineOptions
 
 from ... import readers
 from ...compat.beam_options import LOCAL_RUNNER
-from ...readers.drift import Watch
+from ...readers.drift import DriftMonitor
 from ...schemas.errors import InputError
 from ...schemas.serving_options import ModelSource
-from ..pinned import ModelVersion
+from ..model_version import ModelVersion
 from .inference import WriteSummary, open_model, write_predictions
 
 OUTPUT, ERROR = "output", "error"
@@ -46,7 +46,7 @@ def write_shards(
         if output.exists():
             output.rename(scratch / "replaced")
         (scratch / OUTPUT).rename(output)
-        rows, monitor = 0, Watch(manifest)
+        rows, monitor = 0, DriftMonitor(manifest)
         for file in scratch.glob("*.npz"):
             with np.load(file) as totals:
                 rows += int(totals["rows"])
@@ -65,7 +65,10 @@ def _write_shard(
     number, shard = work
 
     def job(version: ModelVersion) -> None:
-        monitor, path = Watch(version.manifest), scratch / OUTPUT / f"part-{number:06}{suffix}"
+        monitor, path = (
+            DriftMonitor(version.manifest),
+            scratch / OUTPUT / f"part-{number:06}{suffix}",
+        )
         batches = monitor.counting(readers.read_scoring_shard(shard, version.manifest.dataset))
         rows = write_predictions(version, signature, batches, path).rows
         np.savez(scratch / f"{number}.npz", rows=rows, counts=monitor.counts)

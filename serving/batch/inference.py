@@ -16,7 +16,7 @@ from ...schemas.signatures import ENCODE, HASH, SCORE
 from ..client import Client
 from ..local import LocalModel, LocalVersion
 from ..model import Model, score_columns
-from ..pinned import ModelVersion
+from ..model_version import ModelVersion
 
 
 class WriteSummary(NamedTuple):

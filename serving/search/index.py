@@ -11,7 +11,7 @@ import numpy as np
 
 from ... import readers
 from ...readers.batch import Batch
-from ...schemas.places import DEFAULT_NAME, DEFAULT_WORKSPACE
+from ...schemas.addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ...schemas.serving_options import DEFAULT_K, SearchOptions
 from ...schemas.signatures import ENCODE, HASH
 from ..local import LocalVersion

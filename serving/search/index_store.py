@@ -16,11 +16,11 @@ import pyarrow_hotfix  # noqa: F401  Without it, pyarrow before 14 unpickles a t
 
 from ... import readers
 from ...readers.batch import Batch
+from ...schemas.addresses import checked_name
 from ...schemas.base import Schema
 from ...schemas.errors import InputError
-from ...schemas.places import checked_name
 from ...schemas.signatures import ENCODE, HASH
-from ...storage.versions import versions
+from ...storage.versions import list_versions
 from ...storage.workspace import Workspace
 from ..local import LocalVersion
 from ..tensors import concatenate
@@ -43,7 +43,7 @@ class IndexRecord(Schema):
 
 def read_index(workspace: str | Path, name: str) -> tuple[IndexRecord, LocalVersion, Batch]:
     """The newest build: its record, its model, and its rows' hashes, codes and ids."""
-    builds = list(versions(_base(workspace, name)).values())
+    builds = list(list_versions(_base(workspace, name)).values())
     if not builds:
         raise InputError(
             f"The workspace {workspace} has no index named {name!r}. "
@@ -78,7 +78,7 @@ def write_index(
         staged = Path(scratch) / "index"
         staged.mkdir()
         record = _write_files(staged, model, batches)
-        earlier = versions(base)
+        earlier = list_versions(base)
         staged.rename(base / str(max(earlier, default=0) + 1))
     for folder in earlier.values():
         if (folder / RECORD_FILE).exists():

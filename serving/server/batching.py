@@ -13,8 +13,8 @@ from .. import limits
 from ..errors import ServingError, invalid_argument
 from ..saved_model import Signature
 from ..tensors import Tensors, concatenate, size_in_bytes, split_rows
+from .config import BatchingConfig
 from .metrics import BATCH_ROWS
-from .settings import BatchingConfig
 
 # gRPC hands over one request at a time, so batches that started at once would stay tiny.
 ENOUGH_REQUESTS = 32

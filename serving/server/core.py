@@ -13,8 +13,8 @@ from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2
 
 from ...schemas.errors import InputError
 from ..errors import ServingError, invalid_argument
+from .config import ServerConfig
 from .manager import Servable, VersionManager
-from .settings import ServerConfig
 
 SIGNATURES_FIELD = "signature_def"
 

@@ -10,13 +10,13 @@ from grpc import StatusCode
 
 from ...schemas.errors import InputError
 from ...schemas.manifest import MANIFEST_FILE
-from ...storage.versions import read_manifest, versions
+from ...storage.versions import list_versions, read_manifest
 from ..errors import DamagedModelError, ServingError
 from ..integrity import verify_checksums
 from ..limits import max_batch_rows
 from ..saved_model import SavedModel
 from .batching import BatchScheduler
-from .settings import ServerConfig
+from .config import ServerConfig
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class VersionManager:
         base = Path(self.config.base_path)
         if not base.is_dir():
             return []
-        found = {number: path for number, path in versions(base).items() if number < 2**63}
+        found = {number: path for number, path in list_versions(base).items() if number < 2**63}
         aspired = _aspired_versions(found, self.config.model_version_policy)
         errors = [error for item in aspired.items() if (error := await self._load(*item))]
         if not self.config.model_version_policy.HasField("specific"):

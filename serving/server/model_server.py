@@ -14,10 +14,10 @@ from aiohttp import web
 from ...schemas.errors import InputError
 from ..errors import ServingError
 from ..limits import MAX_GRPC_REQUEST_BYTES
+from .config import ServerConfig
 from .core import ServerCore
 from .grpc_api import GrpcApi
 from .rest_api import RestApi
-from .settings import ServerConfig
 
 GRPC_OPTIONS = [
     ("grpc.max_receive_message_length", MAX_GRPC_REQUEST_BYTES),

@@ -100,8 +100,8 @@ class RestApi:
             async for chunk in request.content.iter_any():
                 body += chunk
                 self._arriving_bytes += len(chunk)
-                if max(len(body), announced) > limits.REST_BODY_BYTES:
-                    raise too_large(limits.REST_BODY_BYTES, "bytes")
+                if max(len(body), announced) > limits.MAX_REST_BODY_BYTES:
+                    raise too_large(limits.MAX_REST_BODY_BYTES, "bytes")
                 if len(body) > SMALL_BODY_BYTES and self._arriving_bytes > limits.MAX_QUEUED_BYTES:
                     raise ServingError(StatusCode.UNAVAILABLE, "Too many large bodies at once.")
         finally:

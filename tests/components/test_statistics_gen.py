@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 import tensorflow_data_validation as tfdv
 
-from diabolo.components.artifacts.anomalies import read_anomalies
+from diabolo.components.artifacts.example_anomalies import read_anomalies
 from diabolo.components.artifacts.raw_examples import Contents
 from diabolo.components.artifacts.statistics import read_reference
 from diabolo.components.statistics_gen import StatisticsGen
-from diabolo.readers import bins, convert
+from diabolo.readers import convert, histograms
 from diabolo.readers.drift import compare
 from support.components import run_component, run_example_gen
 from support.evaluated import load_statistics, validate
@@ -74,13 +74,13 @@ def test_the_reference_distribution_is_that_of_the_training_rows(table_statistic
     columns = {column.name: column for column in reference.columns}
     assert reference.rows == 5000
     assert columns["bell"].edges == pytest.approx([6.71, 8.65, 10, 11.35, 13.29], abs=0.15)
-    assert columns["sensor"].shares[bins.MISSING] == pytest.approx(0.25, abs=0.02)
+    assert columns["sensor"].shares[histograms.MISSING] == pytest.approx(0.25, abs=0.02)
     assert columns["size"].shares == (0.6, 0.2, 0, 0, 0, 0, 0.2)
-    assert columns["note"].shares[bins.MISSING] == pytest.approx(0.1, abs=0.02)
+    assert columns["note"].shares[histograms.MISSING] == pytest.approx(0.1, abs=0.02)
     assert (columns["seen"].watched, set(columns["seen"].edges)) == (False, {0})
 
-    counts = bins.count(convert(make_table(), dataset).tensors, reference.columns, dataset)
-    for column, shares in zip(reference.columns, bins.shares_of(counts), strict=True):
+    counts = histograms.count(convert(make_table(), dataset).tensors, reference.columns, dataset)
+    for column, shares in zip(reference.columns, histograms.shares_of(counts), strict=True):
         assert not column.watched or column.shares == pytest.approx(shares, abs=0.02)
 
 
@@ -91,6 +91,6 @@ def test_each_column_of_a_shared_tensor_has_its_own_histogram(tmp_path, shape, n
     statistics, dataset = run_statistics_gen(tmp_path / "t.npy")
     reference = read_reference(statistics.uri, dataset, {})
     x[..., -1] += 3
-    counts = bins.count(convert(x, dataset).tensors, reference.columns, dataset)
-    drifted = compare(len(x) * bins.shares_of(counts), reference, dataset)
+    counts = histograms.count(convert(x, dataset).tensors, reference.columns, dataset)
+    drifted = compare(len(x) * histograms.shares_of(counts), reference, dataset)
     assert [column.name for column in drifted] == [name]

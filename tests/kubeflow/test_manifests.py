@@ -13,7 +13,7 @@ from diabolo.schemas.config import load_config
 from diabolo.schemas.devices import Cluster
 from diabolo.schemas.errors import InputError
 from diabolo.schemas.manifest import MANIFEST_FILE
-from diabolo.serving.server.settings import read_batching, read_metrics_path
+from diabolo.serving.server.config import read_batching, read_metrics_path
 from support.kubeflow import IMAGE, by_kind, kubeflow, written
 
 

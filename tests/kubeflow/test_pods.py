@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diabolo.kubeflow.escaping import escaped_json
-from diabolo.kubeflow.placement import placed, unreachable, with_device
-from diabolo.kubeflow.pods import Access, Resources
+from diabolo.kubeflow.placement import fit_to_cluster, unreachable_inputs, with_device
+from diabolo.kubeflow.pods import PodAccess, Resources
 from diabolo.kubeflow.run_parameters import config_from_parameters, run_parameters
 from diabolo.schemas.config import load_config
 from diabolo.schemas.errors import InputError
@@ -57,7 +57,7 @@ def test_settings_too_long_for_an_argument_are_refused():
 )
 def test_bad_access_is_named(volumes, secrets, env, message):
     with pytest.raises(InputError, match=message):
-        Access.parse(volumes, secrets, env)
+        PodAccess.parse(volumes, secrets, env)
 
 
 @pytest.mark.parametrize("asked", [{"cpu": 0}, {"memory": math.nan}, {"gpus": 1, "tpus": 1}])
@@ -74,21 +74,28 @@ def test_a_device_and_its_resource_bring_each_other():
 
 
 def test_versions_are_never_pushed_to_a_pods_own_disk():
-    given = Access.parse(["data:/mnt/data"], [], [])
+    given = PodAccess.parse(["data:/mnt/data"], [], [])
     for settings, claims in [
         ({"workspace": "/mnt/data/w"}, {}),
         ({"workspace": "/mnt/database"}, {"diabolo-workspace": "/mnt/database"}),
         ({"push_to": "/models"}, {"diabolo-workspace": "/models"}),
         ({"push_to": "s3://bucket/models"}, {}),
     ]:
-        assert dict(placed(config(**settings), given)[1].volumes) == {"data": "/mnt/data", **claims}
+        assert dict(fit_to_cluster(config(**settings), given)[1].volumes) == {
+            "data": "/mnt/data",
+            **claims,
+        }
 
 
 def test_a_workspace_on_no_volume_is_left_to_the_image():
-    fitted, _ = placed(config(push_to="s3://bucket/models", workspace="/home/me/w"), Access())
+    fitted, _ = fit_to_cluster(
+        config(push_to="s3://bucket/models", workspace="/home/me/w"), PodAccess()
+    )
     assert fitted.workspace == Path("diabolo-workspace")
 
 
 def test_inputs_out_of_a_pods_reach_are_named():
-    fitted, access = placed(config(data="rows.csv", test="s3://bucket/test.csv"), Access())
-    assert unreachable(fitted, access) == [str(Path("rows.csv").absolute())]
+    fitted, access = fit_to_cluster(
+        config(data="rows.csv", test="s3://bucket/test.csv"), PodAccess()
+    )
+    assert unreachable_inputs(fitted, access) == [str(Path("rows.csv").absolute())]

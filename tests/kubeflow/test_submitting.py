@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import yaml
 
-from diabolo.kubeflow.submitting import Compiled
+from diabolo.kubeflow.submitting import PipelineFile
 from diabolo.schemas.errors import DiaboloError, InputError
 from support.kubeflow import kubeflow, written
 
@@ -123,4 +123,4 @@ def test_failures_are_explained(submit):
 def test_another_file_is_no_pipeline(tmp_path, text):
     (tmp_path / "other.yaml").write_text(text)
     with pytest.raises(InputError, match="not a pipeline of diabolo's"):
-        Compiled.read(tmp_path / "other.yaml")
+        PipelineFile.read(tmp_path / "other.yaml")

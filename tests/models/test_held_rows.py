@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from diabolo.models.core.clusters import cluster_means, cluster_members
-from diabolo.models.heads.reference import fit_neighbours
+from diabolo.models.heads.reference_points import fit_neighbours
 from diabolo.schemas.model_options import ModelOptions
 from support.models import array, normal, numbers, run, scrambled
 

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from diabolo.models.baselines import fit_itq, fit_pca, pca_subject
+from diabolo.models.baselines import fit_itq, fit_pca, pca_predictor
 from diabolo.models.core.noise import Noise
 from diabolo.models.measures import MEASURES, Sample
 from diabolo.models.rows import Rows
@@ -54,7 +54,7 @@ def predictor_of(preset):
 )
 def test_a_preset_beats_pca_by_its_own_measure(preset):
     summary, rows = trained(preset).summary, Rows.of(X)
-    pca = pca_subject(fit_pca(rows, 64), summary, DIGITS, rows.sample(2000))
+    pca = pca_predictor(fit_pca(rows, 64), summary, DIGITS, rows.sample(2000))
     assert measured(summary.measure, predictor_of(preset)) < measured(summary.measure, pca)
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from keras import ops
 
+from diabolo.models.code_refinement import refine
 from diabolo.models.measures import squared_errors
-from diabolo.models.refinement import refine
 from diabolo.schemas.model_options import ModelOptions
 from support.models import array, curved, normal, run
 

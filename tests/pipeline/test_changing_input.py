@@ -6,7 +6,7 @@ import os
 import pytest
 
 from diabolo import pipeline, readers
-from diabolo.pipeline.callbacks import Watcher
+from diabolo.pipeline.callbacks import RunCallback
 from diabolo.pipeline.local.run import run_config
 from diabolo.schemas.config import RunConfig
 from diabolo.schemas.errors import InputError
@@ -52,7 +52,7 @@ def test_a_file_that_changes_while_another_is_read(data, tmp_path, monkeypatch, 
 
 
 def test_a_file_that_vanishes_after_the_check(data, tmp_path):
-    class Remover(Watcher):
+    class Remover(RunCallback):
         def started(self, step):
             if step == "ExampleGen":
                 (data / "1.csv").unlink()

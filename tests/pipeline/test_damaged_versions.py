@@ -7,10 +7,10 @@ from typer.testing import CliRunner
 
 from diabolo.cli.main import app
 from diabolo.pipeline.history.rollback import rollback
-from diabolo.pipeline.served import check_same_features, is_served, version_to_beat
+from diabolo.pipeline.served_version import check_same_features, is_served, version_to_beat
 from diabolo.schemas.errors import InputError
-from diabolo.serving.integrity import CHECKSUMS_FILE, damage
-from diabolo.storage.versions import read_manifest, versions
+from diabolo.serving.integrity import CHECKSUMS_FILE, find_damage
+from diabolo.storage.versions import list_versions, read_manifest
 from diabolo.storage.workspace import Workspace
 
 WEIGHTS = "variables/variables.data-00000-of-00001"
@@ -66,5 +66,5 @@ def test_force_replaces_it(table_run, base, tmp_path):
     command = [*table_run.arguments, "-w", str(tmp_path), "--model", "linear", "--force"]
     done = CliRunner().invoke(app, command)
     assert done.exit_code == 0, done.stderr
-    assert list(versions(base)) == [1, 2]
-    assert damage(base / "2") is None
+    assert list(list_versions(base)) == [1, 2]
+    assert find_damage(base / "2") is None

@@ -13,7 +13,7 @@ from diabolo import serving
 from diabolo.cli.main import app
 from diabolo.pipeline.history.runs import runs
 from diabolo.schemas.errors import InputError
-from diabolo.storage.versions import versions
+from diabolo.storage.versions import list_versions
 from diabolo.storage.workspace import FORMAT_VERSION, Workspace
 from support.forked import Forked
 from support.runs import DIABOLO, contents, in_namespace, mixed_table
@@ -128,7 +128,7 @@ def test_two_runs_and_a_clean_take_turns_while_a_server_answers(table_run, works
             second.process.join(0.5)
         assert [job.wait().status for job in (first, second, cleaner)] == [0, 0, 0]
         assert answers > 1
-        assert list(versions(base)) == [1, 2, 3]
+        assert list(list_versions(base)) == [1, 2, 3]
         assert "for version 2" in second.stdout
         server.await_version("model", 3)
         expected = serving.load(workspace_copy.root).encode(rows)

@@ -12,17 +12,17 @@ from typer.testing import CliRunner
 
 from diabolo import pipeline
 from diabolo.cli.main import app
-from diabolo.pipeline.callbacks import Watcher
+from diabolo.pipeline.callbacks import RunCallback
 from diabolo.pipeline.history.cleaning import clean
 from diabolo.pipeline.history.rollback import rollback
 from diabolo.pipeline.history.runs import lineage, runs
-from diabolo.pipeline.served import version_to_beat
+from diabolo.pipeline.served_version import version_to_beat
 from diabolo.schemas.errors import InputError
 from diabolo.schemas.manifest import MANIFEST_FILE
 from diabolo.schemas.results.verdict import PUSH_FILE, Push
 from diabolo.serving import Index, load
 from diabolo.serving.integrity import write_checksums
-from diabolo.storage.versions import find_version, read_manifest, versions
+from diabolo.storage.versions import find_version, list_versions, read_manifest
 from diabolo.storage.workspace import Workspace
 from support.runs import SENTINEL, contents, mixed_table
 
@@ -35,7 +35,7 @@ def workspace(workspace_copy):
 def push_another(workspace, digest):
     """The first version's files, as if another recipe had made a model with this digest."""
     base = workspace.model_base("model")
-    folder = shutil.copytree(base / "1", base / str(max(versions(base)) + 1))
+    folder = shutil.copytree(base / "1", base / str(max(list_versions(base)) + 1))
     manifest = read_manifest(folder).model_copy(update={"digest": digest})
     (folder / MANIFEST_FILE).write_text(manifest.model_dump_json())
     write_checksums(folder)
@@ -98,9 +98,9 @@ def test_the_restored_recipe_is_not_held_against_the_withdrawn_model(workspace):
 
 def test_a_rollback_waits_for_a_run(workspace):
     push_another(workspace, "b")
-    waiting, watcher = threading.Event(), Watcher()
-    watcher.started = lambda step: waiting.set()
-    thread = threading.Thread(target=rollback, args=(workspace, "model", None, watcher))
+    waiting, callback = threading.Event(), RunCallback()
+    callback.started = lambda step: waiting.set()
+    thread = threading.Thread(target=rollback, args=(workspace, "model", None, callback))
     with FileLock(workspace.lock):
         thread.start()
         assert waiting.wait(60)

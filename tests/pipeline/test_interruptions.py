@@ -8,8 +8,8 @@ import pytest
 
 from diabolo.pipeline.history.runs import lineage, runs
 from diabolo.serving import load
-from diabolo.serving.integrity import damage
-from diabolo.storage.versions import versions
+from diabolo.serving.integrity import find_damage
+from diabolo.storage.versions import list_versions
 from support.forked import Forked
 from support.runs import contents, mixed_table
 
@@ -50,7 +50,7 @@ def test_what_is_served_stays_whole_and_the_same_command_finishes(
         assert stopped.status == status, (point, stopped.stderr)
         assert "Traceback" not in stopped.stderr, point
         assert first.items() <= contents(base).items(), point
-        assert not any(map(damage, versions(base).values())), point
+        assert not any(map(find_damage, list_versions(base).values())), point
 
     done = Forked(*command).wait()
     assert done.status == 0, done.stderr

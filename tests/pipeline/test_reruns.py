@@ -12,7 +12,7 @@ from diabolo import pipeline
 from diabolo.cli.main import app
 from diabolo.pipeline.history.runs import runs
 from diabolo.schemas.errors import DivergedError, InputError
-from diabolo.storage.versions import versions
+from diabolo.storage.versions import list_versions
 from diabolo.storage.workspace import Workspace
 from support.runs import DATA_STEPS, mixed_table
 
@@ -44,7 +44,7 @@ def test_a_workspace_through_its_life(tmp_path):
 
     with pytest.raises(DivergedError, match="reconstruction"):
         run(learning_rate=1e30, optimizer="sgd")
-    assert list(versions(base)) == [1]
+    assert list(list_versions(base)) == [1]
 
     # A change that keeps the file's size and time, and moves the units that the gate measures in.
     before = data.stat()
@@ -57,7 +57,7 @@ def test_a_workspace_through_its_life(tmp_path):
     assert result["cached"] == []
     assert "for version 1" in refused.stderr
     assert "worse" in refused.stderr
-    assert list(versions(base)) == [1]
+    assert list(list_versions(base)) == [1]
 
     forced = CliRunner().invoke(app, [*command, "--force"])
     assert forced.exit_code == 0
@@ -67,4 +67,4 @@ def test_a_workspace_through_its_life(tmp_path):
     table.assign(extra=np.arange(len(table)) % 7).to_csv(data, index=False)
     with pytest.raises(InputError, match="adds 'extra'"):
         run()
-    assert list(versions(base)) == [1, 2]
+    assert list(list_versions(base)) == [1, 2]

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from diabolo.readers import bins, convert
-from diabolo.readers.drift import DriftWarning, Watch, compare
+from diabolo.readers import convert, histograms
+from diabolo.readers.drift import DriftMonitor, DriftWarning, compare
 from diabolo.schemas.results.reference_distribution import ColumnDistribution, ReferenceDistribution
 from diabolo.storage.versions import read_manifest
 from support.tables import describe
@@ -37,14 +37,16 @@ def trained_on(path, data, **options):
     """What drift needs of a manifest. StatisticsGen's tests cover how a real one is made."""
     dataset = describe(path, **options)
     tensors, columns = convert(data, dataset).tensors, []
-    for names, cells in bins.numeric_columns(tensors, dataset):
-        for name, bounds in zip(names, bins.bounds_of(cells), strict=True):
-            columns.append({"name": name, "edges": bounds[1:-1], "slack": bins.slack_of(bounds)})
-    for feature in bins.string_features(dataset):
+    for names, cells in histograms.numeric_columns(tensors, dataset):
+        for name, bounds in zip(names, histograms.bounds_of(cells), strict=True):
+            columns.append(
+                {"name": name, "edges": bounds[1:-1], "slack": histograms.slack_of(bounds)}
+            )
+    for feature in histograms.string_features(dataset):
         known = [value for value, _ in Counter(tensors[feature.tensor]).most_common()]
         columns.append({"name": feature.name, "values": known})
     empty = [ColumnDistribution(shares=(), **column) for column in columns]
-    shares = bins.shares_of(bins.count(tensors, empty, dataset))
+    shares = histograms.shares_of(histograms.count(tensors, empty, dataset))
     columns = [
         ColumnDistribution(shares=own, watched=column["name"] != "seen", **column)
         for column, own in zip(columns, shares, strict=True)
@@ -54,7 +56,7 @@ def trained_on(path, data, **options):
 
 
 def drifted(manifest, *parts):
-    monitor = Watch(manifest)
+    monitor = DriftMonitor(manifest)
     list(monitor.counting(convert(part, manifest.dataset) for part in parts))
     found = compare(monitor.counts, manifest.usual, manifest.dataset)
     return {column.name: column.description for column in found}

@@ -37,7 +37,7 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_the_shards_hold_every_row_once_and_in_order(tmp_path, monkeypatch, name):
     WRITERS[name](path := tmp_path / name)
-    monkeypatch.setattr(formats, "PIECE_BYTES", path.stat().st_size // 4)
+    monkeypatch.setattr(formats, "SHARD_BYTES", path.stat().st_size // 4)
     monkeypatch.setattr(delimited, "SCANNED_BYTES", 1000)
     monkeypatch.setattr(limits, "BATCH_ROWS", 30)
     assert len(readers.training_shards(options(path), describe(path))) == 4
@@ -110,7 +110,7 @@ def test_an_error_comes_after_the_items_before_it():
 def test_a_format_that_cannot_be_cut_is_one_shard(tmp_path, monkeypatch):
     TABLE.to_feather(tmp_path / "t.feather")
     np.savez(tmp_path / "t.npz", X=NUMBERS)
-    monkeypatch.setattr(formats, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(formats, "SHARD_BYTES", 1000)
     for path in tmp_path.iterdir():
         assert len(readers.training_shards(options(path), describe(path))) == 1
         assert len(training_rows(path)) == len(NUMBERS)

@@ -19,7 +19,7 @@ from diabolo.compat.beam_options import beam_arguments
 from diabolo.components.artifacts import files
 from diabolo.components.artifacts.pca import read_pca
 from diabolo.components.artifacts.transform_graph import read_layout
-from diabolo.components.beam.transforms import spread
+from diabolo.components.beam_transforms import scatter
 from diabolo.pipeline.history.metadata import steps_of
 from diabolo.readers import formats
 from diabolo.storage.workspace import Workspace
@@ -42,7 +42,7 @@ def run(tmp_path_factory):
         workspace = tmp_path_factory.mktemp("workspace")
         settings = {"label": "label", "id": "id", "code_size": 3, "model": "linear", "epochs": 1}
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(formats, "PIECE_BYTES", data.stat().st_size // 4)
+            patch.setattr(formats, "SHARD_BYTES", data.stat().st_size // 4)
             result = pipeline.run(data, workspace=workspace, beam=options, **settings)
         steps = steps_of(Workspace(workspace), result.run).values()
         uris = {name: output.uri for step in steps for name, output in step.outputs.items()}
@@ -129,7 +129,7 @@ def test_two_processes(two_processes, run, alone):
 
 def on_two_processes(work):
     with beam.Pipeline(argv=beam_arguments(TWO_PROCESSES)) as job:
-        _ = spread(job, "Items", range(8)) | beam.Map(work)
+        _ = scatter(job, "Items", range(8)) | beam.Map(work)
 
 
 def test_the_same_processes_share_each_job_equally(two_processes, tmp_path):

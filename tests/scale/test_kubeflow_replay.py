@@ -10,9 +10,9 @@ import pytest
 
 from diabolo import pipeline, serving
 from diabolo.kubeflow.run_parameters import run_parameters
-from diabolo.kubeflow.submitting import Compiled
+from diabolo.kubeflow.submitting import PipelineFile
 from diabolo.pipeline.digests import FOLDERS
-from diabolo.storage.versions import versions
+from diabolo.storage.versions import list_versions
 from support.kubeflow import written
 from support.replay import Cluster
 from support.runs import DATA_STEPS, diabolo, mixed_table
@@ -53,7 +53,7 @@ def cached(outcomes):
 
 
 def test_it_pushes_the_model_that_a_local_run_does(replay, tmp_path):
-    assert list(versions(replay.base)) == [1]
+    assert list(list_versions(replay.base)) == [1]
     assert f"1, pushed to {replay.base / '1'}" in replay.first["Outcome"].log
     report = replay.cluster.stored(replay.first["Reporter"].artifacts["report"]["uri"])
     assert "Body Mass (g)" in (report / "report.html").read_text()
@@ -66,14 +66,14 @@ def test_it_pushes_the_model_that_a_local_run_does(replay, tmp_path):
 
 
 def test_a_worse_model_is_refused(replay):
-    worse = run_parameters(Compiled.read(replay.file).changed(None, ["model=linear"]))
+    worse = run_parameters(PipelineFile.read(replay.file).changed(None, ["model=linear"]))
     second = replay.cluster.run(replay.file, worse)
     last = second.pop("Outcome", None)
     assert cached(succeeded(second)) == DATA_STEPS
     assert last.status == 3
     assert "The gate refused" in last.log
     assert "for version 1" in last.log
-    assert list(versions(replay.base)) == [1]
+    assert list(list_versions(replay.base)) == [1]
 
 
 def test_an_unchanged_run_is_cached_up_to_the_push(replay):

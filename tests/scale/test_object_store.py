@@ -13,10 +13,10 @@ from diabolo import pipeline, readers
 from diabolo.pipeline.history.rollback import rollback
 from diabolo.readers import formats
 from diabolo.schemas.errors import DiaboloError, InputError
-from diabolo.serving.integrity import damage
+from diabolo.serving.integrity import find_damage
 from diabolo.serving.saved_model import SavedModel
-from diabolo.storage.locations import copy_files, downloaded, location, store_of
-from diabolo.storage.publishing import GRAPH_FILE, publish, settled_versions
+from diabolo.storage.locations import copy_files, downloaded, filesystem_of, location
+from diabolo.storage.publishing import GRAPH_FILE, publish, recover_versions
 from diabolo.storage.versions import read_manifest
 from diabolo.storage.workspace import Workspace
 from support.runs import blobs, mixed_table
@@ -65,7 +65,7 @@ def test_a_run_reads_works_pushes_and_is_gated_there(folder, tmp_path):
     assert not (tmp_path / "serving").exists()
     assert [path.name for path in (tmp_path / "artifacts").iterdir()] == ["Reporter"]
     assert "<html" in first.report.read_text()
-    assert damage(base / "1") is None
+    assert find_damage(base / "1") is None
     with downloaded(base / "1") as version, SavedModel(version) as model:
         model.warm_up()
 
@@ -77,7 +77,7 @@ def test_a_run_reads_works_pushes_and_is_gated_there(folder, tmp_path):
 
     assert run(model="linear", force=True).version == 2
     assert rollback(Workspace(tmp_path, where["push_to"]), "model").version == 3
-    digests = [read_manifest(version).digest for version in settled_versions(base).values()]
+    digests = [read_manifest(version).digest for version in recover_versions(base).values()]
     assert digests[0] == digests[2] != digests[1]
 
 
@@ -105,7 +105,7 @@ def write_samples(folder):
 def test_every_format_reads_as_it_does_from_disk(folder, tmp_path, monkeypatch):
     names = write_samples(tmp_path)
     copy_files(tmp_path, folder)
-    monkeypatch.setattr(formats, "PIECE_BYTES", 2000)
+    monkeypatch.setattr(formats, "SHARD_BYTES", 2000)
     for name in names:
         dataset = describe(f"{folder}/{name}")
         assert dataset == describe(tmp_path / name), name
@@ -130,18 +130,18 @@ def test_faults_name_the_address(folder, monkeypatch):
     with pytest.raises(InputError, match=f"{folder}/t.csv does not exist"):
         describe(folder / "t.csv")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistyped")
-    type(store_of(folder)).clear_instance_cache()
+    type(filesystem_of(folder)).clear_instance_cache()
     try:
-        for attempt in (describe, settled_versions):
+        for attempt in (describe, recover_versions):
             with pytest.raises(InputError, match=f"Cannot use {folder}.* credentials"):
                 attempt(location(folder))
     finally:
-        type(store_of(folder)).clear_instance_cache()
+        type(filesystem_of(folder)).clear_instance_cache()
 
 
 def test_a_push_cut_off_at_any_write_is_nothing_or_gets_finished(folder, tmp_path, monkeypatch):
     """No later write gets through, which is all that the store sees of a SIGKILL."""
-    source, store = write_folder(tmp_path, VERSION), store_of(folder)
+    source, store = write_folder(tmp_path, VERSION), filesystem_of(folder)
     request, outcomes = store._call_s3, []
     for moment in itertools.count():
         base, writes = folder / str(moment), itertools.count()
@@ -159,7 +159,7 @@ def test_a_push_cut_off_at_any_write_is_nothing_or_gets_finished(folder, tmp_pat
             except InputError:
                 pass
         assert GRAPH_FILE not in objects(base / "1") or objects(base / "1") == VERSION
-        outcomes.append(list(settled_versions(base)))
+        outcomes.append(list(recover_versions(base)))
         assert objects(base) == {
             f"{n}/{name}": VERSION[name] for n in outcomes[-1] for name in VERSION
         }

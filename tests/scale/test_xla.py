@@ -10,11 +10,11 @@ from diabolo.models.backends import Devices
 from diabolo.models.baselines import fit_pca
 from diabolo.models.building import build
 from diabolo.models.rows import Rows
-from diabolo.models.training.data.feed import Feed
-from diabolo.models.training.descent import descent_for
-from diabolo.models.training.distributed.job import Job
+from diabolo.models.training.data.batch_sampler import BatchSampler
+from diabolo.models.training.distributed.traced_step import TracedStep
 from diabolo.models.training.plan import Plan
 from diabolo.models.training.pretraining import layers_to_pretrain
+from diabolo.models.training.step_runners import step_runner_for
 from diabolo.schemas.model_options import ModelOptions
 from diabolo.schemas.slots.presets import PRESETS
 from support.conformance import data_for, tiny
@@ -27,7 +27,7 @@ def prepared(presets, kind):
     model = build(options, blocks, rows, pca)[0]
     model.steps.assign(model.planned_steps)
     plan = Plan.of(options, model, rows.count, Devices(kind, mixed=True))
-    return model, plan, Feed(rows, plan.batch_size, model.graphs, pca, 0).take(1)
+    return model, plan, BatchSampler(rows, plan.batch_size, model.graphs, pca, 0).take(1)
 
 
 def in_float32(objective, batches):
@@ -40,7 +40,7 @@ def in_float32(objective, batches):
 def test_a_replicas_step_compiles(preset):
     model, plan, batches = prepared((preset,), "tpu")
     for objective in (*layers_to_pretrain(model), model):
-        job = Job.of(objective, replace(plan, xla=True), batches)
+        job = TracedStep.of(objective, replace(plan, xla=True), batches)
         values = [tf.constant(variable.numpy()) for variable in objective.variables]
         given = tf.constant(0), batches.cells(0), values
         step = tf.function(job.gradients, autograph=False, jit_compile=True)
@@ -56,5 +56,5 @@ def test_a_replicas_step_compiles(preset):
 
 def test_one_gpus_loop_compiles_whole():
     (model, plan, batches), same = (prepared(("conv", "variational"), "gpu") for _ in range(2))
-    terms = descent_for(model, plan).run(batches, plan.rates(0, 1))
+    terms = step_runner_for(model, plan).run(batches, plan.rates(0, 1))
     np.testing.assert_allclose(terms, in_float32(same[0], batches), rtol=0.1, atol=0.05)

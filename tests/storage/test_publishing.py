@@ -6,7 +6,7 @@ import pytest
 
 from diabolo.schemas.errors import DiaboloError
 from diabolo.storage.publishing import publish
-from diabolo.storage.versions import versions
+from diabolo.storage.versions import list_versions
 
 KILL_AT_EACH_MOMENT = """
 import itertools, os, pathlib, signal, sys
@@ -34,7 +34,7 @@ def source(tmp_path):
 def test_a_version_is_unseen_until_it_is_whole(source, tmp_path):
     base, seen = tmp_path / "base", []
     (base / "007").mkdir(parents=True)
-    published = publish(source, base, lambda staged: seen.extend(versions(base)))
+    published = publish(source, base, lambda staged: seen.extend(list_versions(base)))
     assert seen == [7]
     assert published == base / "8"
     assert (published / "saved_model.pb").read_text() == "graph"
@@ -60,10 +60,10 @@ def test_a_push_killed_at_any_moment_leaves_nothing_in_the_way(source, tmp_path)
     bases = list(tmp_path.glob("killed-*"))
     assert len(bases) > 15
     assert any(list(base.glob(".*/version/*")) for base in bases)
-    assert {len(versions(base)) for base in bases} == {0, 1}
+    assert {len(list_versions(base)) for base in bases} == {0, 1}
     for base in bases:
         publish(source, base, lambda staged: None)
-        assert sorted(base.iterdir()) == list(versions(base).values())
+        assert sorted(base.iterdir()) == list(list_versions(base).values())
         assert all(contents(version) == contents(source) for version in base.iterdir())
 
 

@@ -18,9 +18,9 @@ from diabolo.models.baselines import fit_pca
 from diabolo.models.building import build
 from diabolo.models.rows import Chunk, Rows
 from diabolo.models.training import train
-from diabolo.models.training.data.feed import Feed
-from diabolo.models.training.descent import descent_for
+from diabolo.models.training.data.batch_sampler import BatchSampler
 from diabolo.models.training.plan import Plan
+from diabolo.models.training.step_runners import step_runner_for
 from diabolo.schemas.model_options import ModelOptions
 from support.models import curved, numbers, run
 
@@ -58,12 +58,12 @@ def across_a_batch():
     devices, pca = devices_for("cpu"), fit_pca(rows, 4)
     model = build(options, numbers(4), rows, pca)[0]
     plan = replace(Plan.of(options, model, rows.count, devices), xla=False)
-    return model, plan, Feed(rows, plan.batch_size, (), pca, 0).take(1)
+    return model, plan, BatchSampler(rows, plan.batch_size, (), pca, 0).take(1)
 
 
 def one_step(model, plan, batches):
     before = weights(model)
-    terms = descent_for(model, plan).run(batches, np.float32([0.1]))
+    terms = step_runner_for(model, plan).run(batches, np.float32([0.1]))
     return terms, weights(model) - before
 
 

@@ -11,9 +11,9 @@ from diabolo.models.backends.devices import devices_for
 from diabolo.models.baselines import fit_pca
 from diabolo.models.building import build
 from diabolo.models.rows import Rows
-from diabolo.models.training.data.feed import Feed
-from diabolo.models.training.descent import descent_for
+from diabolo.models.training.data.batch_sampler import BatchSampler
 from diabolo.models.training.plan import Plan
+from diabolo.models.training.step_runners import step_runner_for
 from diabolo.schemas.model_options import ModelOptions
 from support.models import array, curved, numbers
 
@@ -50,7 +50,7 @@ def in_the_loop(xla=False, **settings):
     model = build(options, numbers(4), rows, pca)[0]
     assert all((variance == 1).all() for variance in variances(model))
     plan = replace(Plan.of(options, model, rows.count, devices), xla=xla)
-    descent, feed = descent_for(model, plan), Feed(rows, plan.batch_size, (), pca, 0)
+    descent, feed = step_runner_for(model, plan), BatchSampler(rows, plan.batch_size, (), pca, 0)
     shares = [descent.run(feed.take(1), plan.rates(step, 1))[-1] for step in range(4)]
     np.testing.assert_allclose(shares, 0.5, atol=0.15)
     assert len(set(shares)) > 1, "each step must drop other cells"

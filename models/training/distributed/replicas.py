@@ -8,15 +8,15 @@ import numpy as np
 import tensorflow as tf
 
 from ...backends import Tensor
-from ..data.feed import Batches
+from ..data.batch_sampler import Batches
 from ..loop import Loop, max_steps, optimizer_for
-from .job import Job
+from .traced_step import TracedStep
 
 
 class Replicas:
     """They train mirrored copies of the variables, so the model itself is never distributed."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: TracedStep) -> None:
         plan, spec = job.plan, job.spec
         self._strategy, self._outline = plan.devices.strategy, spec
         with self._strategy.scope():

@@ -13,11 +13,11 @@ from keras import ops
 from ....schemas.devices import Device
 from ...backends import backend
 from ...backends.broadcast import explaining_lost_worker
-from ..data.feed import Batches
+from ..data.batch_sampler import Batches
 from ..loop import Objective, max_steps, optimizer_for
 from ..plan import Plan
-from .job import Job
 from .replicas import Replicas
+from .traced_step import TracedStep
 
 
 class DistributedStepRunner:
@@ -28,10 +28,10 @@ class DistributedStepRunner:
         optimizer = optimizer_for(plan, objective.trainable_variables)
         self.state = [*objective.variables, *optimizer.variables]
         self.max_steps = max_steps(plan)
-        self._job: Job | None = None
+        self._job: TracedStep | None = None
 
     def run(self, batches: Batches, rates: np.ndarray) -> np.ndarray:
-        self._job = self._job or Job.of(self._objective, self._plan, batches)
+        self._job = self._job or TracedStep.of(self._objective, self._plan, batches)
         values = [variable.numpy() for variable in self.state]
         with explaining_lost_worker():
             replicas = _chief().order(self._job, batches, rates, values)
@@ -45,11 +45,11 @@ class Chief:
     """It remembers the job and the chunk that the workers have, and sends only what is new."""
 
     def __init__(self) -> None:
-        self._job: Job | None = None
+        self._job: TracedStep | None = None
         self._chunk: weakref.ref | None = None
 
     def order(
-        self, job: Job, batches: Batches, rates: np.ndarray, values: list[np.ndarray]
+        self, job: TracedStep, batches: Batches, rates: np.ndarray, values: list[np.ndarray]
     ) -> Replicas:
         """Has the other workers take these steps, and gives its own replicas to take them too."""
         if broadcast := job.plan.devices.broadcast:
@@ -79,7 +79,7 @@ def work(device: Device = "auto") -> None:
     with explaining_lost_worker():
         while orders := devices.broadcast.receive():
             if "job" in orders:
-                replicas = Replicas(Job.unpacked(orders["job"], devices))
+                replicas = Replicas(TracedStep.unpacked(orders["job"], devices))
             if "chunk" in orders:
                 chunk.clear()  # So that two are never on the device at once.
                 chunk.extend(map(ops.convert_to_tensor, orders["chunk"]))

@@ -8,8 +8,8 @@ from itertools import compress, count, islice, pairwise, zip_longest
 
 from ....schemas.dataset import MISSING_TOKENS
 from ...cells.numbers import NO_NUMBER
+from ...column_names import fold
 from ...frame import ReadHints
-from ...names import fold
 
 Row = Sequence[str]
 

@@ -14,8 +14,8 @@ from ....schemas.errors import InputError
 from ... import limits
 from ...cells import arrow
 from ...cells.arrow import compute
+from ...column_names import column_names, is_positional, match
 from ...frame import Frame, ReadHints
-from ...names import column_names, is_positional, match
 from . import header_detection
 from .footers import MAX_NOTE_ROWS, rows_before_notes, without_footer
 from .header_detection import ColumnSample, NumberedRow, Row, filled, is_header

@@ -10,8 +10,8 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ....schemas.errors import InputError
 from ... import limits
+from ...column_names import match, suggest
 from ...frame import Frame, ReadHints
-from ...names import match, suggest
 from ...sources.files import check_unpacked_size, head, open_seekable
 from ..ranges import Span
 from .layout import cell_text, table_frames

@@ -50,7 +50,7 @@ def test_a_bit_is_exact_and_passes_a_gradient():
     x = np.array([[-2, 0, 0.5]], np.float32)
     x = step_of(scrambled(X), X).raw[:1, :1] * 0 + x
     np.testing.assert_array_equal(array(binary(x)), [[0, 0, 1]])
-    assert (array(backend.pull_back(binary, x, x * 0 + 1)) > 0).all()
+    assert (array(backend.vjp(binary, x, x * 0 + 1)) > 0).all()
 
 
 @pytest.mark.parametrize(

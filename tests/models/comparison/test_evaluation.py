@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import load_digits
 
 from diabolo.models.baselines import fit_pca
-from diabolo.models.comparison.evaluation import Arena
+from diabolo.models.comparison.evaluation import Comparer
 from diabolo.models.rows import Chunk, Rows
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
@@ -14,7 +14,7 @@ def arena():
     pixels, digits = load_digits(return_X_y=True)
     x, labels = pixels.astype(np.float32) / 16, digits.astype(np.int32)
     training = Rows.of(x[:600])
-    return Arena(
+    return Comparer(
         options=ModelOptions(goal="hash", bits=12, epochs=5),
         blocks=[Block(name="x", kind="numbers", shape=(64,))],
         error_groups=np.arange(64),

@@ -26,7 +26,7 @@ def test_no_pixel_depends_on_itself_or_a_later_one(painter):
     """Row `i` of the batch takes the slope of all logits of pixel `i`, in a random direction."""
     image, guide = np.repeat(RANDOM.random((2, 1, *SHAPE), np.float32), 30, axis=1)
     directions = np.eye(30, dtype=np.float32).reshape(30, 5, 6, 1, 1) * normal(2, LEVELS)
-    slopes = backend.pull_back(
+    slopes = backend.vjp(
         lambda x: painter.logits(x, guide), *map(ops.convert_to_tensor, (image, directions))
     )
     depends = (array(slopes) != 0).any(axis=-1).reshape(30, 30)

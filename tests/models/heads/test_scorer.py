@@ -5,11 +5,11 @@ import tensorflow as tf
 from scipy.spatial.distance import cdist
 from scipy.stats import expon, norm
 
+from diabolo.models.heads.anomaly_signals import Reconstructed
 from diabolo.models.heads.calibration import Calibration
 from diabolo.models.heads.outliers import without_anomalies
 from diabolo.models.heads.quantile_scaler import QuantileScaler
-from diabolo.models.heads.reference import NearestNeighbours
-from diabolo.models.heads.signals import Reconstructed
+from diabolo.models.heads.reference_points import NearestNeighbours
 from diabolo.schemas.blocks import Block
 from support.heads import heads_for, numbers, scored
 

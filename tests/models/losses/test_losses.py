@@ -37,7 +37,7 @@ def test_projected_squared_error_has_the_gradient_of_its_value():
         )
         return model.reconstruction_loss.per_row(changed)
 
-    slope = array(backend.pull_back(loss, step.outputs, step.outputs[:, 0] * 0 + 1))
+    slope = array(backend.vjp(loss, step.outputs, step.outputs[:, 0] * 0 + 1))
     nudge = 2e-3 * normal(*X.shape)
     change = array(loss(step.outputs + nudge) - loss(step.outputs - nudge)) / 2
     np.testing.assert_allclose(slope, 2 * array(step.residual), atol=1e-5)

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import make_blobs
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from diabolo.models.baselines import fit_pca, pca_subject
+from diabolo.models.baselines import fit_pca, pca_predictor
 from diabolo.models.measures import MEASURES, Sample, squared_errors
 from diabolo.models.measures.detection import made_up_anomalies
 from diabolo.models.rows import Rows
@@ -46,7 +46,7 @@ def pca_of(x, size):
         epochs=0,
     )
     rows = Rows.of(x)
-    return pca_subject(fit_pca(rows, size), summary, BLOCKS, rows.sample(1000))
+    return pca_predictor(fit_pca(rows, size), summary, BLOCKS, rows.sample(1000))
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from scipy.linalg import subspace_angles
 
 from diabolo.models import train
 from diabolo.models.baselines import fit_pca
-from diabolo.models.likelihood import Importance
+from diabolo.models.likelihood import ImportanceSampler
 from diabolo.models.rows import Chunk, Rows
 from diabolo.models.training.early_stopping import clearly_lower
 from diabolo.schemas.errors import DivergedError, InputError
@@ -147,7 +147,7 @@ def test_a_variational_code_keeps_clusters_apart_and_a_collapsed_one_is_refused(
 
 def test_a_generating_model_is_checked_by_its_variational_bound():
     model, _, history = run(X, goal="generate", code={"prior": "gaussian"}, epochs=5, **SMALL)
-    bound = Importance(model).log_weights(X[:100], 50).mean()
+    bound = ImportanceSampler(model).log_weights(X[:100], 50).mean()
     assert min(check["validation"] for check in history[1:]) == pytest.approx(-bound, abs=0.6)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from diabolo.models.baselines import fit_pca
 from diabolo.models.rows import Rows
-from diabolo.models.tuning import Search, Task, changes, with_settings
+from diabolo.models.tuning import BayesianTuner, TuningTask, changes, with_settings
 from diabolo.schemas.errors import DivergedError, InputError
 from diabolo.schemas.model_options import ModelOptions
 from support.models import curved, numbers, run, squared_error
@@ -19,11 +19,11 @@ def task_for(labels=None, rows=200, **options):
     cut = rows // 5
     training, validation = Rows.of(X[cut:rows], labels[cut:rows]), Rows.of(X[:cut], labels[:cut])
     pca = fit_pca(training, 64)
-    return Task(ModelOptions(**options), numbers(4), np.arange(4), training, validation, pca)
+    return TuningTask(ModelOptions(**options), numbers(4), np.arange(4), training, validation, pca)
 
 
 @dataclass(frozen=True)
-class ByFormula(Task):
+class ByFormula(TuningTask):
     """A real space with a loss that takes no training, so that a test can afford many trials."""
 
     formula: object = None
@@ -37,7 +37,7 @@ class ByFormula(Task):
 def searched(formula, trials, **options):
     real = task_for(**options)
     task = ByFormula(*(getattr(real, part.name) for part in fields(real)), formula)
-    search = Search(task, trials)
+    search = BayesianTuner(task, trials)
     search.search()
     return task.tried, changes(search.get_best_hyperparameters()[0])
 
@@ -109,9 +109,9 @@ def test_any_other_fault_ends_the_search():
 
 def test_a_search_that_could_choose_nothing_is_refused():
     with pytest.raises(InputError, match="nothing to choose"):
-        Search(task_for(model="linear", epochs=1, batch_size=8, learning_rate=0.1), 2)
+        BayesianTuner(task_for(model="linear", epochs=1, batch_size=8, learning_rate=0.1), 2)
     with pytest.raises(InputError, match="needs 10 validation rows"):
-        Search(task_for(rows=40), 2)
+        BayesianTuner(task_for(rows=40), 2)
 
 
 def test_a_trial_scores_the_model_that_its_settings_train():

@@ -8,7 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 from diabolo.cli.main import app
-from diabolo.cli.settings import with_settings
+from diabolo.cli.run_settings import with_settings
 from diabolo.cli.settings_options import DATA, MODEL, PUSH, WORKSPACE
 from diabolo.pipeline.comparison import compare
 from diabolo.pipeline.comparison.candidates import (

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from diabolo.schemas.errors import DoubtError, InputError
+from diabolo.schemas.errors import AmbiguousInputError, InputError
 from support.tables import describe, inspect, readings, scoring_rows, training_rows
 
 DAYS = pd.date_range("2024-01-01", periods=100)
@@ -39,7 +39,7 @@ def test_test_files_and_files_to_score_are_read_whole(path):
 
 def test_two_columns_of_dates_need_a_choice(path):
     TABLE.assign(paid=DAYS[0]).to_csv(path, index=False)
-    with pytest.raises(DoubtError, match="'day', 'paid'"):
+    with pytest.raises(AmbiguousInputError, match="'day', 'paid'"):
         inspect(path, last="28d")
     assert inspect(path, last="28d", last_by="paid").rows == 100
 

@@ -18,7 +18,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from diabolo import readers
 from diabolo.readers import limits
-from diabolo.schemas.errors import DoubtError, InputError
+from diabolo.schemas.errors import AmbiguousInputError, InputError
 from support.tables import (
     describe,
     inspect,
@@ -136,7 +136,7 @@ def test_rows_anywhere_in_a_json_document(tmp_path, shape):
 
 def test_two_lists_of_records_need_a_choice(tmp_path):
     (path := tmp_path / "t.json").write_text(json.dumps({"old": RECORDS, "new": RECORDS[:40]}))
-    with pytest.raises(DoubtError, match="'old', 'new'"):
+    with pytest.raises(AmbiguousInputError, match="'old', 'new'"):
         inspect(path)
     assert len(scoring_rows(path, describe(path, records="new"))) == 40
     with pytest.raises(InputError, match="no rows there"):

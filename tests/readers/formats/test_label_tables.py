@@ -9,7 +9,7 @@ from PIL import Image
 
 from diabolo import readers
 from diabolo.readers import sharding
-from diabolo.schemas.errors import DoubtError, InputError
+from diabolo.schemas.errors import AmbiguousInputError, InputError
 from support.tables import describe, inspect, kinds, options, scoring_rows, skipped, training_rows
 
 LABELS = ["cat", "dog", "dog"] * 4
@@ -72,7 +72,7 @@ def test_every_broken_image_is_named_at_once(tmp_path):
     for index in (2, 7, 11):
         (folder / f"{index}.png").write_bytes((folder / f"{index}.png").read_bytes()[:50])
     names = r"(?s)3 images.*2\.png.*7\.png.*11\.png"
-    with pytest.raises(DoubtError, match=names) as raised:
+    with pytest.raises(AmbiguousInputError, match=names) as raised:
         describe(folder)
     assert len(training_rows(folder, **raised.value.settings)) == 9
     with pytest.raises(InputError, match=names):

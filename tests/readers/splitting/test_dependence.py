@@ -58,7 +58,7 @@ def test_series_that_take_turns_are_in_time_order(tmp_path):
 def test_shards_of_a_file_are_placed_as_the_whole_is(tmp_path, monkeypatch):
     path = saved(rows_of(kinds.drifting), tmp_path)
     whole = training_rows(path).splits
-    monkeypatch.setattr(formats, "PIECE_BYTES", path.stat().st_size // 4)
+    monkeypatch.setattr(formats, "SHARD_BYTES", path.stat().st_size // 4)
     np.testing.assert_array_equal(training_rows(path).splits, whole)
 
 

@@ -9,9 +9,9 @@ from aiohttp.test_utils import TestServer as HttpServer
 
 from diabolo.schemas.serving_options import ServerOptions
 from diabolo.serving import limits
+from diabolo.serving.server.config import BatchingConfig, ServerConfig
 from diabolo.serving.server.core import ServerCore
 from diabolo.serving.server.rest_api import SMALL_BODY_BYTES, RestApi
-from diabolo.serving.server.settings import BatchingConfig, ServerConfig
 from support.serving import push
 
 

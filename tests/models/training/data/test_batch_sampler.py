@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from diabolo.models.baselines import fit_pca
 from diabolo.models.core.step import Graph
 from diabolo.models.rows import Rows
-from diabolo.models.training.data.feed import Feed
+from diabolo.models.training.data.batch_sampler import BatchSampler
 from support.models import normal
 
 X = normal(50, 4)
@@ -12,7 +12,7 @@ ROWS = Rows.of(X, np.arange(50, dtype=np.int32) % 3)
 
 
 def feed(*graphs):
-    return Feed(ROWS, 8, graphs, fit_pca(ROWS, 4), seed=0)
+    return BatchSampler(ROWS, 8, graphs, fit_pca(ROWS, 4), seed=0)
 
 
 def test_each_epoch_holds_every_row_in_a_new_order():

@@ -122,7 +122,7 @@ def test_shards_of_a_large_file_hold_its_rows_and_splits(tmp_path, monkeypatch):
     rows = [["Title"], ["size", "note"], *([n / 7, f"a\nb, {n % 3}"] for n in range(3000))]
     (tmp_path / "t.csv").write_text(csv_text(rows))
     whole = training_rows(tmp_path / "t.csv")
-    monkeypatch.setattr(formats, "PIECE_BYTES", 10_000)
+    monkeypatch.setattr(formats, "SHARD_BYTES", 10_000)
     shards = readers.training_shards(options(tmp_path / "t.csv"), describe(tmp_path / "t.csv"))
     assert len(shards) > 5
     assert pickle.loads(pickle.dumps(shards)) == shards

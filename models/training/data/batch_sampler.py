@@ -42,7 +42,7 @@ def batch_of(cells: Sequence[Tensor], graphs: Sequence[Graph]) -> Batch:
     return Batch(x, labels, dict(zip(graphs, partners, strict=False)))
 
 
-class Feed:
+class BatchSampler:
     """Visits the chunks in a new order each epoch, and each one's rows in a new order.
 
     What it gives follows from the seed and its `position` alone, so a run can resume exactly.

@@ -7,12 +7,12 @@ from typing import Any
 import apache_beam as beam
 
 
-def spread(pipeline: beam.Pipeline, label: str, items: Sequence[Any]) -> Any:
+def scatter(pipeline: beam.Pipeline, label: str, items: Sequence[Any]) -> Any:
     """A PCollection of `items`, which Beam shares out among its workers."""
     return pipeline | label >> beam.Create(items, reshuffle=True)
 
 
-def total(add: Callable[[Any, Any], Any]) -> Any:
+def sum_globally(add: Callable[[Any, Any], Any]) -> Any:
     """Sums a PCollection that is not empty with `add`, holding one partial sum at a time."""
     return beam.CombineGlobally(_Total(add)).without_defaults()
 

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from ...schemas.errors import InputError
 from ..backends import Tensor, backend
 from ..core.replica import as_replica
-from .data.feed import Batches
+from .data.batch_sampler import Batches
 from .loop import Loop, Objective, max_steps, optimizer_for, terms_and_gradients
 from .plan import SCIPY_METHODS, Plan
 
@@ -32,7 +32,7 @@ class StepRunner(Protocol):
         ...
 
 
-def descent_for(objective: Objective, plan: Plan) -> StepRunner:
+def step_runner_for(objective: Objective, plan: Plan) -> StepRunner:
     """The step runner that suits the plan's optimizer and devices."""
     if plan.optimizer in SCIPY_METHODS:
         return SciPyStepRunner(objective, plan)

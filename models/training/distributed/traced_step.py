@@ -12,7 +12,7 @@ import tensorflow as tf
 from ....schemas.errors import InputError
 from ...backends import Devices, Tensor
 from ...core.replica import as_replica
-from ..data.feed import Batches, batch_of
+from ..data.batch_sampler import Batches, batch_of
 from ..loop import Objective, terms_and_gradients
 from ..plan import Plan
 
@@ -34,7 +34,7 @@ class StepSpec(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class TracedStep:
     """One replica's part of a training step, as a serialized TensorFlow graph."""
 
     plan: Plan
@@ -43,7 +43,7 @@ class Job:
     constants: Sequence[np.ndarray]
 
     @classmethod
-    def of(cls, objective: Objective, plan: Plan, batches: Batches) -> "Job":
+    def of(cls, objective: Objective, plan: Plan, batches: Batches) -> "TracedStep":
         """Traces one replica's part of a step as a pure function of the variables' values."""
         variables, assigned = objective.variables, []
 
@@ -91,7 +91,7 @@ class Job:
         return [header, np.frombuffer(self.graph, np.uint8), *self.constants]
 
     @classmethod
-    def unpacked(cls, arrays: Sequence[np.ndarray], devices: Devices) -> "Job":
+    def unpacked(cls, arrays: Sequence[np.ndarray], devices: Devices) -> "TracedStep":
         header, graph, *constants = arrays
         plan, spec = json.loads(str(header))
         if plan["devices"] != _described(devices):

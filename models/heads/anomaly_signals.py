@@ -8,8 +8,8 @@ from keras import ops
 
 from ..baselines import Pca, fit_pca
 from ..rows import Rows
-from .fitted import FittedLayer, in_batches
-from .reference import NearestNeighbours
+from .fitted_layer import FittedLayer, in_batches
+from .reference_points import NearestNeighbours
 
 MAX_EXACT_WIDTH = 256
 DIRECTIONS = 32

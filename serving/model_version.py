@@ -12,7 +12,7 @@ from grpc import StatusCode
 
 from .. import readers
 from ..readers.batch import Batch
-from ..readers.drift import FEWEST_ROWS, Watch
+from ..readers.drift import MIN_ROWS, DriftMonitor
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
 from ..schemas.signatures import bytes_twin
@@ -54,9 +54,11 @@ class ModelVersion(ABC):
         After the last batch, a `DriftWarning` names any column that has drifted since training.
         """
         if isinstance(data, str | Path):
-            return Watch(self.manifest).warning(readers.read(str(data), self.manifest.dataset))
+            return DriftMonitor(self.manifest).warning(
+                readers.read(str(data), self.manifest.dataset)
+            )
         batch = readers.convert(data, self.manifest.dataset)
-        return [batch] if len(batch) < FEWEST_ROWS else Watch(self.manifest).warning([batch])
+        return [batch] if len(batch) < MIN_ROWS else DriftMonitor(self.manifest).warning([batch])
 
     def predict_batches(self, signature: str, batches: Iterable[Batch]) -> Iterator[Batch]:
         """Yields each batch's outputs, with its keys."""

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from ..schemas.config import RunConfig, load_config
-from ..schemas.errors import DoubtError, InputError
+from ..schemas.errors import AmbiguousInputError, InputError
 from ..schemas.queries import without_password
 from .options import Assignments
 from .settings_options import Command, Option, with_options
@@ -41,7 +41,7 @@ def with_settings(options: dict[str, Option], context: Any = None) -> Callable[[
                 check_run_output(output, loaded, config_file)
             try:
                 function(config=loaded, **arguments)
-            except DoubtError as error:
+            except AmbiguousInputError as error:
                 if not error.settings:
                     raise
                 line = _command_with(error.settings, loaded, given)

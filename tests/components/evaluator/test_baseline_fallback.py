@@ -6,7 +6,7 @@ import pytest
 from benchmarks.support import kinds
 from diabolo.components.artifacts.blessing import read_verdict
 from diabolo.components.artifacts.exported_model import serving_folder
-from diabolo.components.evaluator import fallback
+from diabolo.components.evaluator import baseline_fallback
 from diabolo.schemas.model_options import ModelOptions
 from diabolo.schemas.results.verdict import Comparison, Verdict
 from diabolo.storage.versions import read_manifest
@@ -28,7 +28,7 @@ from support.evaluated import run_evaluator
 def test_only_a_default_model_that_did_worse_is_replaced(options, measure, worse_by, is_needed):
     against = Comparison.model_construct(worse_by=worse_by, lost=worse_by > 0.1)
     verdict = Verdict.model_construct(measure=measure, comparisons=(against,))
-    assert fallback.is_needed(verdict, ModelOptions(**options)) == is_needed
+    assert baseline_fallback.is_needed(verdict, ModelOptions(**options)) == is_needed
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def data_steps(tmp_path_factory):
     ],
 )
 def test_each_goals_fallback_passes_the_gate(data_steps, tmp_path, monkeypatch, goal, baseline):
-    monkeypatch.setattr(fallback, "is_needed", lambda *_: True)
+    monkeypatch.setattr(baseline_fallback, "is_needed", lambda *_: True)
     options = {"goal": goal, "bits": 8, "epochs": 1}
     trained = data_steps | run_trainer(data_steps, tmp_path, **options)
     outputs = run_evaluator(trained, tmp_path, options)

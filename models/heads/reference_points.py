@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from ...schemas.blocks import Block
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
-from ..core.clusters import MOST_CLUSTERS, cluster_means
+from ..core.clusters import MAX_CLUSTERS, cluster_means
 from ..core.tensors import squared_norm
-from .fitted import FittedLayer, in_batches
+from .fitted_layer import FittedLayer, in_batches
 from .outliers import WIDE_RADIUS, outlier_mask, radii
 from .quantile_scaler import QuantileScaler
 
@@ -84,7 +84,7 @@ def fit_neighbours(
     most = _most_points(x)
     if GOALS[options.goal].scorer == "centroids":
         return NearestNeighbours(
-            keras.layers.Identity(), cluster_means(x, min(most, MOST_CLUSTERS)), 2
+            keras.layers.Identity(), cluster_means(x, min(most, MAX_CLUSTERS)), 2
         )
     count = max(min(MAX_NEIGHBOUR_CELLS // x.shape[1], MAX_NEIGHBOURS), MIN_NEIGHBOURS)
     if options.clean:

@@ -12,8 +12,8 @@ from typing import Any
 from google.protobuf import text_format
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
+from ...schemas.addresses import DEFAULT_NAME
 from ...schemas.errors import InputError
-from ...schemas.places import DEFAULT_NAME
 from ...schemas.serving_options import ServerOptions
 from ...storage.versions import find_version, model_names
 from ...storage.workspace import Workspace

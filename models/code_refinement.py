@@ -39,7 +39,7 @@ def refine(code: Tensor, x: Tensor, decode: Callable[[Tensor], Tensor], steps: i
         velocity = MOMENTUM * last.velocity - last.rate * last.gradient
         code = last.best + velocity
         error = errors(code)
-        gradient = backend.pull_back(errors, code, ops.ones_like(error))
+        gradient = backend.vjp(errors, code, ops.ones_like(error))
         taken = DescentState(code, error, gradient, velocity, last.rate)
         refused = last._replace(velocity=ops.zeros_like(velocity), rate=last.rate / 2)
         pairs = zip(taken, refused, strict=True)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
-from ..serving.integrity import damage, serves
-from ..storage.publishing import newest_version, settled_versions
+from ..serving.integrity import find_damage, is_intact_copy
+from ..storage.publishing import newest_version, recover_versions
 from ..storage.versions import read_manifest, read_push
 from .digests import Digests
 
@@ -14,7 +14,7 @@ MAX_NAMES_SHOWN = 5
 
 def is_served(base: Path, version: int | None, digest: str) -> bool:
     """Whether that version is the newest, is whole, and holds that model."""
-    return version == newest_version(base) and serves(base / str(version), digest)
+    return version == newest_version(base) and is_intact_copy(base / str(version), digest)
 
 
 def version_to_beat(base: Path, recipe: str) -> Path | None:
@@ -23,8 +23,8 @@ def version_to_beat(base: Path, recipe: str) -> Path | None:
     It is the served one, or the one before if this recipe made that, so that a rerun repeats the
     same comparison. Damaged versions are skipped.
     """
-    for folder in reversed(settled_versions(base).values()):
-        if read_push(folder).recipe != recipe and not damage(folder):
+    for folder in reversed(recover_versions(base).values()):
+        if read_push(folder).recipe != recipe and not find_damage(folder):
             return folder
     return None
 
@@ -36,10 +36,10 @@ def earlier_rival(served: Path, digests: Digests) -> Path | None:
     """
     if read_push(served).files in ("", digests.files):
         return None
-    for number, folder in reversed(settled_versions(served.parent).items()):
+    for number, folder in reversed(recover_versions(served.parent).items()):
         push = read_push(folder)
         has_same_files = push.files == digests.files and push.recipe != digests.recipe
-        if number < int(served.name) and has_same_files and not damage(folder):
+        if number < int(served.name) and has_same_files and not find_damage(folder):
             return folder
     return None
 
@@ -54,10 +54,10 @@ def check_same_features(base: Path, dataset: Dataset, fresh: bool = False) -> No
 
     With `fresh` a column may be read in another way, but none may be added or lacking.
     """
-    served = list(settled_versions(base).values())
+    served = list(recover_versions(base).values())
     if not served:
         return
-    if fault := damage(served[-1]):
+    if fault := find_damage(served[-1]):
         raise InputError(
             f"The served version, {served[-1]}, is damaged: {fault}. No model can be held against "
             "it. Use --force to replace it, or go back with `diabolo rollback`."

@@ -19,7 +19,7 @@ class Description(NamedTuple):
     dataset: Dataset
 
 
-def described(options: str, digest: str, served: str = "") -> Description:
+def describe_data(options: str, digest: str, served: str = "") -> Description:
     """Takes `DataOptions` as JSON, and the files' digest so that changed ones are read afresh.
 
     `served` is the folder of a version. If the data has its features, it is read by its rules.

@@ -1,1 +1,0 @@
-"""Beam transforms that several components use, and the local runner."""
