@@ -6,8 +6,8 @@
 - `yaml`: it is loaded as a run's settings.
 - `text`: it is an output, a formula or a diagram, and may hold no command.
 
-Files that a page leaves to its reader get small stand-ins, and runs on those get fewer epochs.
-Every run must pass the gate.
+Files that a page leaves to its reader get small stand-ins, and runs on those get fewer epochs and
+trials. Every run must pass the gate.
 """
 
 import re
@@ -179,8 +179,10 @@ class Session:
             with Server(*arguments[1:], "-w", self.workspace) as server:
                 assert "AVAILABLE" in server.states("model").values()
             return None
-        if name == "compare" or "--tune" in arguments:
-            arguments = [*arguments, "--epochs=2"]  # These train many models.
+        if "--tune" in arguments:
+            arguments = [*arguments, "--tune=3", "--epochs=2"]
+        elif name == "compare":
+            arguments = [*arguments, "--epochs=2"]
         elif name == "run" and self.page.name not in OWN_DATA:
             arguments = [*arguments, FEW_EPOCHS]
         with self.server_for(shlex.join(arguments)) as redirect:
