@@ -33,7 +33,9 @@ def describe_data(options: str, digest: str, served: str = "") -> Description:
 def _plain(options: str, digest: str) -> Description:
     given = DataOptions.model_validate_json(options)
     dataset = readers.describe(given)
-    return Description(given, dataset.replaced(named=readers.named_columns(given, dataset)))
+    return Description(
+        given, dataset.model_copy(update={"named": readers.named_columns(given, dataset)})
+    )
 
 
 @lru_cache(maxsize=1)

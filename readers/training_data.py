@@ -124,7 +124,7 @@ def choose_splits(dataset: Dataset, options: DataOptions) -> Dataset:
     reading = dataset.reading
     is_by_hand = options.test or reading.split_column or reading.group or reading.window
     split = Split() if is_by_hand else dependence.find_split(_sample(options, dataset), dataset)
-    dataset = dataset.replaced(split=split)
+    dataset = dataset.model_copy(update={"split": split})
     if dataset.split.in_time:
         return dataset
     if dataset.split.near_copies:

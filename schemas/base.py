@@ -21,6 +21,13 @@ class Schema(BaseModel):
         frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True
     )
 
+    def model_copy(self: Part, *, update: Any = None, deep: bool = False) -> Part:
+        """As Pydantic's, but without the cached properties, which `update` could make stale."""
+        copy = BaseModel.model_copy(self, update=update, deep=deep)
+        for name in vars(copy).keys() - type(copy).model_fields.keys():
+            del vars(copy)[name]
+        return copy
+
     def only(self, part: type[Part]) -> Part:
         """The fields that `part` declares, so that a step is cached by just what it reads."""
         return part.model_validate(self.model_dump(include=set(part.model_fields)))

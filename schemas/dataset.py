@@ -197,8 +197,4 @@ class Dataset(Schema):
     def updated(self, features: tuple[Feature, ...] = (), **reading: Any) -> "Dataset":
         """With other features, or with some fields of `reading` changed."""
         changed = self.reading.model_copy(update=reading)
-        return self.replaced(features=features or self.features, reading=changed)
-
-    def replaced(self, **fields: Any) -> "Dataset":
-        """Unlike `model_copy`, this does not carry the cached tensors over."""
-        return Dataset(**{name: getattr(self, name) for name in Dataset.model_fields} | fields)
+        return self.model_copy(update={"features": features or self.features, "reading": changed})

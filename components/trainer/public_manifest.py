@@ -21,7 +21,9 @@ def public_manifest(manifest: Manifest) -> Manifest:
         spellings[name] = spellings[name].model_copy(update={"codes": short})
     return manifest.model_copy(
         update={
-            "dataset": dataset.updated(spellings=tuple(spellings.items())).replaced(skipped=()),
+            "dataset": dataset.updated(spellings=tuple(spellings.items())).model_copy(
+                update={"skipped": ()}
+            ),
             "model": manifest.model.model_copy(update={"tuning": None}),
             "usual": manifest.usual.model_copy(update={"columns": columns}),
         }

@@ -40,7 +40,9 @@ def describe_as(
         return None
     if (dataset := _with_signature(dataset, served, named_columns(options, dataset))) is None:
         return None
-    dataset = dataset.replaced(skipped=tuple(_skipped(dataset, served, rules, options)))
+    dataset = dataset.model_copy(
+        update={"skipped": tuple(_skipped(dataset, served, rules, options))}
+    )
     return rules, dataset if dataset == plain else choose_splits(dataset, rules)
 
 
@@ -181,7 +183,7 @@ def _with_signature(dataset: Dataset, served: Dataset, named: tuple[str, ...]) -
     near_copies = served.split.near_copies or dataset.split.near_copies
     split = split.model_copy(update={"near_copies": near_copies})
     named = tuple(sorted({*served.named, *(renamed.get(name, name) for name in named)}))
-    return dataset.replaced(split=split, named=named)
+    return dataset.model_copy(update={"split": split, "named": named})
 
 
 def _merged_format(now: ColumnFormat, before: ColumnFormat, is_ignored: bool) -> ColumnFormat:

@@ -129,7 +129,7 @@ def test_describe_gives_the_manifest_without_any_category_s_values(model):
     [text] = model.predict("describe", {"request": np.array([""], object)})["manifest"]
     public, whole = Manifest.parse(text), model.manifest
     assert (public.digest, public.model) == (whole.digest, whole.model)
-    assert public.dataset == whole.dataset.replaced(skipped=())
+    assert public.dataset == whole.dataset.model_copy(update={"skipped": ()})
     for value in ("Dream", "Biscoe", "medium"):
         assert value in whole.model_dump_json()
         assert value.encode() not in text

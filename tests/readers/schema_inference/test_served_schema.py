@@ -19,7 +19,7 @@ def read(tmp_path):
         given = options(tmp_path / "t.csv", **settings)
         try:
             plain = readers.describe(given)
-            plain = plain.replaced(named=readers.named_columns(given, plain))
+            plain = plain.model_copy(update={"named": readers.named_columns(given, plain)})
         except InputError:
             plain = None
         if served is None:
@@ -88,7 +88,7 @@ def test_the_served_date_order_settles_an_ambiguity(read):
 
 def test_an_input_that_is_now_left_out_is_accepted_and_ignored(read, tmp_path):
     table = surface().assign(contact=[f"user{n % 20}@example.org" for n in range(300)])
-    by_an_old_default = read(table, categories="contact").replaced(named=())
+    by_an_old_default = read(table, categories="contact").model_copy(update={"named": ()})
     new = read(table, by_an_old_default)
     assert new.tensors.keys() == by_an_old_default.tensors.keys()
     assert [feature.name for feature in new.features if feature.ignored] == ["contact"]
@@ -116,7 +116,7 @@ def test_a_category_stays_one_in_a_week_with_few_rows(read):
 
 def test_a_clock_that_was_a_number_is_ignored_and_is_no_drift(read):
     table = surface(600).assign(timestamp=1_700_000_000 + 3600 * np.arange(600))
-    new = read(table, read(table, numbers="timestamp").replaced(named=()))
+    new = read(table, read(table, numbers="timestamp").model_copy(update={"named": ()}))
     assert [feature.name for feature in new.features if feature.ignored] == ["timestamp"]
     assert "running clock" in new.skipped[0].why
     assert not new.split.in_time
