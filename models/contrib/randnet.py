@@ -62,7 +62,7 @@ class Wired(api.Dense):
         self.members = settings.members
         super().__init__(inputs, units, activations, settings.tied)
         self.connections = self.add_statistic("connections", self.encoder_kernel.shape)
-        is_kept = keras.random.uniform(self.connections.shape) < settings.density
+        is_kept = np.random.random(self.connections.shape) < settings.density
         self.connections.assign(ops.cast(is_kept, "float32"))
 
     def encoder_matrix(self) -> Tensor:
