@@ -124,8 +124,10 @@ setup(
         "gpu": ["tensorflow[and-cuda]; sys_platform == 'linux'"],
         "kubeflow": ["kfp>=2.5", "kfp-pipeline-spec"],
         "dev": [
+            "docstring-parser",
             "hypothesis",
             "jax",
+            "markdown-it-py",
             "openpyxl",
             "playwright",
             "pygal",

@@ -132,6 +132,7 @@ assert squared_error(trained.autoencoder, x) < 0.7 * pca_error(x, x, 2)
 """
 
 
+@pytest.mark.slow
 def test_a_tied_variational_model_loads_and_trains_in_a_new_process_on_jax(tmp_path):
     model = scrambled(X, model="variational", body={"tied": True, "hidden": [4]})
     model.save(tmp_path / "tied.keras")

@@ -17,6 +17,8 @@ from diabolo.models.training.validation import Validation
 from diabolo.schemas.model_options import ModelOptions
 from support.models import DIGITS, array, curved, digits, normal, pca_error, run, squared_error
 
+pytestmark = pytest.mark.slow
+
 PIXELS, CLASSES = digits()
 X, LABELS, FRESH, FRESH_LABELS = PIXELS[400:], CLASSES[400:], PIXELS[:400], CLASSES[:400]
 SKEWED = curved(2400, 8) ** 3 / 3

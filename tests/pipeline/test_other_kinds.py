@@ -24,6 +24,7 @@ def png(pixels):
     return file.getvalue()
 
 
+@pytest.mark.slow
 def test_images_are_bytes_in_and_bytes_out(kind_runs):
     model, raw = pushed(kind_runs["image"])
     np.testing.assert_allclose(
@@ -47,6 +48,7 @@ def test_images_are_bytes_in_and_bytes_out(kind_runs):
     assert not np.array_equal(drawn[0], drawn[1])
 
 
+@pytest.mark.slow
 def test_padding_changes_nothing_and_nothing_is_cut(kind_runs):
     model, raw = pushed(kind_runs["sequence"])
     code = model.predict("encode", raw)["code"]
@@ -68,6 +70,7 @@ def test_padding_changes_nothing_and_nothing_is_cut(kind_runs):
     np.testing.assert_allclose(answer["code"], code, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_mixed_row_has_one_code(kind_runs):
     model, raw = pushed(kind_runs["mixed"])
     kinds = [feature.kind for feature in model.manifest.dataset.features]
@@ -90,6 +93,7 @@ def test_a_mixed_row_has_one_code(kind_runs):
     )
 
 
+@pytest.mark.slow
 def test_a_change_in_a_constant_column_raises_the_score(kind_runs):
     model, raw = pushed(kind_runs["mixed"])
     usual = model.predict("score_bytes", raw)

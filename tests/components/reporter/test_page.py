@@ -77,6 +77,7 @@ def test_a_table_on_a_phone(browser, table_run):
         assert "Body Mass (g)" in page.inner_text("table.rows")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "drawn", "words"),
     [
@@ -93,6 +94,7 @@ def test_each_kind_of_data_is_drawn_as_suits_it(browser, kind_runs, kind, drawn,
         assert words in page.inner_text("main")
 
 
+@pytest.mark.slow
 def test_the_strangest_rows_are_those_that_score_highest(kind_runs):
     run = kind_runs["mixed"]
     uri = str(outputs(run.workspace, run.result.run)["report_samples"])
