@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..schemas.addresses import checked_name
-from ..schemas.config import RunConfig
 from ..schemas.errors import InputError
 from .locations import location
+
+if TYPE_CHECKING:  # The client needs this module, and has no YAML parser for the settings.
+    from ..schemas.config import RunConfig
 
 FORMAT_VERSION = 1
 
@@ -117,6 +120,6 @@ class Workspace:
             ) from None
 
 
-def model_base(config: RunConfig) -> Path:
+def model_base(config: "RunConfig") -> Path:
     """The folder that holds the versions which a run's settings name."""
     return Workspace(config.workspace, config.push_to).model_base(config.name)
