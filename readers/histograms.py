@@ -79,10 +79,12 @@ def bounds_of(cells: np.ndarray) -> np.ndarray:
 
 
 def slack_of(bounds: np.ndarray) -> np.ndarray:
-    """For `bounds_of`'s result, a distance that is wider than the rounding of a column's cells."""
-    minimum, low, *_, high, maximum = bounds.T
-    width = np.where(high > low, high - low, maximum - minimum)
-    return 1e-5 * np.where(width > 0, width, abs(maximum) + 1e-7)
+    """For `bounds_of`'s result, a distance that is wider than the rounding of a column's cells.
+
+    It is handed out with the quantiles, so it must not depend on the minimum or the maximum.
+    """
+    low, high = bounds[..., 1], bounds[..., -2]
+    return 1e-5 * np.where(high > low, high - low, abs(high) + 1e-7)
 
 
 def count_numbers(cells: np.ndarray, edges: np.ndarray, slack: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ Tensors = dict[str, np.ndarray]
 Chooser = Callable[[str, int, int], Sequence[int] | np.ndarray]
 """Picks rows, given a shard's path, the number of one of its slices and that slice's length."""
 
-MAX_SHARDS = 32
+MAX_SHARDS = 256
+"""Shards often differ as their sources do, so a fair sample needs many of them."""
 
 
 def sample_rows(examples_uri: str, split: str, max_rows: int, width: int) -> Tensors:
@@ -23,7 +24,10 @@ def sample_rows(examples_uri: str, split: str, max_rows: int, width: int) -> Ten
     """
     contents, random = Contents.of(examples_uri), np.random.default_rng(0)
     shards = files.shards(examples_uri, split)
-    read = shards[:: math.ceil(len(shards) / MAX_SHARDS)]
+    # A fixed stride could fall in step with files that take turns, such as those of two sites.
+    read = shards
+    if len(shards) > MAX_SHARDS:
+        read = [shards[number] for number in sorted(random.permutation(len(shards))[:MAX_SHARDS])]
     share = max_rows / contents.rows[split] * len(shards) / len(read)
     tensors = gather_rows(read, contents.dataset, width, random_share(share, random))
     order = random.permutation(len(tensors[LABEL]))[:max_rows]

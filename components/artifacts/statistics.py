@@ -73,7 +73,7 @@ def read_reference(
         for histogram in by_tensor[tensor].num_stats.histograms
     ]
     for feature in histograms.string_features(dataset):
-        known = tuple(vocabularies[feature.tensor]) if feature.is_category else ()
+        known = tuple(vocabularies.get(feature.tensor, ())) if feature.is_category else ()
         shares = _string_shares(by_tensor[feature.tensor], known, split.num_examples, dataset)
         watched = feature.name not in unwatched
         columns.append(

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 import tensorflow_data_validation as tfdv
 
+from diabolo.components.artifacts import files, sampling
 from diabolo.components.artifacts.example_anomalies import read_anomalies
 from diabolo.components.artifacts.raw_examples import Contents
-from diabolo.components.artifacts.statistics import read_reference
+from diabolo.components.artifacts.statistics import read_reference, read_sample
 from diabolo.components.statistics_gen import StatisticsGen
-from diabolo.readers import convert, histograms
+from diabolo.readers import convert, histograms, sharding
 from diabolo.readers.drift import compare
 from support.components import run_component, run_example_gen
 from support.evaluated import load_statistics, validate
@@ -94,3 +95,35 @@ def test_each_column_of_a_shared_tensor_has_its_own_histogram(tmp_path, shape, n
     counts = histograms.count(convert(x, dataset).tensors, reference.columns, dataset)
     drifted = compare(len(x) * histograms.shares_of(counts), reference, dataset)
     assert [column.name for column in drifted] == [name]
+
+
+@pytest.mark.parametrize("max_shards", [20, 256])
+def test_files_that_take_turns_are_all_sampled(tmp_path, monkeypatch, max_shards):
+    monkeypatch.setattr(sampling, "MAX_SHARDS", max_shards)
+    monkeypatch.setattr(sharding, "SMALL_FILE_BYTES", 0)
+    random, folder = np.random.default_rng(0), tmp_path / "sites"
+    folder.mkdir()
+    for day in range(40):
+        cells = random.normal(10 * (day % 2), 1, (20, 2))
+        pd.DataFrame(cells, columns=["a", "b"]).assign(part="train").to_parquet(
+            folder / f"{day}.parquet"
+        )
+    rest = pd.DataFrame(random.normal(size=(20, 2)), columns=["a", "b"])
+    rest.assign(part=["validation", "test"] * 10).to_parquet(folder / "40.parquet")
+    examples = run_example_gen(folder, tmp_path, split_column="part")["examples"].uri
+    assert len(files.shards(examples, "train")) == 40
+    assert 0.25 < np.mean(read_sample(examples, "train")["a"] > 5) < 0.75
+
+
+def test_the_reference_says_nothing_of_a_sparse_columns_largest_value(tmp_path):
+    def reference(largest):
+        path = tmp_path / str(largest) / "t.parquet"
+        path.parent.mkdir()
+        table = make_table()[["bell", "part"]].assign(sparse=0.0)[4000:]
+        table.loc[4001, "sparse"] = largest
+        table.to_parquet(path)
+        statistics, dataset = run_statistics_gen(path, split_column="part")
+        return read_reference(statistics.uri, dataset, {})
+
+    assert "sparse" in [column.name for column in reference(1.5).columns]
+    assert reference(98765.4) == reference(4321.5)
