@@ -40,7 +40,7 @@ def ExampleGen(
     `digest`, of the data and the code, is part of TFX's cache key. So is `workspace`, or a
     copied workspace would use artifacts that lie in the original.
     `files_digest` is what the files were when the run began.
-    `served` is the folder of a version whose inputs and reading read_options are to be kept, or "".
+    `served` is the folder of a version whose inputs and reading rules are to be kept, or "".
     """
     data_options = DataOptions.model_validate_json(options)
     refusal = f"{examples.uri}/refusal.txt"

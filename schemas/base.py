@@ -23,7 +23,7 @@ class Schema(BaseModel):
 
     def model_copy(self: Part, *, update: Any = None, deep: bool = False) -> Part:
         """As Pydantic's, but without the cached properties, which `update` could make stale."""
-        copy = BaseModel.model_copy(self, update=update, deep=deep)
+        copy: Any = BaseModel.model_copy(self, update=update, deep=deep)
         for name in vars(copy).keys() - type(copy).model_fields.keys():
             del vars(copy)[name]
         return copy

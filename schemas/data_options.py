@@ -76,7 +76,9 @@ class DataOptions(Schema):
     """Rows from the start of one window to the start of the next."""
     normal: Annotated[str | None, Flag("VALUE")] = None
     """The label of the normal rows. Only they train."""
-    ratings: Annotated[Names | None, Flag("ROW,COLUMN,VALUE", collect=",".join)] = None
+    ratings: Annotated[
+        Names | None, Flag("ROW,COLUMN,VALUE", collect=lambda given: ",".join(given) or None)
+    ] = None
     """A ratings table's row id, column id and value. The preset dual takes the first three."""
     numbers: TypedColumns = ()
     """Columns to read as numbers, whatever they look like."""

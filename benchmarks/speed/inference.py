@@ -151,7 +151,7 @@ def reading_growth(data, scratch):
 
 
 def hash_search(data, scratch):
-    """All that `diabolo search` does between hashing the queries and writing the file."""
+    """The search itself, once the queries are hashed."""
     for bits in (24, 64):
         yield _search_among_random_hashes(bits)
 

@@ -12,7 +12,7 @@ MAX_NEW_VALUES = 3
 
 def drift_since(served: Manifest, manifest: Manifest, examples_uri: str) -> list[drift.Difference]:
     """Compares the training rows of `manifest` with the served version's, in shared columns."""
-    # `bins.count` needs a column for each of the new ones. Those without a match go unwatched.
+    # Counting needs a column for each of the new ones. Those without a match go unwatched.
     old = {(column.name, bool(column.edges)): column for column in served.usual.columns}
     columns, new_values = [], {}
     for column in manifest.usual.columns:

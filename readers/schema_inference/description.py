@@ -64,9 +64,8 @@ def _with_reading(dataset: Dataset, table: TableStatistics, options: DataOptions
         raise InputError(f"No row has `train` in {options.split_column!r}. Mark the training rows.")
     # A short file to score may have too few letters to show its code page by itself.
     encoding = table.first.read_as.get("encoding", "utf")
-    return dataset.model_copy(
-        update={"label": table.roles.get("label"), "missing": options.missing}
-    ).updated(
+    given = {"label": table.roles.get("label"), "missing": options.missing}
+    return dataset.model_copy(update=given).updated(
         dataset.features,
         **{name: getattr(options, name) for name in RECORDED_OPTIONS},
         **{role: table.roles.get(role) for role in ROLES if role != "label"},
