@@ -52,8 +52,8 @@ def write_statistics(
         else:
             fields = _number_fields(cells[: math.ceil(MAX_CELLS_FOR_MOMENTS / size)], common)
             if split == "train":
-                histograms = _histograms({name: cells}, rows / len(cells), contents.dataset)
-                fields["num_stats"]["histograms"] = list(histograms)
+                by_column = _histograms({name: cells}, rows / len(cells), contents.dataset)
+                fields["num_stats"]["histograms"] = list(by_column)
         features.add(path={"step": [name]}, **fields)
     files.write_bytes(statistics.SerializeToString(), _path(uri, split))
 
