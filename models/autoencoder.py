@@ -96,6 +96,11 @@ class Autoencoder(keras.Model, BuiltLayer):  # pyright: ignore[reportIncompatibl
         return self.recipe.body.future > 0
 
     @property
+    def decodes_rows(self) -> bool:
+        """Whether a code alone decodes to its whole row, so that a search can compare with that."""
+        return self.recipe.body.measure == "squared_error"
+
+    @property
     def starts_fitted(self) -> bool:
         """Whether it equals its baseline before any training."""
         return self.shortcut is not None or self.body.starts_fitted

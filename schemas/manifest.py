@@ -8,7 +8,7 @@ from .errors import InputError
 from .results.model_summary import ModelSummary
 from .results.reference_distribution import ReferenceDistribution
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST_FILE = "assets.extra/manifest.json"
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 

@@ -10,6 +10,10 @@ DESCRIBE = "describe"
 SAMPLE = "sample"
 FUTURE = "future"
 
+# What a search re-ranks by: a query's hash and point, and the point that a code decodes to.
+QUERY = "search_query"
+DECODE_POINT = "search_decode"
+
 # The gate's own signatures, which work in transformed units.
 TRANSFORM = "transform"
 ANSWER_TRANSFORMED = "answer_transformed"

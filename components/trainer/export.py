@@ -93,6 +93,7 @@ class _Network:
         self.encode = _traced(lambda x: heads.served_code(self.autoencoder.encode(x)), rows)
         self.reconstruct = _traced(self.autoencoder.reconstruct, rows)
         self.hash = _traced(heads.hash, rows)
+        self.query = _traced(heads.query, rows)
         self.score = _traced(score, rows)
 
 
@@ -115,6 +116,8 @@ def _raw_signatures(network: _Network, layout: Layout) -> dict[str, Signature]:
             network.reconstruct(rows(raw)), raw
         ),
     }
+    if autoencoder.decodes_rows:
+        functions[names.QUERY] = lambda raw: network.query(rows(raw))
     if autoencoder.can_predict and (sequence := dataset.sequence):
         functions[names.FUTURE] = lambda raw: raw_steps(
             autoencoder.future(rows(raw)), sequence, layout.units
@@ -134,6 +137,10 @@ def _decoding_signatures(network: _Network, layout: Layout, code_size: int) -> d
         return layout.inverse_transform(x, {name: inputs[name] for name in lengths})
 
     signatures = {names.DECODE: Signature(spec("code", "float32", code_size) | lengths, decode)}
+    if network.autoencoder.decodes_rows:
+        signatures[names.DECODE_POINT] = Signature(
+            spec("code", "float32", code_size), lambda i: {"point": network.heads.point(i["code"])}
+        )
     if network.autoencoder.can_sample:
         seeds = spec("seed", "int64")
         sample = _traced(network.autoencoder.sample, seeds["seed"])

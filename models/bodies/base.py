@@ -71,6 +71,8 @@ class Body(BuiltLayer):
     """It is wanted for more than a low error, so its untrained state is never kept."""
     takes_any_length = False
     """It has `fold`, `unfold`, `piece_steps` and `piece_cells` for sequences longer than a row."""
+    has_linear_decoder = False
+    """`decode` is affine, so a search can work in the subspace that it spans."""
     suits_xla = True
     """False where TensorFlow's own CPU kernels are faster."""
 

@@ -19,6 +19,7 @@ from .anomaly_signals import Reconstructed
 from .fitted_layer import FittedLayer, in_batches
 from .hasher import Hasher, fit_hasher
 from .scorer import Scorer, fit_scorer
+from .search_space import SearchSpace
 
 MAX_CELLS = 2**24
 """Bounds the memory and time of fitting, however wide the rows."""
@@ -35,12 +36,14 @@ class Heads(FittedLayer):
         autoencoder: Autoencoder,
         hasher: Hasher,
         scorer: Scorer,
+        search_space: SearchSpace,
         alignment: Alignment | None = None,
     ) -> None:
         super().__init__()
         self.autoencoder = autoencoder
         self.hasher = hasher
         self.scorer = scorer
+        self.search_space = search_space
         self.alignment = alignment
 
     def served_code(self, code: Any) -> Any:
@@ -53,6 +56,15 @@ class Heads(FittedLayer):
     def hash(self, x: Any) -> Any:
         """uint8 [n, ceil(bits / 8)]."""
         return self.hasher(self.autoencoder.encode(x))
+
+    def query(self, x: Any) -> dict[str, Any]:
+        """What a search needs of each row: its `hash`, and its `point` in the search space."""
+        code = self.autoencoder.encode(x)
+        return {"hash": self.hasher(code), "point": self.search_space.query(x, code)}
+
+    def point(self, served: Any) -> Any:
+        """The point of the search space that each served code decodes to."""
+        return self.search_space.decoded(self.own_code(served))
 
     def score(self, x: Any) -> dict[str, Any]:
         """`score`, `p_value` and `is_anomaly` [n], and `feature_error` [n, features].
@@ -94,7 +106,7 @@ def fit_heads(
             hasher = fit_hasher(codes, summary.bits, options.seed, old["hash"])
     reconstruct = partial(in_batches, partial(_reconstruct, autoencoder))
     scorer = fit_scorer(reconstruct(x), reconstruct(held_out), blocks, groups, options, by_error)
-    return Heads(autoencoder, hasher, scorer, alignment)
+    return Heads(autoencoder, hasher, scorer, SearchSpace(autoencoder, x), alignment)
 
 
 def _differ(hashes: Any, others: np.ndarray) -> bool:

@@ -3,6 +3,8 @@
 import numpy as np
 
 NEIGHBOURS = 10
+LENGTH_TOLERANCE = 0.01
+"""Unit vectors that were stored as float16, or to a few digits, differ by less than this."""
 
 
 def column_means(x: np.ndarray) -> np.ndarray:
@@ -14,6 +16,15 @@ def column_means(x: np.ndarray) -> np.ndarray:
 def filled(x: np.ndarray) -> np.ndarray:
     """Missing cells take their column's mean."""
     return np.where(np.isnan(x), column_means(x), x)
+
+
+def common_length(x: np.ndarray) -> float | None:
+    """The length of the rows, if they share one. Rows of zeros, and rows with gaps, do not count."""
+    lengths = np.linalg.norm(x, axis=1)
+    lengths = lengths[lengths > 0]
+    if len(lengths) and np.ptp(lengths) <= LENGTH_TOLERANCE * lengths.mean():
+        return float(lengths.mean())
+    return None
 
 
 def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
