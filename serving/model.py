@@ -18,6 +18,7 @@ from ..schemas.manifest import Manifest
 from ..schemas.signatures import DECODE, ENCODE, FUTURE, HASH, RECONSTRUCT, SAMPLE, SCORE
 from .model_version import ModelVersion, seed_batches
 from .tensors import Tensors, concatenate
+from .threshold import Threshold
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -86,11 +87,15 @@ class Model(AbstractContextManager["Model"], ABC):
         """
         return self._predict(HASH, lambda version: version.batches(data))[0].tensors["hash"]
 
-    def score(self, data: Any) -> DataFrame:
+    def score(
+        self, data: Any, *, false_alarm_rate: float | None = None, top: int | None = None
+    ) -> DataFrame:
         """Says how anomalous each row is, and why.
 
         Args:
             data: A DataFrame, an array, a dict of arrays, or a path.
+            false_alarm_rate: The share of normal rows to flag, in place of the model's own.
+            top: Flag this many rows instead, those with the highest scores.
 
         Returns:
             A DataFrame with the id column if there is one, `score` (higher is more anomalous),
@@ -99,7 +104,9 @@ class Model(AbstractContextManager["Model"], ABC):
         """
         from pandas import DataFrame
 
+        threshold = Threshold(false_alarm_rate, top)
         outputs, manifest = self._predict(SCORE, lambda version: version.batches(data))
+        [outputs] = threshold.applied([outputs])
         scores = DataFrame(outputs.keys | score_columns(outputs.tensors, manifest))
         return _indexed_like(data, scores, manifest)
 

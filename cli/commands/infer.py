@@ -32,17 +32,7 @@ def _command(signature: str, summary: str) -> Command:
         beam: BeamOptions = None,
         as_json: Json = False,
     ) -> None:
-        from ...readers.writing.overwriting import check_inference_output
-
-        check_inference_output(output, source.workspace, data)
-        with lean_tensorflow(), reporting_drift() as drifted:
-            if beam:
-                from ...serving.batch.beam_job import write_shards
-
-                written = write_shards(source, signature, data, output, beam)
-            else:
-                written = _write(source, signature, lambda version: version.batches(data), output)
-        _report(written, source, output, as_json, moved=drifted)
+        _answer(signature, source, data, output, beam, as_json)
 
     command.__name__, command.__doc__ = signature, summary
     return with_source(command)
@@ -50,8 +40,31 @@ def _command(signature: str, summary: str) -> Command:
 
 encode = _command(signatures.ENCODE, "Write each row's code.")
 hash_ = _command(signatures.HASH, "Write each row's hash, to search by.")
-score = _command(signatures.SCORE, "Write each row's anomaly score, and the reasons for it.")
 reconstruct = _command(signatures.RECONSTRUCT, "Write each row as the model reconstructs it.")
+
+
+@with_source
+def score(
+    source: ModelSource,
+    data: Data,
+    output: Output,
+    false_alarm_rate: Annotated[
+        float | None,
+        typer.Option(
+            metavar="NUMBER", help="The share of normal rows to flag, in place of the model's own."
+        ),
+    ] = None,
+    top: Annotated[
+        int | None, typer.Option(metavar="N", help="Flag the N rows with the highest scores.")
+    ] = None,
+    beam: BeamOptions = None,
+    as_json: Json = False,
+) -> None:
+    """Write each row's anomaly score, and the reasons for it."""
+    from ...serving.threshold import Threshold
+
+    threshold = Threshold(false_alarm_rate, top)
+    _answer(signatures.SCORE, source, data, output, beam, as_json, threshold=threshold)
 
 
 @with_source
@@ -72,13 +85,40 @@ def sample(
     _report(written, source, output, as_json)
 
 
-def _write(source: ModelSource, signature: str, inputs: Callable[..., Any], output: Path) -> Any:
+def _answer(
+    signature: str,
+    source: ModelSource,
+    data: str,
+    output: Path,
+    beam: list[str] | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """`options` are those of `write_predictions`."""
+    from ...readers.writing.overwriting import check_inference_output
+
+    check_inference_output(output, source.workspace, data)
+    with lean_tensorflow(), reporting_drift() as drifted:
+        if beam:
+            from ...serving.batch.beam_job import write_shards
+
+            written = write_shards(source, signature, data, output, beam, **options)
+        else:
+            written = _write(source, signature, lambda v: v.batches(data), output, **options)
+    _report(written, source, output, as_json, moved=drifted)
+
+
+def _write(
+    source: ModelSource, signature: str, inputs: Callable[..., Any], output: Path, **options: Any
+) -> Any:
     """`inputs` gives the batches for the version that it is called with."""
     from ...serving.batch.inference import open_model, write_predictions
 
     with row_counter() as counted, open_model(source) as model:
         return model.with_version(
-            lambda version: write_predictions(version, signature, counted(inputs(version)), output)
+            lambda version: write_predictions(
+                version, signature, counted(inputs(version)), output, **options
+            )
         )
 
 

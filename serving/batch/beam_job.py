@@ -16,6 +16,7 @@ from ...readers.drift import DriftMonitor
 from ...schemas.errors import InputError
 from ...schemas.serving_options import ModelSource
 from ..model_version import ModelVersion
+from ..threshold import MODELS_OWN, Threshold
 from .inference import WriteSummary, open_model, write_predictions
 
 OUTPUT, ERROR = "output", "error"
@@ -23,9 +24,16 @@ OUTPUT, ERROR = "output", "error"
 
 
 def write_shards(
-    source: ModelSource, signature: str, data: str, output: Path, beam_options: Sequence[str]
+    source: ModelSource,
+    signature: str,
+    data: str,
+    output: Path,
+    beam_options: Sequence[str],
+    threshold: Threshold = MODELS_OWN,
 ) -> WriteSummary:
     """Makes `output` a folder of shards, whose names sort in the input's order."""
+    if threshold.top:
+        raise InputError("--top compares all rows, which --beam keeps apart. Leave out either.")
     _check_replaceable(output)
     with open_model(source) as model:
         number, manifest = model.with_version(lambda version: (version.number, version.manifest))
@@ -35,7 +43,7 @@ def write_shards(
     with tempfile.TemporaryDirectory(dir=output.absolute().parent, prefix=".") as folder:
         scratch = Path(folder)
         (scratch / OUTPUT).mkdir()
-        write = beam.Map(_write_shard, pinned, signature, output.suffix, scratch)
+        write = beam.Map(_write_shard, pinned, signature, threshold, output.suffix, scratch)
         try:
             with beam.Pipeline(options=PipelineOptions([LOCAL_RUNNER, *beam_options])) as pipeline:
                 _ = pipeline | beam.Create(shards) | write
@@ -59,7 +67,12 @@ _open_once = cache(open_model)
 
 
 def _write_shard(
-    work: tuple[int, readers.Shard], source: ModelSource, signature: str, suffix: str, scratch: Path
+    work: tuple[int, readers.Shard],
+    source: ModelSource,
+    signature: str,
+    threshold: Threshold,
+    suffix: str,
+    scratch: Path,
 ) -> None:
     """Writes one file of the output, and beside it the counts of rows and for the drift monitor."""
     number, shard = work
@@ -70,7 +83,7 @@ def _write_shard(
             scratch / OUTPUT / f"part-{number:06}{suffix}",
         )
         batches = monitor.counting(readers.read_scoring_shard(shard, version.manifest.dataset))
-        rows = write_predictions(version, signature, batches, path).rows
+        rows = write_predictions(version, signature, batches, path, threshold).rows
         np.savez(scratch / f"{number}.npz", rows=rows, counts=monitor.counts)
 
     try:

@@ -17,6 +17,7 @@ from ..client import Client
 from ..local import LocalModel, LocalVersion
 from ..model import Model, score_columns
 from ..model_version import ModelVersion
+from ..threshold import MODELS_OWN, Threshold
 
 
 class WriteSummary(NamedTuple):
@@ -41,10 +42,15 @@ def open_model(source: ModelSource, *, verify: bool = True) -> Model:
 
 
 def write_predictions(
-    version: ModelVersion, signature: str, batches: Iterable[Batch], output: Path
+    version: ModelVersion,
+    signature: str,
+    batches: Iterable[Batch],
+    output: Path,
+    threshold: Threshold = MODELS_OWN,
 ) -> WriteSummary:
     """Writes a signature's outputs in the input's order. The file appears whole or not at all."""
-    manifest, outputs = version.manifest, version.predict_batches(signature, batches)
+    manifest = version.manifest
+    outputs = threshold.applied(version.predict_batches(signature, batches))
     if signature in (ENCODE, HASH, SCORE):
         results = (_as_result(signature, batch, manifest) for batch in outputs)
         rows = readers.write_results(output, results, version.provenance)
