@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from ...schemas.errors import InputError
@@ -27,6 +28,12 @@ class BuiltLayer(keras.Layer):
         """Creates a weight, filled with `value`, that is set from the data and never trained."""
         initializer = keras.initializers.Constant(value)
         return self.add_weight(tuple(shape), initializer, trainable=False, name=name)
+
+    def add_constant(self, values: np.ndarray, dtype: str = "float32") -> Any:
+        """Creates a weight that holds these values and is not trained."""
+        weight = self.add_weight(values.shape, "zeros", dtype, trainable=False)
+        weight.assign(values.astype(dtype))
+        return weight
 
 
 def straight_through(value: Tensor, gradient_of: Tensor) -> Tensor:

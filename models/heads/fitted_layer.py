@@ -7,22 +7,14 @@ import keras
 import numpy as np
 from keras import ops
 
+from ..core.tensors import BuiltLayer
+
 MAX_BATCH_ROWS = 512
 MAX_BATCH_CELLS = 2**21
 
 
-class FittedLayer(keras.Layer):
+class FittedLayer(BuiltLayer):
     """A layer whose weights are found before it is made, and never trained."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.built = True
-
-    def add_constant(self, values: np.ndarray, dtype: str = "float32") -> Any:
-        """Returns a weight that holds these values and is not trained."""
-        weight = self.add_weight(values.shape, "zeros", dtype, trainable=False)
-        weight.assign(values.astype(dtype))
-        return weight
 
 
 def in_batches(function: Callable[..., Any], *arrays: np.ndarray) -> Any:

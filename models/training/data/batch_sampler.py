@@ -53,11 +53,11 @@ class BatchSampler:
         rows: Rows,
         batch_size: int,
         graphs: Sequence[Graph],
-        pca: Pca,
+        pca: Pca | None,
         seed: int,
         targets: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
-        """`targets` gives further columns to put after each row."""
+        """`pca` serves to build the graphs. `targets` gives further columns to put after each row."""
         self._rows, self._batch_size, self._graphs = rows, batch_size, graphs
         self._pca, self._seed, self._targets = pca, seed, targets
         self._chunk, self._visit, self._capacity = -1, -1, 0
@@ -96,7 +96,7 @@ class BatchSampler:
         self._x = self._labels = None  # So that two chunks are never on the device at once.
         chunk = self._rows.loaders[number]()
         self._chunk, self._count = number, len(chunk.x)
-        self._partners = [Partners(graph, chunk, self._pca) for graph in self._graphs]
+        self._partners = [Partners(graph, chunk, self._pca) for graph in self._graphs if self._pca]
         x, labels = chunk
         if self._targets:
             x = np.hstack([x, self._targets(x)])

@@ -1,0 +1,91 @@
+"""Training the masked autoencoder, with the loop that trains every other network."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...schemas.blocks import Block
+from ...schemas.model_options import ModelOptions
+from ..backends import backend
+from ..core.noise import Noise
+from ..rows import Rows
+from ..training.data.batch_sampler import BatchSampler
+from ..training.plan import ONE_CPU, XLA_STEPS, Plan
+from ..training.run import TrainingRun
+from .bins import count_cells
+from .masked import MaskedAutoencoder
+
+MAX_CELLS = 64
+"""Scoring takes a pass for each cell, and so its time grows with the square of their count."""
+MAX_VALUES = 2**22
+"""Of the rows from which the bins are found."""
+VALIDATION_ROWS = 2048
+BATCH_SIZE = 128
+LEARNING_RATE = 8e-3
+WEIGHT_DECAY = 0.3
+EPOCHS = 100
+STEPS = (300, 3000)
+BUDGET = 1e11
+"""Forward multiplications that a run may spend by default."""
+CHECKS = 10
+
+
+def can_model_cells(blocks: Sequence[Block]) -> bool:
+    """Whether the rows have numbers or categories, few enough, and no ids to explain them."""
+    return 0 < count_cells(blocks) <= MAX_CELLS and not any(block.is_id for block in blocks)
+
+
+def train_masked(
+    options: ModelOptions,
+    blocks: Sequence[Block],
+    groups: np.ndarray,
+    training: Rows,
+    validation: Rows,
+) -> MaskedAutoencoder:
+    """Keeps the weights under which hidden cells of `validation` are likeliest.
+
+    Of the options it follows `seed`, `epochs` and `time_budget`. `groups` [width] gives the feature
+    of each column.
+    """
+    sample = training.sample(max(MAX_VALUES // len(groups), 256)).x
+    model = MaskedAutoencoder(sample, blocks, groups, options.seed)
+    plan = _plan(model, training.count, options.epochs)
+    feed = BatchSampler(training, plan.batch_size, (), None, options.seed)
+    run = TrainingRun(model, plan, feed, options.time_budget, scale=model.bins.cells)
+
+    held_out = (validation if validation.count else training).sample(VALIDATION_ROWS).x
+    held_out = np.resize(held_out[:, : model.bins.width], (VALIDATION_ROWS, model.bins.width))
+    losses = backend.compiled(
+        lambda x, seeds: model.losses(x, Noise.of_seeds(seeds)), model.variables, xla=False
+    )
+    best_loss, best_weights = math.inf, []
+    for check in range(1, CHECKS + 1):
+        run.until(check / CHECKS)
+        loss = np.mean(losses(held_out, np.arange(VALIDATION_ROWS)))
+        if loss < best_loss:
+            best_loss, best_weights = loss, model.get_weights()
+        if run.fraction >= 1:
+            break
+    model.set_weights(best_weights)
+    return model
+
+
+def _plan(model: MaskedAutoencoder, rows: int, epochs: int | None) -> Plan:
+    batch_size = min(BATCH_SIZE, rows)
+    per_epoch = math.ceil(rows / batch_size)
+    affordable = BUDGET / (model.multiplications() * batch_size)
+    default = int(min(np.clip(EPOCHS * per_epoch, *STEPS), affordable))
+    steps = epochs * per_epoch if epochs else default
+    return Plan(
+        optimizer="adamw",
+        learning_rate=LEARNING_RATE,
+        decays=True,
+        weight_decay=WEIGHT_DECAY,
+        batch_size=batch_size,
+        steps=steps,
+        checks=CHECKS,
+        shift=0,
+        xla=steps >= XLA_STEPS,
+        devices=ONE_CPU,
+    )
