@@ -121,7 +121,7 @@ def main():
         errors, measured = (
             [
                 f"{MEASURES[name](predictor, Sample(*fresh, blocks, options)).mean():.3g}"
-                for predictor in (Validation(model, options, validation), baseline)
+                for predictor in (Validation(model, options, validation, training), baseline)
             ]
             for name in ("squared_error", summary.measure)
         )

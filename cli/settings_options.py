@@ -125,7 +125,7 @@ WORKSPACE = options_of(RunConfig, ["workspace"])
 PUSH = options_of(RunConfig, ["name", "force", "fresh", "push_to", "pipeline_root", "beam"])
 MODEL = options_of(
     ModelOptions,
-    ["goal", "model", "code_size", "bits", "clean", "false_alarm_rate"],
+    ["goal", "model", "code_size", "bits", "match", "metric", "clean", "false_alarm_rate"],
     panel="Model",
     choices={"goal": GOALS},
 ) | options_of(ModelOptions, ["epochs", "time_budget", "tune", "device", "seed"], panel="Training")

@@ -6,7 +6,7 @@ files through TensorFlow, which cannot reach S3. So the units are learned in one
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import apache_beam as beam
 from apache_beam.pvalue import AsSingleton
@@ -16,11 +16,12 @@ from ..models.rows import Chunk
 from ..readers.column_names import listing
 from ..schemas.dataset import TRAINING_SPLITS
 from ..schemas.errors import InputError
+from ..schemas.results.units import VectorRule
 from .artifacts import files, raw_examples, transformed_examples
 from .artifacts.raw_examples import Contents
 from .artifacts.transform_graph import load_transform_fn, read_layout, write_transform_graph
 from .beam_transforms import scatter, sum_globally
-from .dsl import BeamPipeline, Input, Output, component
+from .dsl import BeamPipeline, Input, Output, Text, component
 from .features.layout import Layout, Statistics, merge_statistics
 
 
@@ -29,11 +30,12 @@ def Transform(
     examples: Input[Examples],
     transform_graph: Output[TransformGraph],
     transformed: Output[Examples],
+    vector_rule: Text,
     beam_pipeline: BeamPipeline = None,
 ) -> None:
     """Fits the transform to the training split, and applies it to that and the validation split."""
     contents = Contents.of(examples.uri)
-    unfitted = Layout.unfitted(contents.dataset)
+    unfitted = Layout.unfitted(contents.dataset, cast(VectorRule, vector_rule))
     jobs = [
         (path, f"{files.split_folder(transformed.uri, split)}/{number:06}")
         for split in TRAINING_SPLITS

@@ -220,9 +220,7 @@ class Autoencoder(keras.Model, BuiltLayer):  # pyright: ignore[reportIncompatibl
         directions = self.code.adapt(stats)
         for member in (self.body, self.corruption, self.reconstruction_loss):
             member.adapt(stats)
-        if self.shortcut is not None:
-            self.shortcut.adapt(stats, directions)
-            self.body.zero_init()
+        self._start_from(stats, directions)
 
     def calibrate(self, x: np.ndarray) -> None:
         """After training: takes what `sample` needs from some rows [rows, width]."""
@@ -284,6 +282,11 @@ class Autoencoder(keras.Model, BuiltLayer):  # pyright: ignore[reportIncompatibl
         super().load_own_variables({str(index): store[str(index)] for index in range(count)})
 
     # The paths through the body, beside PCA's
+
+    def _start_from(self, stats: DataStats, directions: np.ndarray) -> None:
+        if self.shortcut is not None:
+            self.shortcut.adapt(stats, directions)
+            self.body.zero_init()
 
     def _encode(self, x: Tensor) -> Tensor:
         return self.code.activate(self._raw(x, self.body.encode))

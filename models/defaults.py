@@ -17,7 +17,8 @@ from .baselines import Pca
 from .bodies.stack import BRANCHES
 from .rows import Chunk
 
-DEFAULT_BITS = 32
+MIN_BITS, MAX_BITS = 32, 256
+"""Of a hash whose size is chosen from the data. One that gathers topics gets the fewest."""
 DEFAULT_NECK = 16
 
 
@@ -41,13 +42,18 @@ def recipe_and_code_size(
 
 def _code_size(options: ModelOptions, recipe: Recipe, blocks: Sequence[Block], pca: Pca) -> int:
     """Enough for 90 % of the variance, up to 32, half the columns and a third of the rank."""
+    enough = 1 + int(np.searchsorted(pca.variances.cumsum(), 0.9 * pca.total_variance))
     if recipe.code.kind == "binary":
-        return options.bits or options.code_size or DEFAULT_BITS
+        two_for_each = int(np.clip(2 ** math.ceil(math.log2(2 * enough)), MIN_BITS, MAX_BITS))
+        return (
+            options.bits
+            or options.code_size
+            or (MIN_BITS if recipe.matches_topics else two_for_each)
+        )
     if size := options.code_size or GOALS[options.goal].code_size:
         return size
     if size := BODIES[recipe.body.kind].default_code_size:
         return size
-    enough = 1 + int(np.searchsorted(pca.variances.cumsum(), 0.9 * pca.total_variance))
     columns = sum(1 if block.is_category else block.width for block in blocks)
     size = max(min(enough, columns // 2, pca.rank // 3, 32), 2 if pca.rank > 2 else 1)
     return max(2 * size, 16) if recipe.is_sparse else size
@@ -60,6 +66,7 @@ def _completed(
     if recipe.loss.kind is None and recipe.code.has_posterior:
         is_binary = all(block.is_image for block in blocks) and np.isin(sample.x, (0, 1)).all()
         loss = "cross_entropy" if is_binary and recipe.pretraining != "pca" else "gaussian"
+    has_own_start = loss == "cross_entropy" or recipe.body.initialises_itself
     noise = recipe.corruption.kind
     if noise == "auto":
         noise = "masking" if any(block.is_text for block in blocks) else "gaussian"
@@ -70,7 +77,7 @@ def _completed(
         },
         loss={"kind": loss},
         corruption={"kind": noise},
-        pretraining=recipe.pretraining or ("none" if loss == "cross_entropy" else "pca"),
+        pretraining=recipe.pretraining or ("none" if has_own_start else "pca"),
     )
 
 
@@ -100,6 +107,8 @@ def _hidden(body: BodySettings, width: int, rows: int, code_size: int) -> Sequen
     """Wider for more data, and halving towards the code."""
     if body.hidden is not None:
         return body.hidden
+    if not body.has_dense_layers:
+        return ()
     depth = body.depth if body.depth is not None else 1 if body.branches else 2
     limit = 256 if body.branches else body.max_default_width
     widest = 2 ** round(math.log2(np.clip(math.sqrt(rows * min(width, 1000)) / 8, 64, limit)))

@@ -54,7 +54,7 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
     )
 
     # Learns the preprocessing, and applies it to the training and validation rows.
-    transform = Transform(examples=examples)
+    transform = Transform(examples=examples, vector_rule=given.vector_rule)
     transform.add_upstream_node(example_validator)
 
     # Fits PCA, which the model starts from and is compared with.

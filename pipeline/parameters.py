@@ -17,7 +17,7 @@ from .retraining import Retraining
 from .served_version import earlier_rival
 
 MIN_COMPONENTS = 256
-"""For PCA. Enough for any hash and most codes, so that trying another size repeats no data step."""
+"""For PCA. Enough for most hashes and codes, so that trying another size repeats no data step."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Parameters:
     code_digest: str
     recipe: str
     """A digest of the data, the settings and the code together."""
+    vector_rule: str
+    """Which numbers are scaled as one vector."""
     components: int
     """How many components PCA is fitted with."""
     workspace: str
@@ -64,7 +66,7 @@ class Parameters:
         base = model_base(config)
         newest = newest_version(base)
         data_options = config.only(DataOptions).model_dump_json()
-        config, _, served, is_read_as_served, anew = Retraining.of(config, digests)
+        config, dataset, served, is_read_as_served, anew = Retraining.of(config, digests)
         folder, served_digest = (str(served), read_manifest(served).digest) if served else ("", "")
         predecessor_digest = "" if anew else served_digest
         model_options = config.only(ModelOptions).model_dump_json()
@@ -78,7 +80,8 @@ class Parameters:
             data_digest=digests.data,
             code_digest=digests.code,
             recipe=digests.recipe,
-            components=max(MIN_COMPONENTS, config.code_size or 0),
+            vector_rule=config.vector_rule(dataset),
+            components=max(MIN_COMPONENTS, config.code_size or 0, config.bits or 0),
             workspace=" ".join(filter(None, map(str, cache_keys))),
             checkpoints=str(workspace.checkpoints / (digests.recipe + predecessor_digest[:16])),
             base=str(base),

@@ -61,10 +61,13 @@ def check_may_replace(config: RunConfig, digests: Digests) -> None:
 
 
 def _with_sizes(config: RunConfig, served: Manifest) -> RunConfig:
-    """Keeps the served code size and bits, unless the goal or the kind of code has changed."""
+    """Keeps the served sizes and `match`, unless the goal or the kind of code has changed."""
     recipe, old = config.recipe(), served.model
     if config.goal != served.goal or form_of(recipe) != _form(served):
         return config
+    is_open = not (config.match or "binary" in config.model)
+    if is_open and old.measure == "retrieval" and not recipe.matches_topics:
+        config = config.model_copy(update={"match": "topics"})
     if recipe.code.kind == "binary":
         return config.model_copy(update={"bits": config.bits or config.code_size or old.bits})
     sizes = {"code_size": config.code_size or old.code_size, "bits": config.bits or old.bits}

@@ -14,14 +14,18 @@ from pydantic import (
 )
 
 from .base import Names, Schema
+from .dataset import Dataset
 from .devices import Device, Precision
 from .errors import InputError
 from .goals import DEFAULT_GOAL, GOALS, checked_goal
+from .results.units import VectorRule
 from .slots.combinations import check_conflicts
-from .slots.recipe import Recipe
+from .slots.recipe import Match, Recipe
 from .slots.registry import CODES, PENALTIES, SLOTS
 from .slots.settings import Pretraining
 from .slots.unused_settings import SHARED_BY_MODELS, UnusedSetting, unused_settings
+
+MAX_BITS = 1024
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -56,8 +60,12 @@ class ModelOptions(Schema):
     """Presets. Without any, they are chosen from the data and the goal."""
     code_size: PositiveInt | None = None
     """Numbers in a code. Chosen from the data when left out."""
-    bits: Annotated[int, Field(ge=1, le=256)] | None = None
+    bits: Annotated[int, Field(ge=1, le=MAX_BITS)] | None = None
     """Bits in a hash. Chosen from the data when left out."""
+    match: Match | None = None
+    """What a hash keeps together: each row's nearest rows, by default, or whole clusters."""
+    metric: Literal["cosine", "euclidean"] | None = None
+    """Treat a row's numbers as one vector, under this metric. It is cosine for unit vectors."""
     clean: bool = False
     """The training data holds no anomalies."""
     false_alarm_rate: Annotated[float, Field(gt=0, lt=1)] = 0.01
@@ -104,9 +112,19 @@ class ModelOptions(Schema):
     def recipe(self) -> Recipe:
         """The slots, as far as they can be known without the data."""
         named, goal = self._recipe_of(self.model), GOALS[self.goal]
-        if goal.preset and goal.needs_preset(named):
-            return self._recipe_of((*self.model, goal.preset))
+        if (preset := goal.preset_for(named)) and goal.needs_preset(named):
+            return self._recipe_of((*self.model, preset))
         return named
+
+    def vector_rule(self, dataset: Dataset) -> VectorRule:
+        """Which of the data's numbers are scaled as one vector."""
+        if self.metric and not any(f.is_vector or f.is_number for f in dataset.features):
+            raise InputError("--metric is for vectors and numbers, and this data has none.")
+        # A narrow table has one rule under every goal, so that the goals share its data steps.
+        may_hold_vectors = any(f.is_vector or f.position is not None for f in dataset.features)
+        return self.metric or (
+            GOALS[self.goal].vector_rule(self.recipe()) if may_hold_vectors else ""
+        )
 
     def unused_settings(self, recipe: Recipe, *, is_complete: bool) -> list[UnusedSetting]:
         """`is_complete` says that the data has filled in all that the settings left out."""
@@ -114,7 +132,7 @@ class ModelOptions(Schema):
         return list(unused_settings(given, recipe, is_complete=is_complete))
 
     def _recipe_of(self, presets: tuple[str, ...]) -> Recipe:
-        slots = *SLOTS, "penalties", "pretraining"
+        slots = *SLOTS, "penalties", "pretraining", "match"
         given = {slot: value for slot in slots if (value := getattr(self, slot))}
         return Recipe.of(tuple(dict.fromkeys(presets)), given)
 
@@ -131,8 +149,10 @@ class ModelOptions(Schema):
             raise InputError(str(unused[0]))
         if recipe.code.kind == "binary" and len({self.bits, self.code_size} - {None}) > 1:
             raise InputError("A binary code is its own hash. Give bits or code_size, not both.")
-        if recipe.code.kind == "binary" and (self.code_size or 0) > 256:
-            raise InputError("A binary code has at most 256 bits. Lower code_size.")
+        if recipe.code.kind == "binary" and (self.code_size or 0) > MAX_BITS:
+            raise InputError(f"A binary code has at most {MAX_BITS:,} bits. Lower code_size.")
+        if self.match and recipe.code.kind != "binary" and not GOALS[self.goal].sizes_are_bits:
+            raise InputError("--match says what a hash keeps together. Add --goal hash.")
         return self
 
 

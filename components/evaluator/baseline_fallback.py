@@ -44,4 +44,5 @@ def _is_default(options: ModelOptions) -> bool:
     goal = GOALS[options.goal]
     slots = options.body, options.code, options.loss, options.penalties, options.pretraining
     has_own_slots = any(slots) or (options.corruption and not goal.takes_any_noise)
-    return {*PLAIN_PRESETS, goal.preset}.issuperset(options.model) and not has_own_slots
+    plain = {*PLAIN_PRESETS, goal.preset_for(options.recipe())}
+    return plain.issuperset(options.model) and not has_own_slots

@@ -12,6 +12,7 @@ import numpy as np
 from ...models.baselines import ITQ_ROWS, pca_predictor
 from ...models.baselines.body import body_baseline
 from ...models.measures import MEASURES, Measure, Predictor, Sample, squared_errors
+from ...models.measures.recall import SearchTask, base_rows
 from ...schemas.manifest import Manifest
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.verdict import SquaredError, Verdict
@@ -101,6 +102,12 @@ class Evaluation:
         return pca_predictor(read_pca(self.pca_uri), self.manifest.model, layout.blocks, training)
 
     @cached_property
+    def base(self) -> np.ndarray:
+        """The training rows among which test rows seek their neighbours."""
+        width = self.model.layout.width
+        return transformed_examples.read_sample(self.transformed_uri, width, base_rows(width)).x
+
+    @cached_property
     def served_model(self) -> SavedModelPredictor | None:
         """The served version, if it takes the same raw rows."""
         if self.served and takes_same_tensors(self.manifest, read_manifest(self.served)):
@@ -162,6 +169,8 @@ class Evaluation:
             x, labels, clusters = _concatenate(result.sample for result in results)
             rows = np.random.default_rng(0).permutation(len(x))[: self.measure.max_rows]
             sample = Sample(x[rows], labels[rows], self.model.layout.blocks, self.options)
+            if self.measure.searches:
+                sample = sample._replace(search=SearchTask.of(sample.x, self.base))
             losses = {name: self.measure(one, sample) for name, one in self.predictors.items()}
             clusters, basis = clusters[rows], self.measure.basis(sample)
         # A measure may have a loss for only some of the rows, such as the anomalies.

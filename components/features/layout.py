@@ -12,7 +12,7 @@ import tensorflow as tf
 from ...schemas.blocks import Block, spans
 from ...schemas.dataset import Dataset, Feature
 from ...schemas.errors import InputError
-from ...schemas.results.units import Units
+from ...schemas.results.units import Units, VectorRule
 from .base import Column, FeatureKind, Tensors
 from .registry import KINDS, claimed_kinds
 
@@ -33,9 +33,9 @@ class Layout:
     units: Units
 
     @classmethod
-    def unfitted(cls, dataset: Dataset) -> "Layout":
+    def unfitted(cls, dataset: Dataset, vector_rule: VectorRule = "") -> "Layout":
         """A layout that can `analyze` and `fit`, and nothing else yet."""
-        return cls(dataset, Units(kinds=claimed_kinds(dataset)))
+        return cls(dataset, Units(kinds=claimed_kinds(dataset), vector_rule=vector_rule))
 
     @cached_property
     def kinds(self) -> list[FeatureKind]:

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from ...schemas.results.units import Scaling
 
 KNEE = 5.0
 """Scaled values grow as their logarithm beyond this size."""
+
+VECTOR_KNEE = 1000.0
+"""Where that begins in a vector. Embeddings have far values that their distances depend on."""
 
 HEAVY_TAIL = 3.0
 """A column whose standard deviation is this many times its robust one is scaled by the latter."""
@@ -36,18 +40,36 @@ def mask_missing(values: Any, missing: Sequence[str]) -> Any:
 
 def scale(values: Any, scaling: Scaling) -> Any:
     """Takes float64 [..., columns] in the user's units, and gives float32 in the model's."""
-    z = (values - np.array(scaling.center)) / np.array(scaling.spread)
-    compressed = tf.sign(z) * (KNEE + tf.math.log1p(tf.abs(z) - KNEE))
-    return tf.cast(tf.where(tf.abs(z) > KNEE, compressed, z), tf.float32)
+    z = (_unit_vectors(values, scaling) - np.array(scaling.center)) / np.array(scaling.spread)
+    knee = _knees(scaling)
+    compressed = tf.sign(z) * (knee + tf.math.log1p(tf.abs(z) - knee))
+    return tf.cast(tf.where(tf.abs(z) > knee, compressed, z), tf.float32)
 
 
 def unscale(x: Any, scaling: Scaling) -> Any:
-    """The inverse of `scale`. It gives float64 within the range of a float32."""
-    x = tf.cast(x, tf.float64)
-    z = tf.where(tf.abs(x) > KNEE, tf.sign(x) * (KNEE + tf.math.expm1(tf.abs(x) - KNEE)), x)
+    """The inverse of `scale`, but for a vector's length. It gives float64 in a float32's range."""
+    x, knee = tf.cast(x, tf.float64), _knees(scaling)
+    z = tf.where(tf.abs(x) > knee, tf.sign(x) * (knee + tf.math.expm1(tf.abs(x) - knee)), x)
     values = z * np.array(scaling.spread) + np.array(scaling.center)
     largest = np.float64(np.finfo(np.float32).max)
     return tf.where(tf.abs(values) > largest, tf.sign(values) * largest, values)
+
+
+def _unit_vectors(values: Any, scaling: Scaling) -> Any:
+    """A vector of zeros has no direction, and becomes missing."""
+    if not scaling.cosine:
+        return values
+    members = np.zeros((len(scaling.center), len(scaling.cosine)))
+    for vector, columns in enumerate(scaling.cosine):
+        members[columns, vector] = 1
+    squares = tf.where(tf.math.is_nan(values), np.float64(0), tf.square(values))
+    return values / (tf.sqrt(squares @ members) @ members.T + (1 - members.sum(axis=1)))
+
+
+def _knees(scaling: Scaling) -> np.ndarray:
+    knees = np.full(len(scaling.center), KNEE)
+    knees[list(chain(*scaling.cosine, *scaling.euclidean))] = VECTOR_KNEE
+    return knees
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,14 @@ MEASURES = {
         )
         for noise, corrupt in reconstruction.NOISES.items()
     },
+    "recall": Measure(
+        "recall 10@10",
+        retrieval.missed_neighbours,
+        PAIRED_ROWS,
+        shortfall=True,
+        baseline="ITQ",
+        searches=True,
+    ),
     "retrieval": Measure(
         "mean average precision",
         retrieval.missed_matches,

@@ -8,6 +8,8 @@ import numpy as np
 
 from ...schemas.blocks import Block
 from ...schemas.model_options import ModelOptions
+from ..rows import Rows
+from .recall import SearchTask
 
 
 class Predictor(Protocol):
@@ -29,6 +31,8 @@ class Sample(NamedTuple):
     labels: np.ndarray
     blocks: Sequence[Block]
     options: ModelOptions
+    search: SearchTask | None = None
+    """The true neighbours of `x` among training rows too, for a measure that `searches`."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class Measure:
     """The mean loss is one minus a figure of merit, such as ROC-AUC, which the title names."""
     baseline: str = "PCA"
     """What PCA's side of the gate really is, for this measure."""
+    searches: bool = False
+    """It wants the sample's `search`. Without one, rows seek their neighbours among themselves."""
     basis: Callable[[Sample], str] = lambda sample: ""
     """Says what the figure rests on, where that depends on the rows or the settings."""
 
@@ -53,6 +59,12 @@ class Measure:
         """
         with np.errstate(invalid="ignore", over="ignore"):
             return self.losses(predictor, sample).astype(np.float64)
+
+    def with_search(self, sample: Sample, training: Rows) -> Sample:
+        """The sample, with its neighbours among the training rows if this measure wants them."""
+        if not self.searches:
+            return sample
+        return sample._replace(search=SearchTask.among(sample.x, training))
 
     def scale(self, mean_loss: float) -> float:
         """What "worse by 10 %" is a share of: ROC-AUC 0.998 is not twice as bad as 0.999."""

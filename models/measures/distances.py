@@ -19,7 +19,7 @@ def filled(x: np.ndarray) -> np.ndarray:
 
 
 def common_length(x: np.ndarray) -> float | None:
-    """The length of the rows, if they share one. Rows of zeros, and rows with gaps, do not count."""
+    """The length of the rows, if they share one. Rows of zeros or with gaps do not count."""
     lengths = np.linalg.norm(x, axis=1)
     lengths = lengths[lengths > 0]
     if len(lengths) and np.ptp(lengths) <= LENGTH_TOLERANCE * lengths.mean():

@@ -1,4 +1,4 @@
-"""How well hashes find a row's matches."""
+"""How well hashes find a row's true neighbours, or the rows of its class."""
 
 import math
 
@@ -7,11 +7,18 @@ from scipy import sparse
 
 from .base import Predictor, Sample
 from .distances import as_mask, filled, nearest
+from .recall import SearchTask
 
 ALWAYS_KEPT = 2
 WALK = 1 / 3
 """Steps for each square root of the rows, so that a walk covers a like share of any sample."""
 MIN_WALK = 8
+
+
+def missed_neighbours(predictor: Predictor, sample: Sample) -> np.ndarray:
+    """One minus each row's recall of its ten true neighbours, by Hamming distance."""
+    search = sample.search or SearchTask.of(sample.x)
+    return 1 - search.hash_recalls(predictor.predict(search.rows)["hash"])
 
 
 def missed_matches(predictor: Predictor, sample: Sample) -> np.ndarray:

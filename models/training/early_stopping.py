@@ -24,10 +24,15 @@ class EarlyStopping:
     """Judges each validation. Make it before the first step, so that it measures the start."""
 
     def __init__(
-        self, model: Autoencoder, options: ModelOptions, validation: Rows, may_keep_start: bool
+        self,
+        model: Autoencoder,
+        options: ModelOptions,
+        validation: Rows,
+        training: Rows,
+        may_keep_start: bool,
     ) -> None:
-        self.losses = _validation_losses(model, options, validation)
-        self._hashes = "neighbours" in model.penalties
+        self.losses = _validation_losses(model, options, validation, training)
+        self._hashes = not model.penalties.keys().isdisjoint({"neighbours", "nca"})
         self._may_stop = options.epochs is None and not self._hashes
         self._min_progress = 0 if _wants_only_a_low_error(model) else MIN_PROGRESS
         # An untrained model is PCA, which lacks whatever a special code, loss or penalty is for.
@@ -67,13 +72,13 @@ def _bits_win(trained: np.ndarray, start: np.ndarray) -> bool:
 
 
 def _validation_losses(
-    model: Autoencoder, options: ModelOptions, rows: Rows
+    model: Autoencoder, options: ModelOptions, rows: Rows, training: Rows
 ) -> Callable[[], np.ndarray]:
     """Each validation row's loss. Samples tell checks apart far less surely than a likelihood."""
     if GOALS[options.goal].validates_by_likelihood and model.recipe.code.kind == "variational":
         importance, x = ImportanceSampler(model), rows.sample(BOUND_ROWS).x
         return lambda: -importance.log_weights(x, 1)[:, 0]
-    return Validation(model, options, rows).losses
+    return Validation(model, options, rows, training).losses
 
 
 def _wants_only_a_low_error(model: Autoencoder) -> bool:

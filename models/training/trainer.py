@@ -20,6 +20,7 @@ from ..building import build, weigh_penalties
 from ..core.data_stats import DataStats
 from ..core.teacher import Teacher
 from ..rows import Chunk, Rows
+from .auxiliary_coordinates import fit_bit_search
 from .checkpoint import Checkpoint
 from .data.augmentation import RandomShift
 from .data.batch_sampler import BatchSampler
@@ -95,16 +96,13 @@ def train(
     default, longer = (Plan.of(options, model, training.count, effort=e) for e in (1, RETRY_EFFORT))
     if longer.steps < 2 * default.steps or not first.summary.measure.endswith(ERRORS):
         return first
-    measured = Validation(model, options, validation)
+    measured = Validation(model, options, validation, training)
     loss = measured.losses().mean()
     if loss <= measured.losses(predecessor.predictor).mean():
         return first
     second = _train(*given, RETRY_EFFORT)
-    return (
-        second
-        if Validation(second.autoencoder, options, validation).losses().mean() < loss
-        else first
-    )
+    retried = Validation(second.autoencoder, options, validation, training)
+    return second if retried.losses().mean() < loss else first
 
 
 def _train(
@@ -139,7 +137,7 @@ def _train(
         validation = training
     model.refining_steps = 0  # At each check it would cost more than the training does.
     early_stopping = EarlyStopping(
-        model, options, validation, may_keep_start=stats.old_codes is None
+        model, options, validation, training, may_keep_start=stats.old_codes is None
     )
     key = digest + options.model_dump_json()
     checkpoint = Checkpoint.resume(checkpoints, key, run) if checkpoints else None
@@ -176,11 +174,13 @@ def _train(
         variable.assign(value)
     model.refining_steps = model.recipe.code.refine
     fit_prior(model, training, validation)
+    searched = fit_bit_search(model, training, early_stopping, run.deadline, predecessor)
     model.calibrate(stats.sample.x)
     epochs = math.ceil(checkpoint.history[-1]["epoch"])
     summary = summarise(model, options, stats, validation, epochs)
     how = {
-        "is_baseline": checkpoint.best_check == 0,
+        "is_baseline": checkpoint.best_check == 0 and not searched,
+        "findings": summary.findings | searched,
         "training_digest": "" if predecessor else digest,
     }
     return Trained(model, summary.model_copy(update=how), checkpoint.history)
@@ -195,8 +195,9 @@ def untrained(
     predecessor: Teacher | None = None,
 ) -> Trained:
     """The gate's baseline as an autoencoder. `sample` holds the rows that its ITQ is fitted on."""
-    options, training = options.model_copy(update={"model": ("linear",)}), Rows.of(*sample)
-    model, stats = build(options, blocks, training, pca, predecessor, sample)
+    match = "topics" if options.recipe().matches_topics else options.match
+    options = options.model_copy(update={"model": ("linear",), "match": match})
+    model, stats = build(options, blocks, Rows.of(*sample), pca, predecessor, sample)
     model.calibrate(sample.x)
     summary = summarise(model, options, stats, validation, epochs=0)
     return Trained(model, summary.model_copy(update={"is_baseline": True}), [])

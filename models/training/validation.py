@@ -31,7 +31,7 @@ def gate_measure(options: ModelOptions, recipe: Recipe) -> str:
 def own_measure(recipe: Recipe) -> str:
     """What the model gives up squared error for, if anything."""
     if recipe.code.kind == "binary":
-        return "retrieval"
+        return recipe.hash_measure
     if recipe.loss.kind in LOSS_MEASURES:
         return LOSS_MEASURES[recipe.loss.kind]
     if getattr(recipe.penalties.get("laplacian"), "graph", None) == "labels":
@@ -50,9 +50,11 @@ class Validation:
     measure stands in for theirs.
     """
 
-    def __init__(self, model: Autoencoder, options: ModelOptions, rows: Rows) -> None:
+    def __init__(
+        self, model: Autoencoder, options: ModelOptions, rows: Rows, training: Rows
+    ) -> None:
         name = gate_measure(options, model.recipe)
-        if name in ("detection", "retrieval"):
+        if name in ("detection", "recall", "retrieval"):
             name = own_measure(model.recipe)
         self._model, self._name, self._measure = model, name, MEASURES[name]
         paired = self._measure.shortfall or name in (*PENALTY_MEASURES.values(), "sample_distance")
@@ -61,7 +63,7 @@ class Validation:
         if name == "retrieval":
             # Hashes are made without labels, so labels do not choose between them either.
             labels = np.full_like(labels, -1)
-        self._sample = Sample(x, labels, model.blocks, options)
+        self._sample = self._measure.with_search(Sample(x, labels, model.blocks, options), training)
         self._predict = backend.compiled(
             lambda x: (model.encode(x), model.reconstruct(x)), model.variables, xla=False
         )

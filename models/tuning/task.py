@@ -55,9 +55,8 @@ class TuningTask:
         x, labels = self.validation.sample(most)
         if summary.measure in WITHOUT_LABELS:
             labels = np.full_like(labels, -1)
-        loss = float(
-            measure(InMemoryPredictor(heads), Sample(x, labels, self.blocks, options)).mean()
-        )
+        sample = measure.with_search(Sample(x, labels, self.blocks, options), self.training)
+        loss = float(measure(InMemoryPredictor(heads), sample).mean())
         if not np.isfinite(loss):
             raise DivergedError(f"The {measure.title} is {loss}. Lower learning_rate.")
         return loss

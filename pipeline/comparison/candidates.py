@@ -18,7 +18,10 @@ DEFAULT_CANDIDATES = (DEFAULT, "basic", "denoising", "sparse", "contractive", "v
 TIE = 0.01
 """Losses within this share of the best one count as equal."""
 
-OPTIONS = {*DataOptions.model_fields, "goal", "model", "code_size", "bits", "epochs", "workspace"}
+OPTIONS = {
+    *DataOptions.model_fields,
+    *("goal", "model", "code_size", "bits", "match", "metric", "epochs", "workspace"),
+}
 """Settings that are written as options of their own, and not with `--set`."""
 
 
@@ -58,8 +61,8 @@ def resized(config: RunConfig, size: int) -> RunConfig:
     """The settings at another code size. Where hashes are compared, the size is their bits."""
     if config.recipe().code.kind == "binary":
         return _changed(config, bits=size, code_size=None)
-    compares_hashes = GOALS[config.goal].measure(config.recipe()) == "retrieval"
-    return _changed(config, code_size=size, bits=size if compares_hashes else config.bits)
+    bits = size if GOALS[config.goal].sizes_are_bits else config.bits
+    return _changed(config, code_size=size, bits=bits)
 
 
 def winner(entries: Sequence[Entry]) -> Entry | None:

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from ..results.units import VectorRule
 from ..slots.recipe import Recipe
 
 
@@ -16,6 +17,8 @@ class Goal:
     """The preset that is added to those which the user names, if `needs_preset` says so."""
     code_size: int | None = None
     """The default size of the code. With None, it is chosen from the data."""
+    sizes_are_bits: bool = False
+    """The goal is the hash, so a size that is compared counts its bits, whatever the code."""
     takes_any_noise: bool = False
     """The default model trains on noise, and is still the default when the user sets that noise."""
 
@@ -28,12 +31,18 @@ class Goal:
 
     scorer: Literal["centroids", "neighbours"] = "centroids"
     """What anomaly scores measure a row against: cluster centres, or the nearest training rows."""
+    reports_neighbours: bool = False
+    """The verdict says how many of each row's true neighbours a search finds."""
     panel: str | None = None
     """The key of the report's panel for this goal, in `components/evaluator/report_panels.py`."""
     command: tuple[str, ...] = ("encode", "DATA")
     """The command that the summary suggests next. `DATA` stands for the run's data."""
     writes_images: bool = False
     """Given images, that command's results are images too."""
+
+    def preset_for(self, recipe: Recipe) -> str | None:
+        """The goal's preset, where that depends on what the user has asked for."""
+        return self.preset
 
     def needs_preset(self, recipe: Recipe) -> bool:
         """Whether `preset` is to be added to the slots that the user has filled."""
@@ -45,6 +54,10 @@ class Goal:
     def code_defaults(self, recipe: Recipe, code_size: int) -> dict[str, Any]:
         """Settings of the code slot that hold unless the user gives others."""
         return {}
+
+    def vector_rule(self, recipe: Recipe) -> VectorRule:
+        """Which numbers are scaled as one vector, unless `--metric` says. By default, none."""
+        return ""
 
     def measure(self, recipe: Recipe) -> str | None:
         """The key in `models.measures.MEASURES` of the gate's measure, which names its baseline.

@@ -1,16 +1,21 @@
 """Hashes to search by."""
 
+from ..results.units import VectorRule
 from ..slots.combinations import conflicts
 from ..slots.recipe import Recipe
 from .base import Goal
 
 
 class Hash(Goal):
-    """A binary code, gated by how well it retrieves a row's matches, against ITQ."""
+    """A binary code, gated against ITQ by how well it finds a row's neighbours, or its topic."""
 
-    preset = "hashing"
     panel = "neighbours"
     command = ("hash", "DATA")
+    sizes_are_bits = True
+    reports_neighbours = True
+
+    def preset_for(self, recipe: Recipe) -> str:
+        return "hashing" if recipe.matches_topics else "binary"
 
     def needs_preset(self, recipe: Recipe) -> bool:
         """A code that cannot be made binary is hashed by ITQ instead."""
@@ -18,4 +23,7 @@ class Hash(Goal):
         return is_plain and not any(conflicts(recipe.changed(code={"kind": "binary"})))
 
     def measure(self, recipe: Recipe) -> str:
-        return "retrieval"
+        return recipe.hash_measure
+
+    def vector_rule(self, recipe: Recipe) -> VectorRule:
+        return "" if recipe.matches_topics else "any"

@@ -1,10 +1,19 @@
 """What the Transform step learned from the training rows."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from ..base import Schema
 
 UNITS_FILE = "assets.extra/units.json"
+
+VectorRule = Literal["", "unit", "any", "cosine", "euclidean"]
+"""Which numbers are scaled as one vector and not column by column.
+
+With "", none are. With `unit`, those that have one length in every row are, under the cosine
+metric. `any` adds all other vectors, under the Euclidean one. A metric's name forces that metric.
+"""
 
 
 class Scaling(Schema):
@@ -13,6 +22,10 @@ class Scaling(Schema):
     center: tuple[float, ...] = ()
     spread: tuple[float, ...] = ()
     """The standard deviation, or a robust estimate of it."""
+    cosine: tuple[tuple[int, ...], ...] = ()
+    """The columns of each vector that is first brought to unit length."""
+    euclidean: tuple[tuple[int, ...], ...] = ()
+    """The columns of each other vector that has one spread."""
 
 
 class DateUnits(Schema):
@@ -32,6 +45,7 @@ class Units(Schema):
 
     numbers: Scaling = Scaling()
     sequence: Scaling = Scaling()
+    vector_rule: VectorRule = ""
     vocabularies: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """By tensor: a category's values or a text's words, the commonest first."""
     word_weights: dict[str, tuple[float, ...]] = Field(default_factory=dict)

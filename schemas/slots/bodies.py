@@ -38,6 +38,31 @@ class ProjectedSettings(BodySettings):
             )
 
 
+class AdditiveSettings(BodySettings):
+    """A linear encoder of bits, and a decoder that adds up one vector for each."""
+
+    pull: Annotated[float, Field(ge=0)] | None = None
+    """What it costs to overrule the encoder's bit. Less suits re-ranking, and more suits Hamming
+    distances. By default it is the least with which the bits alone beat ITQ's."""
+
+    purpose = "the additive body of the binary preset"
+    reads_whole_row = True
+    has_dense_layers = False
+    initialises_itself = True
+
+    @classmethod
+    def is_default_for(cls, slots: Slots) -> bool:
+        """Its search for the bits makes a decoder that keeps more neighbours than a deep one."""
+        return "nca" in slots.penalties
+
+    def conflicts(self, slots: Slots) -> Iterator[str]:
+        if slots.code.kind != "binary" or slots.loss.kind not in (None, "squared") or self.depth:
+            yield (
+                "body.kind=additive is one linear layer each way, which seeks the bits with the "
+                "least squared error. It needs a binary code, that loss and no body.depth."
+            )
+
+
 class RandNetSettings(BodySettings):
     """An ensemble of sparsely connected networks."""
 

@@ -82,8 +82,8 @@ def _of_the_pretraining(recipe: Recipe) -> Iterator[str]:
     body, pretraining = recipe.body, recipe.pretraining
     if pretraining == "pca" and recipe.loss.kind == "cross_entropy":
         yield "PCA's outputs are not logits, so cross_entropy cannot start from them."
-    if body.initialises_itself and pretraining != "none":
-        yield f"A {body.kind} body has its own start. Use its preset, or set pretraining to none."
+    if body.initialises_itself and pretraining not in (None, "none"):
+        yield f"A {body.kind} body has its own start. Leave out the pretraining."
     if pretraining == "rbm" and set(body.activation) != {"sigmoid"}:
         yield "A Boltzmann machine's hidden units are sigmoids. Set body.activation to sigmoid."
     if pretraining == "rbm" and body.branches:

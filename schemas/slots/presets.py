@@ -55,6 +55,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "adversarial": _adversarial("gaussian"),
     "adversarial-mixture": _adversarial("mixture"),
     "adversarial-uniform": _adversarial("uniform"),
+    "binary": {"code": {"kind": "binary"}, "penalties": {"nca": {}}},
     "hashing": {"code": {"kind": "binary"}, "penalties": {"neighbours": {}}},
     "relational": {"penalties": {"relations": {}}, "loss": {"project": False}},
     "distance": {"penalties": {"stress": {}}},

@@ -12,12 +12,15 @@ from .registry import PENALTIES, SLOTS, Registry
 from .settings import Settings, Slots
 
 Sampling = Literal["prior", "gibbs", "walk", "bits"]
+Match = Literal["neighbours", "topics"]
 
 
 class Recipe(Slots):
     """The slots' settings, each parsed by its member's own class, and the presets behind them."""
 
     presets: tuple[str, ...] = ()
+    match: Match | None = None
+    """What the user asked a hash to keep together."""
 
     @model_validator(mode="before")
     @classmethod
@@ -50,6 +53,16 @@ class Recipe(Slots):
     def lets_data_choose_branches(self) -> bool:
         """Images may get convolutions, and sequences an LSTM, without their being named."""
         return self.body.chooses_branches and DENSE_THROUGHOUT.isdisjoint(self.presets)
+
+    @property
+    def matches_topics(self) -> bool:
+        """A hash is to gather whole clusters: by request, or as its penalty is made for that."""
+        return self.match == "topics" if self.match else "neighbours" in self.penalties
+
+    @property
+    def hash_measure(self) -> str:
+        """The measure by which the gate judges a hash."""
+        return "retrieval" if self.matches_topics else "recall"
 
     @property
     def is_unconstrained(self) -> bool:

@@ -72,6 +72,7 @@ BODIES = Registry("body", settings.BodySettings)
 BODIES.add("stack", "bodies.stack:Stack", bodies.StackSettings)
 BODIES.add("randnet", "contrib.randnet:RandNet", bodies.RandNetSettings)
 BODIES.add("projected", "bodies.projected:Projected", bodies.ProjectedSettings)
+BODIES.add("additive", "bodies.additive:Additive", bodies.AdditiveSettings)
 BODIES.add("tree", "contrib.tree:Trees", bodies.TreeSettings)
 BODIES.add("gated", "contrib.gated:Gated", bodies.GatedSettings)
 BODIES.add("recursive", "contrib.recursive:Recursive", bodies.RecursiveSettings)
@@ -107,6 +108,7 @@ PENALTIES.add("stress", "penalties.pairs:Stress", settings.StressSettings)
 PENALTIES.add("relations", "penalties.pairs:Relations", settings.RelationsSettings)
 PENALTIES.add("laplacian", "penalties.neighbours:Laplacian", settings.LaplacianSettings)
 PENALTIES.add("neighbours", "penalties.neighbours:Neighbours", settings.NeighboursSettings)
+PENALTIES.add("nca", "penalties.nca:Nca", settings.NcaSettings)
 
 SLOTS = {registry.slot: registry for registry in (BODIES, CODES, CORRUPTIONS, LOSSES)}
 """The registries of the slots that hold one member each."""

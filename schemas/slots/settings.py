@@ -250,6 +250,13 @@ class NeighboursSettings(PenaltySettings):
     """Steps along the nearest-neighbour graph from a row to its partner."""
 
 
+class NcaSettings(PenaltySettings):
+    """Keeps each row's nearest neighbour nearest among the codes."""
+
+    temperature: PositiveFloat = 0.5
+    """In standard deviations of the similarity between two unrelated codes."""
+
+
 class PluginSettings(PenaltySettings):
     """Takes any further settings, for a plugin's penalty that declares none."""
 

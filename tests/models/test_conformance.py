@@ -27,6 +27,7 @@ CASES = [
     ("sparse-l1", "higher-order"),
     ("adversarial-mixture", "denoising"),
     ("adversarial-uniform",),
+    ("binary",),
     ("hashing",),
     ("dual",),
     ("symmetric",),
@@ -41,6 +42,7 @@ WITHOUT_A_PRESET = {
     "loss": {"kind": "squared"},
     "penalties": {"weight_decay": {}},
 }
+ADDITIVE = {"model": "binary", "body": {"kind": "additive", "hidden": []}}
 LIKELIHOODS = ["gaussian", "cross_entropy"]
 
 
@@ -57,6 +59,10 @@ def test_the_members_that_no_preset_names_conform(tmp_path):
     conform(("hashing",), tmp_path, **WITHOUT_A_PRESET)
 
 
+def test_the_additive_body_conforms(tmp_path):
+    conform(("binary",), tmp_path, body=ADDITIVE["body"])
+
+
 @pytest.mark.parametrize("loss", LIKELIHOODS)
 def test_a_likelihood_conforms(loss, tmp_path):
     conform(("variational",), tmp_path, loss={"kind": loss})
@@ -65,7 +71,7 @@ def test_a_likelihood_conforms(loss, tmp_path):
 def test_no_preset_member_or_way_of_sampling_is_left_out():
     recipes = [ModelOptions(model=case).recipe() for case in CASES]
     recipes += [ModelOptions(loss=loss).recipe() for loss in LIKELIHOODS]
-    recipes.append(ModelOptions(**WITHOUT_A_PRESET).recipe())
+    recipes += [ModelOptions(**slots).recipe() for slots in (WITHOUT_A_PRESET, ADDITIVE)]
     assert {name for case in CASES for name in case} == set(PRESETS)
     assert {recipe.sampling for recipe in recipes} >= set(get_args(Sampling))
     assert {name for recipe in recipes for name in recipe.penalties} == set(PENALTIES.built_in)

@@ -44,7 +44,7 @@ def measured(name, predictor):
 
 
 def predictor_of(preset):
-    return Validation(model_of(preset), ModelOptions(model=preset), Rows.of(FRESH))
+    return Validation(model_of(preset), ModelOptions(model=preset), Rows.of(FRESH), Rows.of(X))
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_relations_survive_better_than_under_basic(preset, measure):
 def test_a_graph_of_labels_keeps_class_neighbourhoods():
     penalties = {"laplacian": {"graph": "labels"}}
     model = run(X, LABELS, DIGITS, penalties=penalties, code_size=8, epochs=50).autoencoder
-    mixed = measured("mixed_classes", Validation(model, ModelOptions(), Rows.of(FRESH)))
+    mixed = measured("mixed_classes", Validation(model, ModelOptions(), Rows.of(FRESH), Rows.of(X)))
     assert mixed < 0.8 * measured("mixed_classes", predictor_of("basic"))
 
 

@@ -1,0 +1,132 @@
+"""The binary autoencoder of Carreira-Perpiñán and Raziperchikolaei (2015): linear each way."""
+
+import math
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from ..autoencoder import Autoencoder
+from ..backends import Tensor
+from ..baselines.pca import centred
+from ..bit_search import Search, best_signs, stretch
+from ..core.data_stats import DataStats
+from ..core.tensors import EPSILON
+from ..measures.distances import common_length
+from .base import Body, TrainingDefaults
+
+SEARCH_STEPS = 32
+
+
+# It is saved under the base class's name, which Keras knows before this module is imported.
+@keras.saving.register_keras_serializable("diabolo", name="Autoencoder")
+class BinaryAutoencoder(Autoencoder):
+    """Once `start_searching` is called, it improves on the encoder's bits for each row."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        bits = self.code.size
+        self.coupling = self.add_statistic("coupling", (bits, bits))
+        self.lengths = self.add_statistic("lengths", (bits,))
+        self.rate = self.add_statistic("rate")
+        self.is_spherical = self.add_statistic("is_spherical")
+        self.pull = self.add_statistic("pull")
+        self.search_steps = self.add_statistic("search_steps")
+
+    def encode(self, x: Tensor) -> Tensor:
+        """The search works in the decoder's units, about the rows' own origin."""
+        body, inputs = self.body, self._body_inputs(ops.convert_to_tensor(x))
+        origin = body.mean / (body.std * body.unit)
+        search = Search(
+            body.decoder_kernel,
+            body.decoder_bias + origin,
+            *(self.coupling, self.lengths, self.rate, self.is_spherical),
+            *(self.pull, self.search_steps),
+        )
+        return (best_signs(inputs / body.unit + origin, body.encode(inputs, None), search) + 1) / 2
+
+    def start_searching(self, x: np.ndarray, pull: float) -> None:
+        """Turns the search on. Rows `x` [rows, width] set the scale of the encoder's outputs."""
+        body = self.body
+        std = ops.std(body.encode(self._body_inputs(x), None), axis=0) + EPSILON
+        for variable in (body.encoder_kernel, body.encoder_bias):
+            variable.assign(variable / std)
+        self.pull.assign(pull)
+        self.search_steps.assign(SEARCH_STEPS)
+
+    def fit_decoder(self, x: np.ndarray, codes: np.ndarray) -> None:
+        """Fits the decoder by least squares to rows [rows, width] and their bits [rows, bits]."""
+        body, (rows, bits) = self.body, codes.shape
+        mean, std = np.asarray(body.mean), float(body.std) * body.unit
+        signs, targets = 2 * codes.astype(np.float32) - 1, (centred(x, mean) + mean) / std
+        if float(self.is_spherical) and float(self.search_steps):
+            rebuilt = np.asarray(self.decoder_outputs(codes)) / std
+            factors = np.asarray(stretch(*((rebuilt * y).sum(axis=1) for y in (targets, rebuilt))))
+            targets *= (factors / (factors.mean() or 1))[:, None]
+        centre = signs.mean(axis=0)
+        signs -= centre
+        # The ridge matters only where the rows are so few that they could be learned by heart.
+        scatter = (signs.T @ signs).astype(np.float64) + bits**2 / rows * np.eye(bits)
+        vectors = np.linalg.solve(scatter, signs.T @ targets).astype(np.float32)
+        body.decoder_kernel.assign(vectors)
+        body.decoder_bias.assign(targets.mean(axis=0) - centre @ vectors - mean / std)
+
+        gram = vectors @ vectors.T
+        lengths = gram.diagonal()
+        cosines = gram / np.sqrt(np.outer(lengths, lengths) + EPSILON**2)
+        self.coupling.assign(gram - np.diag(lengths))
+        self.lengths.assign(lengths)
+        self.rate.assign(1 / max(np.linalg.eigvalsh(cosines)[-1], 1))
+
+    def _start_from(self, stats: DataStats, directions: np.ndarray) -> None:
+        x = stats.sample.x
+        self.body.encoder_kernel.assign(directions * float(self.body.std) / stats.stds(directions))
+        self.is_spherical.assign(float(common_length(x) is not None))
+        self.fit_decoder(x, np.asarray(self._encode(ops.convert_to_tensor(x))))
+
+    def _body_inputs(self, x: Tensor) -> Tensor:
+        return ops.where(ops.isfinite(x), (x - self.body.mean) / self.body.std, 0.0)
+
+
+class Additive(Body):
+    """A plane for each bit, and a vector for each that the decoder adds or takes away.
+
+    Gradients of the error stop at the bits. So the planes are trained for the penalties alone, and
+    the search makes up for what that costs in error.
+    """
+
+    model_class = BinaryAutoencoder
+    starts_fitted = True
+    has_linear_decoder = True
+    suits_xla = False
+
+    def setup(self) -> None:
+        width, bits = self.width, self.code_size
+        self.unit = (width * bits) ** -0.5
+        """Of the decoder's weights. It puts them near 1, so that one rate suits both layers."""
+        self.mean = self.add_statistic("mean", (width,))
+        self.std = self.add_statistic("std", value=1)
+        """Of a whole row: the root of its total variance."""
+        self.encoder_kernel = self.add_weight((width, bits), "zeros", name="encoder_kernel")
+        self.encoder_bias = self.add_weight((bits,), "zeros", name="encoder_bias")
+        self.decoder_kernel = self.add_weight((bits, width), "zeros", name="decoder_kernel")
+        self.decoder_bias = self.add_weight((width,), "zeros", name="decoder_bias")
+
+    def adapt(self, stats: DataStats) -> None:
+        self.mean.assign(stats.pca.mean)
+        self.std.assign(math.sqrt(stats.variance * self.width))
+
+    def encode(self, x: Tensor, length: Tensor | None) -> Tensor:
+        return ops.matmul(x, self.encoder_kernel) + self.encoder_bias
+
+    def decode(self, code: Tensor, length: Tensor | None) -> Tensor:
+        outputs = ops.matmul(code, self.decoder_kernel) + self.decoder_bias
+        return self.mean + self.std * self.unit * outputs
+
+    def reconstruct_in_training(self, code: Tensor, x: Tensor, length: Tensor | None) -> Tensor:
+        return self.decode(ops.stop_gradient(code), length)
+
+    def training_defaults(self, rows: int) -> TrainingDefaults:
+        """A large batch holds near neighbours. Longer runs fit the planes to chance."""
+        return TrainingDefaults(batch_size=512, learning_rate=0.03, steps=250)

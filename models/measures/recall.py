@@ -1,0 +1,78 @@
+"""How many of each row's true nearest neighbours a search finds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..rows import Rows
+from .distances import NEIGHBOURS, common_length, distances, filled
+
+MAX_ROWS = 10_000
+MAX_CELLS = 2**24
+"""The training rows that are searched among are bounded by both."""
+QUERIES_AT_ONCE = 256
+TIE = 1e-6
+"""Distances within this share of each other are equal."""
+
+
+class SearchTask(NamedTuple):
+    """Held-out queries, each of which seeks its ten nearest among the other queries and a base.
+
+    Among a few hundred held-out rows alone, the tenth neighbour would be far off, and a hash that
+    finds those is not the one that finds near ones in a user's store.
+    """
+
+    rows: np.ndarray
+    """[queries + base, width], the queries first."""
+    is_near: np.ndarray
+    """bool [queries, rows]. A row that ties with the tenth nearest is as good as that one."""
+
+    @classmethod
+    def of(cls, queries: np.ndarray, base: np.ndarray | None = None) -> "SearchTask":
+        """Finds the true neighbours, by Euclidean distance with each gap at its column's mean."""
+        rows = queries if base is None else np.concatenate([queries, base])
+        complete, parts = filled(rows), []
+        for start in range(0, len(queries), QUERIES_AT_ONCE):
+            stop = min(start + QUERIES_AT_ONCE, len(queries))
+            apart = distances(complete[start:stop], complete)
+            np.fill_diagonal(apart[:, start:], np.inf)
+            last = max(min(NEIGHBOURS, len(rows) - 1) - 1, 0)
+            parts.append(apart <= (1 + TIE) * np.partition(apart, last)[:, [last]] + TIE)
+        return cls(rows, np.concatenate(parts))
+
+    @classmethod
+    def among(cls, queries: np.ndarray, training: Rows) -> "SearchTask":
+        """With as many training rows for a base as `base_rows` allows."""
+        return cls.of(queries, training.sample(base_rows(queries.shape[1])).x)
+
+    @property
+    def metric(self) -> str:
+        """Among rows of one length, Euclidean distance orders as the cosine does."""
+        return "Euclidean distance" if common_length(self.rows) is None else "cosine"
+
+    def recalls(self, points: np.ndarray, stored: np.ndarray | None = None) -> np.ndarray:
+        """Each query's recall 10@10, when the nearest of `stored` to its point are returned.
+
+        `points` has a row for each query or more, and `stored` one for each of `rows`. By default
+        it is `points`.
+        """
+        import faiss
+
+        count, stored = len(self.is_near), points if stored is None else stored
+        k = min(NEIGHBOURS, len(stored) - 1)
+        if k == 0:
+            return np.ones(count)
+        queries, stored = (np.nan_to_num(p).astype(np.float32) for p in (points[:count], stored))
+        found = faiss.knn(queries, stored, k + 1)[1]
+        is_other = found != np.arange(count)[:, None]
+        is_returned = is_other & (is_other.cumsum(axis=1) <= k)
+        return (np.take_along_axis(self.is_near, found, axis=1) & is_returned).sum(axis=1) / k
+
+    def hash_recalls(self, hashes: np.ndarray) -> np.ndarray:
+        """The same by Hamming distance, for the packed hashes of `rows`."""
+        return self.recalls(np.unpackbits(hashes, axis=1))
+
+
+def base_rows(width: int) -> int:
+    """How many training rows of this width a search is measured among."""
+    return min(MAX_CELLS // width, MAX_ROWS)

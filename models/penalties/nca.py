@@ -1,0 +1,35 @@
+"""Neighbourhood components analysis (Goldberger et al. 2004), on the rows of one batch."""
+
+import math
+
+import numpy as np
+from keras import ops
+
+from ..backends import Tensor
+from ..core.step import Step
+from ..core.tensors import EPSILON
+from .base import Penalty, unit_variances
+from .pairs import pairwise_distances
+
+SHARPNESS = 2
+"""Of the tanh that stands in for a bit, whose input has a standard deviation of 1."""
+
+
+class Nca(Penalty):
+    """The cross-entropy of picking each row's nearest other row by the likeness of soft bits."""
+
+    share = 100
+    typical = 1
+
+    def value(self, step: Step) -> Tensor:
+        centre = ops.sum(step.target, axis=0) / ops.maximum(ops.sum(step.observed, axis=0), 1)
+        distances = pairwise_distances((step.target - centre) * step.observed)
+        # A row's copies get its hash whatever is learned, so they are neither targets nor rivals.
+        is_other = distances > 0
+        nearest = ops.argmin(ops.where(is_other, distances, np.inf), axis=1)
+
+        raw = step.raw[:, : step.code.shape[1]]
+        bits = ops.tanh(SHARPNESS * raw * ops.rsqrt(unit_variances(raw)))
+        scale = self.settings.temperature * math.sqrt(bits.shape[1])
+        logits = ops.where(is_other, ops.matmul(bits / scale, ops.transpose(bits)), -1 / EPSILON)
+        return ops.mean(ops.sparse_categorical_crossentropy(nearest, logits, from_logits=True))
