@@ -106,7 +106,7 @@ def test_the_printed_name_gives_the_same_model(blocks, goal):
         ([NUMBERS], {}, ("default",)),
         ([NUMBERS], {"model": "default", "goal": "detect"}, ("denoising",)),
         ([PICTURE], {"model": "default"}, ("conv",)),
-        ([PICTURE], {"goal": "hash"}, ("hashing",)),
+        ([PICTURE], {"goal": "hash"}, ("binary",)),
         ([SEQUENCE], {"model": "sparse"}, ("lstm", "sparse")),
     ],
 )

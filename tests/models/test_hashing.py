@@ -26,17 +26,20 @@ def test_untrained_bits_rebuild_a_row_better_than_the_mean(bits):
     assert squared_error(build_for(x, goal="hash", bits=bits), x) < 0.9 * x.var(axis=0).sum()
 
 
-def test_labels_change_no_weight():
+@pytest.mark.parametrize("match", ["neighbours", "topics"])
+def test_labels_change_no_weight(match):
     x, labels = (part[:300] for part in digits())
-    given, withheld = (run(x, each, DIGITS, goal="hash", epochs=3) for each in (labels, None))
+    given, withheld = (
+        run(x, each, DIGITS, goal="hash", match=match, epochs=3) for each in (labels, None)
+    )
     assert given.history == withheld.history
     np.testing.assert_equal(given.autoencoder.get_weights(), withheld.autoencoder.get_weights())
 
 
-def test_the_default_body_is_no_larger_for_wider_rows():
+def test_the_body_for_topics_is_no_larger_for_wider_rows():
     def body_for(side, **options):
         block = Block(name="x", kind="image", shape=(side, side, 1))
-        return build_for(normal(80, side**2), None, [block], goal="hash", **options)
+        return build_for(normal(80, side**2), None, [block], goal="hash", match="topics", **options)
 
     small, large = body_for(12), body_for(24)
     assert large.recipe.body.kind == "projected"

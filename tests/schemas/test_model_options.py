@@ -42,7 +42,8 @@ def test_options_and_recipes_survive_json(preset):
 @pytest.mark.parametrize(
     ("options", "presets"),
     [
-        ({"goal": "hash", "model": "conv"}, ("conv", "hashing")),
+        ({"goal": "hash", "model": "conv"}, ("conv", "binary")),
+        ({"goal": "hash", "match": "topics", "model": "conv"}, ("conv", "hashing")),
         ({"goal": "hash", "penalties": {"neighbours": {"walk": 8}}}, ("hashing",)),
         ({"goal": "hash", "model": "variational"}, ("variational",)),
         ({"goal": "denoise", "model": "sparse"}, ("sparse", "denoising")),

@@ -12,7 +12,7 @@ from diabolo.schemas.model_options import ModelOptions
         ({"model": "tree,stacked"}, "no layers to train"),
         ({"model": "conv", "body": "tree"}, "whole row"),
         ({"model": "conv", "body": "randnet"}, "whole row"),
-        ({"body": "gated"}, "its own start"),
+        ({"body": "gated", "pretraining": "pca"}, "its own start"),
         ({"model": "gated,symmetric"}, "only a relation"),
         ({"model": "recursive,variational"}, "plain, linear code"),
         ({"body": {"unfolding": True}}, "unfolding preset"),
