@@ -10,6 +10,7 @@ import numpy as np
 
 from ..schemas.blocks import Block
 from ..schemas.errors import InputError
+from ..schemas.goals import GOALS
 from ..schemas.model_options import ModelOptions
 from ..schemas.slots.recipe import Recipe
 from ..schemas.slots.registry import BODIES, load_plugins
@@ -60,6 +61,7 @@ def build(
     `sample` holds the rows to initialise it from, if not a sample of `training`.
     """
     load_plugins(options.plugins)
+    GOALS[options.goal].check_rows(blocks)
     sample = sample or training.sample(int(np.clip(SAMPLE_CELLS // len(pca.mean), 256, 2048)))
     recipe, code_size = recipe_and_code_size(options, blocks, sample, training.count, pca)
     _check_suits_data(recipe, blocks, sample, code_size)

@@ -15,7 +15,7 @@ NaN marks a missing cell, every slot of a missing category, and the padding afte
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Literal, Protocol
 
 from .base import Schema
@@ -87,3 +87,8 @@ def spans(blocks: Sequence[HasWidth]) -> list[slice]:
     """Where each block lies in the row."""
     ends = accumulate(block.width for block in blocks)
     return [slice(end - block.width, end) for block, end in zip(blocks, ends, strict=True)]
+
+
+def cell_blocks(blocks: Sequence[Block]) -> list[Block]:
+    """The blocks of numbers and categories, with which a row begins."""
+    return list(takewhile(lambda block: block.is_numbers or block.is_category, blocks))

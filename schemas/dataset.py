@@ -185,6 +185,17 @@ class Dataset(Schema):
         return next((feature for feature in self.features if feature.is_sequence), None)
 
     @property
+    def is_table(self) -> bool:
+        """Whether a row has numbers or categories, whose holes a model can fill."""
+        has_cells = any(f.is_number or f.is_vector or f.is_category for f in self.features)
+        return has_cells and not self.sequence
+
+    @property
+    def has_ids(self) -> bool:
+        """Whether the rows are ratings, which ids such as a user's and an item's explain."""
+        return any(feature.is_id for feature in self.features)
+
+    @property
     def images(self) -> list[Feature]:
         """The features that are pictures."""
         return [feature for feature in self.features if feature.is_image]

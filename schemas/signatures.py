@@ -7,6 +7,7 @@ RECONSTRUCT = "reconstruct"
 DECODE = "decode"
 DEFAULT = "serving_default"
 DESCRIBE = "describe"
+IMPUTE = "impute"
 SAMPLE = "sample"
 FUTURE = "future"
 
@@ -17,6 +18,7 @@ DECODE_POINT = "search_decode"
 # The gate's own signatures, which work in transformed units.
 TRANSFORM = "transform"
 ANSWER_TRANSFORMED = "answer_transformed"
+IMPUTE_TRANSFORMED = "impute_transformed"
 SAMPLE_TRANSFORMED = "sample_transformed"
 
 

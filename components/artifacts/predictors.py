@@ -35,6 +35,10 @@ class SavedModelPredictor:
         """Each transformed row's code, reconstruction, hash, score and the score's details."""
         return self._predict(signatures.ANSWER_TRANSFORMED, "x", x.astype(np.float32))
 
+    def impute(self, x: np.ndarray) -> np.ndarray:
+        """The transformed rows, with their holes filled."""
+        return self._predict(signatures.IMPUTE_TRANSFORMED, "x", x.astype(np.float32))["x"]
+
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         """One generated row for each seed, [seeds, width]."""
         return self._predict(signatures.SAMPLE_TRANSFORMED, "seed", seeds.astype(np.int64))["x"]
@@ -62,6 +66,10 @@ class ConvertingPredictor:
         """Reconstructs raw rows, which may hold inputs that `layout` leaves out."""
         outputs = self.exported.predict(self.exported.transform(tensors))
         return self._from_own(outputs["reconstruction"])
+
+    def impute(self, x: np.ndarray) -> np.ndarray:
+        """The rows, with their holes filled."""
+        return self._from_own(self.exported.impute(self.exported.layout.convert(x, self.layout)))
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         """One generated row for each seed."""

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ...models.measures import Sample
+from ...models.measures.imputation import folds_of
 from ...models.measures.reconstruction import NOISES, noisy
 from ...readers.histograms import string_features
 from ...schemas.goals import GOALS
@@ -133,6 +134,16 @@ def denoised(sample: PredictedRows) -> Gallery:
     return sample.gallery("Denoising", note, rows, Noisy=x, Model=model, PCA=pca)
 
 
+def filled(sample: PredictedRows) -> Gallery:
+    """Rows with some cells hidden, and what the model and the baseline fill them with."""
+    evaluation, rows = sample.evaluation, np.arange(len(sample.x))[: SHOWN_ROWS // 2]
+    whole = Sample(sample.x[rows], rows, evaluation.model.layout.blocks, evaluation.options)
+    x = np.where(folds_of(whole) == 0, np.nan, whole.x)
+    model, baseline = (one.impute(x) for one in (evaluation.model, evaluation.pca))
+    note = "The model and the regression see only the row with holes."
+    return sample.gallery("Filled cells", note, rows, Holes=x, Model=model, Regression=baseline)
+
+
 def samples(sample: PredictedRows) -> Gallery:
     """Rows that the model generates."""
     x = sample.evaluation.model.sample(np.arange(2 * SHOWN_ROWS))
@@ -144,6 +155,7 @@ PANELS: dict[str, Callable[[PredictedRows], Gallery]] = {
     "anomalies": anomalies,
     "neighbours": neighbours,
     "denoised": denoised,
+    "filled": filled,
     "samples": samples,
 }
 

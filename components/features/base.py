@@ -88,6 +88,14 @@ class FeatureKind:
         """
         raise NotImplementedError
 
+    def realize(self, x: Any, given: Tensors) -> dict[str, Any]:
+        """As `inverse_transform`, but gives values that can occur, such as whole numbers."""
+        return self.inverse_transform(x, given)
+
+    def impute(self, x: Any, given: Tensors) -> dict[str, Any]:
+        """Gives the raw tensors `given`, with holes filled from `x`. By default none is."""
+        return {feature.tensor: tf.identity(given[feature.tensor]) for feature in self.features}
+
     def convert(self, x: np.ndarray, source: Any) -> np.ndarray:
         """Gives [n, width] for `x`, which `source`, this kind in another model, transformed."""
         return self.reindex(x, source, fill=0)

@@ -69,6 +69,14 @@ class Categories(FeatureKind):
         names = tf.gather([value for values in known for value in values], winners)
         return dict(zip(self.vocabularies, tf.unstack(names), strict=True))
 
+    def impute(self, x: Any, given: Tensors) -> dict[str, Any]:
+        strings = Strings.of(given, self.features, self.dataset)
+        is_used = [not feature.ignored for feature in self.features]
+        is_hole = strings.per_cell(tf.equal(strings.values, "")) & is_used
+        cells = tf.stack([given[tensor] for tensor in self.vocabularies], 1)
+        filled = tf.where(is_hole, tf.stack(list(self.realize(x, given).values()), 1), cells)
+        return dict(zip(self.vocabularies, tf.unstack(filled, axis=1), strict=True))
+
     def convert(self, x: np.ndarray, source: "Categories") -> np.ndarray:
         """The share of a value that only `source` knows goes to the rare slot."""
         converted = self.reindex(x, source, fill=0)

@@ -16,7 +16,7 @@ from ...schemas.dataset import Dataset, Feature
 from ...schemas.results.units import DateUnits
 from .base import Column, Tensors
 from .display import Drawing, format_date
-from .scaling import ColumnStatistics
+from .scaling import ColumnStatistics, mask_missing
 
 DAY = 86_400.0
 WEEK, YEAR = 7 * DAY, 365.2425 * DAY
@@ -114,6 +114,17 @@ class Dates:
             else:
                 raw[tensor] = self._from_cycles(feature, cycles, given.get(DATE_POSITION, 0.5))
         return raw
+
+    def moved_to(self, predicted: Tensors, given: Tensors) -> dict[str, Any]:
+        """Shifts the dates that spans tie together, so that they meet the first that is given."""
+        tied = [f.tensor for f in self.features[1:] if self.units[f.name].since]
+        if not tied:
+            return {}
+        tensors, shift = [self.features[0].tensor, *tied], np.float64(0)
+        for tensor in reversed(tensors):
+            gap = mask_missing(given[tensor], self.dataset.missing) - predicted[tensor]
+            shift = tf.where(tf.math.is_nan(gap), shift, gap)
+        return {tensor: predicted[tensor] + shift for tensor in tensors}
 
     def cycle(self, name: str, period: float) -> list[int]:
         """The places in `columns` of one cycle's sine and cosine."""

@@ -112,6 +112,14 @@ class Layout:
                 raw[name] = tf.where(np.squeeze(ignored), given[name], raw[name])
         return raw
 
+    def realize(self, x: Any, given: Tensors) -> dict[str, Any]:
+        """As `inverse_transform`, for new rows: each value is one that can occur."""
+        return {n: v for kind, own in self.split(x) for n, v in kind.realize(own, given).items()}
+
+    def impute(self, x: Any, given: Tensors) -> dict[str, Any]:
+        """Gives the raw tensors `given`, with their holes filled from the rows `x`."""
+        return {n: v for kind, own in self.split(x) for n, v in kind.impute(own, given).items()}
+
     def convert(self, x: np.ndarray, source: "Layout") -> np.ndarray:
         """Gives [n, width] for rows in the units of `source`, a model of the same features.
 

@@ -16,7 +16,9 @@ from ...schemas.results.units import Units
 from .base import Column, FeatureKind, Tensors
 from .dates import Dates
 from .display import MAX_VALUE_COLUMNS, Drawing, format_number, lines
+from .domain import domain_of, within
 from .scaling import ColumnStatistics, mask_missing, scale, unscale
+from .vectors import scale_vectors
 
 NUMBERS = "__numbers"
 """The name of the block."""
@@ -108,7 +110,12 @@ class Numbers(FeatureKind):
     def fit(self, statistics: list[ColumnStatistics]) -> Units:
         numbers, dates = statistics
         units = Units(dates=self.dates.fit(dates))
-        return units | Units(numbers=numbers.scaling(replace(self, units=units).scaled))
+        scaled = replace(self, units=units).scaled
+        features = [self.inputs[column][0] for column in scaled]
+        scaling = scale_vectors(numbers, scaled, features, self.units.vector_rule)
+        precision = np.array([np.finfo(feature.dtype).eps for feature in features])
+        domain = domain_of(numbers.sample[:, scaled], precision)
+        return units | Units(numbers=scaling, domain=domain)
 
     def transform(self, raw: Tensors) -> Any:
         values = self._matrix(raw)
@@ -119,17 +126,20 @@ class Numbers(FeatureKind):
         return tf.concat([x, self.dates.transform(values)], 1) if self.dates.columns else x
 
     def inverse_transform(self, x: Any, given: Tensors) -> dict[str, Any]:
-        count = len(self.scaled)
-        values = unscale(x[:, :count], self.units.numbers)
-        if count < len(self.inputs):
-            sources = np.full(len(self.inputs), count)
-            sources[self.scaled] = range(count)
-            values = tf.pad(values, [(0, 0), (0, 1)], constant_values=math.nan)
-            values = tf.gather(values, sources, axis=1)
-        raw, widths = {}, [group.width for group in self.groups]
-        for group, columns in zip(self.groups, tf.split(values, widths, 1), strict=True):
-            raw |= group.split(columns)
-        return raw | self.dates.inverse_transform(x[:, count:], raw, given)
+        return self._raw(unscale(x[:, : len(self.scaled)], self.units.numbers), x, given)
+
+    def realize(self, x: Any, given: Tensors) -> dict[str, Any]:
+        values = unscale(x[:, : len(self.scaled)], self.units.numbers)
+        return self._raw(within(values, self.units.domain), x, given)
+
+    def impute(self, x: Any, given: Tensors) -> dict[str, Any]:
+        predicted, filled = self.realize(x, {}), {}
+        predicted |= self.dates.moved_to(predicted, given)
+        for group in self.groups:
+            cells, values = group.join(given), group.join(predicted)
+            is_hole = tf.math.is_nan(mask_missing(cells, self.dataset.missing))
+            filled |= group.split(tf.where(is_hole & tf.math.is_finite(values), values, cells))
+        return filled
 
     def convert(self, x: np.ndarray, source: "Numbers") -> np.ndarray:
         theirs, ours = len(source.scaled), len(self.scaled)
@@ -154,6 +164,19 @@ class Numbers(FeatureKind):
         column = self.scaled.index(self.inputs.index((feature, 0)))
         center, spread = self.units.numbers.center[column], self.units.numbers.spread[column]
         return f"centre {format_number(center)}, spread {format_number(spread)}"
+
+    def _raw(self, values: Any, x: Any, given: Tensors) -> dict[str, Any]:
+        """Takes the scaled columns in the user's units, and the rows `x` for their cycles."""
+        count = len(self.scaled)
+        if count < len(self.inputs):
+            sources = np.full(len(self.inputs), count)
+            sources[self.scaled] = range(count)
+            values = tf.pad(values, [(0, 0), (0, 1)], constant_values=math.nan)
+            values = tf.gather(values, sources, axis=1)
+        raw, widths = {}, [group.width for group in self.groups]
+        for group, columns in zip(self.groups, tf.split(values, widths, 1), strict=True):
+            raw |= group.split(columns)
+        return raw | self.dates.inverse_transform(x[:, count:], raw, given)
 
     def _matrix(self, raw: Tensors) -> Any:
         """float64 [n, inputs], with NaN for what is missing."""

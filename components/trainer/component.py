@@ -14,6 +14,7 @@ from tfx.v1.types.standard_artifacts import (
 )
 
 from ...models import train
+from ...models.cells import needs_masked, train_masked
 from ...models.tuning import with_settings
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import form_of
@@ -54,18 +55,23 @@ def Trainer(
         settings = with_settings(settings, tuning.chosen)
     uris = statistics.uri, transformed.uri, transform_graph.uri, pca.uri
     sources = Sources(*uris, predecessor, code_digest)
+    layout, splits = sources.layout, (sources.training, sources.validation)
+    has_masked = needs_masked(settings, layout.blocks)
+    each = settings
+    if has_masked and settings.time_budget:
+        each = settings.model_copy(update={"time_budget": settings.time_budget / 2})
     autoencoder, summary, history = train(
-        settings,
-        sources.layout.blocks,
-        sources.training,
-        sources.validation,
+        each,
+        layout.blocks,
+        *splits,
         sources.pca,
         Path(checkpoints),
         log_progress,
         sources.predecessor,
     )
     summary = summary.model_copy(update={"tuning": tuning, "form": form_of(settings.recipe())})
-    write_model(autoencoder, summary, settings, sources, model.uri)
+    masked = train_masked(each, layout.blocks, layout.error_groups, *splits) if has_masked else None
+    write_model(autoencoder, summary, settings, sources, model.uri, masked=masked)
     write_notes(autoencoder, history, sources.validation.sample(ROWS_PER_FILTER).x, model_run.uri)
     record_properties(model)
     shutil.rmtree(checkpoints, ignore_errors=True)

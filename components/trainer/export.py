@@ -58,6 +58,10 @@ def export(
         **_decoding_signatures(network, layout, manifest.model.code_size),
         **_evaluator_signatures(network, layout),
     }
+    if manifest.model.measure == "imputation":
+        signatures[names.IMPUTE_TRANSFORMED] = Signature(
+            spec("x", "float32", layout.width), lambda inputs: {"x": network.impute(inputs["x"])}
+        )
     if heads.autoencoder.body.takes_any_length:
         manifest = with_any_length(manifest)
         for name, function in _any_length_functions(heads, transform_fn, layout).items():
@@ -92,6 +96,7 @@ class _Network:
         self.heads, self.autoencoder, self.transform = heads, heads.autoencoder, transform_fn
         self.encode = _traced(lambda x: heads.served_code(self.autoencoder.encode(x)), rows)
         self.reconstruct = _traced(self.autoencoder.reconstruct, rows)
+        self.impute = _traced(heads.impute, rows)
         self.hash = _traced(heads.hash, rows)
         self.query = _traced(heads.query, rows)
         self.score = _traced(score, rows)
@@ -118,6 +123,8 @@ def _raw_signatures(network: _Network, layout: Layout) -> dict[str, Signature]:
     }
     if autoencoder.decodes_rows:
         functions[names.QUERY] = lambda raw: network.query(rows(raw))
+    if dataset.is_table:
+        functions[names.IMPUTE] = lambda raw: layout.impute(network.impute(rows(raw)), raw)
     if autoencoder.can_predict and (sequence := dataset.sequence):
         functions[names.FUTURE] = lambda raw: raw_steps(
             autoencoder.future(rows(raw)), sequence, layout.units
@@ -141,13 +148,13 @@ def _decoding_signatures(network: _Network, layout: Layout, code_size: int) -> d
         signatures[names.DECODE_POINT] = Signature(
             spec("code", "float32", code_size), lambda i: {"point": network.heads.point(i["code"])}
         )
-    if network.autoencoder.can_sample:
+    if (sampler := network.heads.sampler) is not None:
         seeds = spec("seed", "int64")
-        sample = _traced(network.autoencoder.sample, seeds["seed"])
+        sample = _traced(sampler.sample, seeds["seed"])
 
         def sample_raw(inputs: Tensors) -> Tensors:
             position = Noise.of_seeds(inputs["seed"]).fork(DATE_FORK).uniform(1)[:, 0]
-            return layout.inverse_transform(sample(inputs["seed"]), {DATE_POSITION: position})
+            return layout.realize(sample(inputs["seed"]), {DATE_POSITION: position})
 
         signatures[names.SAMPLE] = Signature(seeds, sample_raw)
         signatures[names.SAMPLE_TRANSFORMED] = Signature(seeds, lambda i: {"x": sample(i["seed"])})

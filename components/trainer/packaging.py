@@ -6,6 +6,8 @@ from functools import cached_property
 
 from ...models import Autoencoder
 from ...models.baselines import Pca
+from ...models.baselines.regression import Regression
+from ...models.cells import MaskedAutoencoder
 from ...models.core.teacher import Teacher
 from ...models.heads import Heads, fit_heads
 from ...models.rows import Rows
@@ -79,9 +81,13 @@ def write_model(
     sources: Sources,
     uri: str,
     by_error: bool = False,
+    masked: MaskedAutoencoder | None = None,
 ) -> None:
     """Fits the heads and writes the Model artifact at `uri`. `by_error` goes to `fit_heads`."""
     layout, splits = sources.layout, (sources.training, sources.validation)
+    cells = masked
+    if masked is None and summary.measure == "imputation" and not layout.dataset.has_ids:
+        cells = Regression(sources.pca)  # The gate's baseline, which a reconstruction loses to.
     heads = fit_heads(
         autoencoder,
         summary,
@@ -91,6 +97,7 @@ def write_model(
         *splits,
         sources.predecessor,
         by_error,
+        cells,
     )
     manifest = Manifest(
         digest="",

@@ -52,5 +52,8 @@ class _Predictor:
         own = {"reconstruction": reconstruction, "score": squared_errors(x, reconstruction)}
         return {**self.pca.predict(x), **own}
 
+    def impute(self, x: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(x), self.reconstruct(x), x)
+
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         return self.pca.sample(seeds)

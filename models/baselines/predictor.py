@@ -11,15 +11,16 @@ from ..measures import Predictor, squared_errors
 from ..rows import Chunk
 from .itq import Hyperplanes, fit_itq
 from .pca import Pca
+from .regression import Regression
 
 
 def pca_predictor(
     pca: Pca, summary: ModelSummary, blocks: Sequence[Block], training_sample: Chunk
 ) -> Predictor:
-    """PCA at the model's size, with ITQ for hashes and probabilistic PCA for samples."""
+    """PCA at the model's size, with ITQ for hashes and probabilistic PCA for samples and holes."""
     for_hashes = pca.first(summary.bits)
     planes = fit_itq(for_hashes.encode(training_sample.x), summary.bits)
-    return PcaPredictor(pca.first(summary.pca_components), for_hashes, planes, blocks)
+    return PcaPredictor(pca.first(summary.pca_components), for_hashes, planes, blocks, pca)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class PcaPredictor:
     for_hashes: Pca
     planes: Hyperplanes
     blocks: Sequence[Block]
+    for_regression: Pca
 
     def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:
         code = self.pca.encode(x)
@@ -38,6 +40,9 @@ class PcaPredictor:
             "hash": self.planes.hash(self.for_hashes.encode(x)),
             "score": squared_errors(x, reconstruction),
         }
+
+    def impute(self, x: np.ndarray) -> np.ndarray:
+        return np.asarray(Regression(self.for_regression).impute(x))
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         x = self.pca.sample(seeds)

@@ -1,7 +1,6 @@
 """A table's cells as choices among bins: a category's values, or ranges of a number."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 import numpy as np
 from keras import ops
@@ -16,16 +15,6 @@ MIN_ROWS_PER_BIN = 10
 KNOTS = 5
 """The quantiles that describe the values within a bin."""
 PSEUDO_COUNT = 0.1
-
-
-def cell_blocks(blocks: Sequence[Block]) -> list[Block]:
-    """The blocks of numbers and categories, with which a row begins."""
-    return list(takewhile(lambda block: block.is_numbers or block.is_category, blocks))
-
-
-def count_cells(blocks: Sequence[Block]) -> int:
-    """A number is a cell, and so is a whole category."""
-    return sum(block.width if block.is_numbers else 1 for block in cell_blocks(blocks))
 
 
 class Bins(BuiltLayer):

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from ...schemas.blocks import Block
+from ...schemas.blocks import Block, cell_blocks
 from ..backends import Tensor
 from ..baselines import fit_pca
 from ..baselines.regression import Regression
@@ -15,7 +15,7 @@ from ..core.noise import Noise
 from ..core.step import Batch
 from ..core.tensors import BuiltLayer
 from ..rows import Rows
-from .bins import Bins, cell_blocks
+from .bins import Bins
 from .surprise import Surprise
 
 UNITS = 128
@@ -101,6 +101,11 @@ class MaskedAutoencoder(BuiltLayer):
         shapes = bins.sizes.sum() + np.arange(2 * bins.cells).reshape(-1, 2)
         self.output_columns = np.hstack([logits, shapes]).astype(np.int32)
 
+    @property
+    def can_sample(self) -> bool:
+        """Whether it models every column of a row, as `sample` needs."""
+        return not self.other_columns
+
     def impute(self, x: Tensor) -> Tensor:
         """Fills the missing numbers and categories of rows [rows, width] with likely values."""
         own, others = x[:, : self.bins.width], x[:, self.bins.width :]
@@ -153,7 +158,7 @@ class MaskedAutoencoder(BuiltLayer):
         """[rows]: the negative log-likelihood of the cells that `noise` hides, given the others."""
         bins, x = self.bins, x[:, : self.bins.width]
         # Filling needs rows with few cells hidden, and sampling needs those with any number.
-        rate, draws = noise.uniform(1) ** HIDE, noise.uniform(bins.cells)
+        rate, draws = noise.uniform(1) ** 2, noise.uniform(bins.cells)
         # Samples are drawn a column at a time, so a feature is not always hidden whole.
         is_whole = noise.uniform(1) < 0.5
         hidden = ops.where(is_whole, ops.take(draws, self.feature_of, axis=1), draws) < rate
@@ -212,9 +217,6 @@ class MaskedAutoencoder(BuiltLayer):
 
     def _by_column(self, by_cell: Tensor) -> Tensor:
         return ops.take(by_cell, self.bins.cell_of, axis=1)
-
-
-HIDE = 2
 
 
 def _quantiles(numbers: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...schemas.blocks import Block
+from ...schemas.blocks import Block, cell_blocks
+from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ..backends import backend
 from ..core.noise import Noise
@@ -13,7 +14,6 @@ from ..rows import Rows
 from ..training.data.batch_sampler import BatchSampler
 from ..training.plan import ONE_CPU, XLA_STEPS, Plan
 from ..training.run import TrainingRun
-from .bins import count_cells
 from .masked import MaskedAutoencoder
 
 MAX_CELLS = 64
@@ -31,9 +31,11 @@ BUDGET = 1e11
 CHECKS = 10
 
 
-def can_model_cells(blocks: Sequence[Block]) -> bool:
-    """Whether the rows have numbers or categories, few enough, and no ids to explain them."""
-    return 0 < count_cells(blocks) <= MAX_CELLS and not any(block.is_id for block in blocks)
+def needs_masked(options: ModelOptions, blocks: Sequence[Block]) -> bool:
+    """Whether the goal wants one and the rows suit it. It cannot read the ids beside a rating."""
+    cells = sum(block.width if block.is_numbers else 1 for block in cell_blocks(blocks))
+    suits = 0 < cells <= MAX_CELLS and not any(block.is_id for block in blocks)
+    return suits and GOALS[options.goal].models_cells(options.recipe())
 
 
 def train_masked(

@@ -12,6 +12,8 @@ from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
 from ..autoencoder import Autoencoder
+from ..baselines.regression import Regression
+from ..cells import MaskedAutoencoder
 from ..core.teacher import Teacher, can_be_aligned
 from ..rows import Rows
 from .alignment import Alignment
@@ -38,6 +40,7 @@ class Heads(FittedLayer):
         scorer: Scorer,
         search_space: SearchSpace,
         alignment: Alignment | None = None,
+        cells: MaskedAutoencoder | Regression | None = None,
     ) -> None:
         super().__init__()
         self.autoencoder = autoencoder
@@ -45,6 +48,20 @@ class Heads(FittedLayer):
         self.scorer = scorer
         self.search_space = search_space
         self.alignment = alignment
+        self.cells = cells
+        self.masked = cells if isinstance(cells, MaskedAutoencoder) else None
+
+    @property
+    def sampler(self) -> Autoencoder | MaskedAutoencoder | None:
+        """The network that draws new rows, if either can."""
+        networks = self.masked, self.autoencoder
+        return next((one for one in networks if one is not None and one.can_sample), None)
+
+    def impute(self, x: Any) -> Any:
+        """The rows with their holes filled: by a model of the cells, or from the reconstruction."""
+        if self.cells is not None:
+            return self.cells.impute(x)
+        return ops.where(ops.isnan(x), self.autoencoder.reconstruct(x), x)
 
     def served_code(self, code: Any) -> Any:
         """The code that users get for one of the autoencoder's."""
@@ -84,10 +101,12 @@ def fit_heads(
     validation: Rows,
     predecessor: Teacher | None = None,
     by_error: bool = False,
+    cells: MaskedAutoencoder | Regression | None = None,
 ) -> Heads:
     """`groups` gives the number of the feature that each column of a row belongs to.
 
     With `by_error`, rows are ranked by their squared error alone, as the gate's PCA ranks them.
+    `cells` predicts a row's cells from its others, where the goal needs that.
     """
     most = min(
         8192 if GOALS[options.goal].scorer == "neighbours" else 4096,
@@ -106,7 +125,7 @@ def fit_heads(
             hasher = fit_hasher(codes, summary.bits, options.seed, old["hash"])
     reconstruct = partial(in_batches, partial(_reconstruct, autoencoder))
     scorer = fit_scorer(reconstruct(x), reconstruct(held_out), blocks, groups, options, by_error)
-    return Heads(autoencoder, hasher, scorer, SearchSpace(autoencoder, x), alignment)
+    return Heads(autoencoder, hasher, scorer, SearchSpace(autoencoder, x), alignment, cells)
 
 
 def _differ(hashes: Any, others: np.ndarray) -> bool:

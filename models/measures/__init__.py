@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from . import detection, geometry, reconstruction, retrieval
+from . import detection, geometry, imputation, reconstruction, retrieval
 from .base import Measure, Predictor, Sample
 from .reconstruction import squared_errors
 
@@ -55,6 +55,13 @@ MEASURES = {
         shortfall=True,
         baseline="PCA's error",
         basis=detection.basis,
+    ),
+    "imputation": Measure(
+        "error on hidden cells",
+        imputation.hidden_cell_error,
+        5000,
+        baseline="regression through PCA",
+        basis=imputation.basis,
     ),
     "separation": Measure(
         "ROC-AUC of the reconstruction error",

@@ -19,6 +19,10 @@ class Predictor(Protocol):
         """Each row's `code`, `reconstruction`, `hash` (packed uint8) and `score`."""
         ...
 
+    def impute(self, x: np.ndarray) -> np.ndarray:
+        """The rows, with their missing numbers and categories filled."""
+        ...
+
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         """One new row for each int64 seed."""
         ...

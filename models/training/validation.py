@@ -54,7 +54,7 @@ class Validation:
         self, model: Autoencoder, options: ModelOptions, rows: Rows, training: Rows
     ) -> None:
         name = gate_measure(options, model.recipe)
-        if name in ("detection", "recall", "retrieval"):
+        if name in ("detection", "imputation", "recall", "retrieval"):
             name = own_measure(model.recipe)
         self._model, self._name, self._measure = model, name, MEASURES[name]
         paired = self._measure.shortfall or name in (*PENALTY_MEASURES.values(), "sample_distance")
@@ -81,6 +81,9 @@ class Validation:
         code, reconstruction = map(np.asarray, self._predict(x))
         packed = np.packbits(code > 0, axis=1, bitorder="little")
         return {"code": code, "reconstruction": reconstruction, "hash": packed}
+
+    def impute(self, x: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(x), self.predict(x)["reconstruction"], x)
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         return np.asarray(self._draw(seeds))

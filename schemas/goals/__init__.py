@@ -11,6 +11,7 @@ from .detect import Detect
 from .encode import Encode
 from .generate import Generate
 from .hash import Hash
+from .impute import Impute
 from .visualize import Visualize
 
 __all__ = ["DEFAULT_GOAL", "GOALS", "Goal", "checked_goal"]
@@ -19,6 +20,7 @@ GOALS: dict[str, Goal] = {
     "encode": Encode(),
     "hash": Hash(),
     "detect": Detect(),
+    "impute": Impute(),
     "denoise": Denoise(),
     "generate": Generate(),
     "visualize": Visualize(),

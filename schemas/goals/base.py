@@ -1,7 +1,9 @@
 """The base class of the goals."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
+from ..blocks import Block
 from ..results.units import VectorRule
 from ..slots.recipe import Recipe
 
@@ -50,6 +52,13 @@ class Goal:
 
     def check(self, recipe: Recipe) -> None:
         """Raises an `InputError` if a model with these slots cannot serve the goal."""
+
+    def check_rows(self, blocks: Sequence[Block]) -> None:
+        """Raises an `InputError` if the goal means nothing for rows of this layout."""
+
+    def models_cells(self, recipe: Recipe) -> bool:
+        """Whether a table also gets a masked autoencoder, to predict each cell from the rest."""
+        return False
 
     def code_defaults(self, recipe: Recipe, code_size: int) -> dict[str, Any]:
         """Settings of the code slot that hold unless the user gives others."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..errors import InputError
+from ..slots.presets import DEFAULT
 from ..slots.recipe import Recipe
 from .base import Goal
 
@@ -11,7 +12,10 @@ MAX_MIXTURE_CODE_SIZE = 128
 
 
 class Generate(Goal):
-    """A variational model, gated by a two-sample distance against probabilistic PCA."""
+    """A variational model, gated by a two-sample distance against probabilistic PCA.
+
+    A table's rows are drawn a cell at a time instead, by a masked autoencoder.
+    """
 
     preset = "variational"
     conv_budget = 2
@@ -28,6 +32,10 @@ class Generate(Goal):
             raise InputError(
                 "The goal generate needs a model that can sample. Leave out code.kind."
             )
+
+    def models_cells(self, recipe: Recipe) -> bool:
+        """Someone who names another model wants that one's samples."""
+        return recipe.code.kind == self.preset and {DEFAULT, self.preset}.issuperset(recipe.presets)
 
     def code_defaults(self, recipe: Recipe, code_size: int) -> dict[str, Any]:
         if recipe.code.kind == "variational" and code_size <= MAX_MIXTURE_CODE_SIZE:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..base import Schema
+from .domain import Domain
 
 UNITS_FILE = "assets.extra/units.json"
 
@@ -44,6 +45,8 @@ class Units(Schema):
     """What transforms a row. Each kind of feature fills a part, and `|` joins the parts."""
 
     numbers: Scaling = Scaling()
+    domain: Domain = Domain()
+    """Of the same columns as `numbers`."""
     sequence: Scaling = Scaling()
     vector_rule: VectorRule = ""
     vocabularies: dict[str, tuple[str, ...]] = Field(default_factory=dict)

@@ -57,7 +57,7 @@ class BatchSampler:
         seed: int,
         targets: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
-        """`pca` serves to build the graphs. `targets` gives further columns to put after each row."""
+        """`pca` is for the graphs. `targets` gives further columns to put after each row."""
         self._rows, self._batch_size, self._graphs = rows, batch_size, graphs
         self._pca, self._seed, self._targets = pca, seed, targets
         self._chunk, self._visit, self._capacity = -1, -1, 0

@@ -36,7 +36,7 @@ def model(trained):
 
 def test_the_export_has_the_signatures_of_the_contract(model):
     public = {"encode", "hash", "score", "reconstruct", "decode", "serving_default", "describe"}
-    assert set(model.signatures) >= public
+    assert set(model.signatures) >= public | {"impute"}
     assert signatures.SAMPLE not in model.signatures
 
 

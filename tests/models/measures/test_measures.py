@@ -26,6 +26,9 @@ class Fixed:
     def predict(self, x):
         return self.answers
 
+    def impute(self, x):
+        return self.answers["reconstruction"]
+
     def sample(self, seeds):
         return self.answers["samples"]
 
@@ -79,7 +82,7 @@ def test_a_handful_of_rows_can_be_measured(name, rows, blobs):
 
 
 @pytest.mark.parametrize("fault", [np.nan, np.inf])
-@pytest.mark.parametrize("name", sorted(MEASURES.keys() - {"retrieval"}))
+@pytest.mark.parametrize("name", sorted(MEASURES.keys() - {"recall", "retrieval"}))
 def test_one_faulty_answer_is_never_hidden(name, fault, blobs):
     rows = np.nan_to_num(blobs.x)
     rows[7] = fault
