@@ -1,6 +1,7 @@
 """What the commands that run a model share: a quiet TensorFlow, a row count and drift warnings."""
 
 import os
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from typing import Any
 
 from ..compat.start_up import UNUSED_IN_INFERENCE, lean_imports
 from .console import messages
+
+SECONDS_PER_LINE = 5
 
 
 @contextmanager
@@ -34,6 +37,25 @@ def row_counter() -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
                 status.update(f"{done:,} rows")
 
         yield counted
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None]]:
+    """Yields a function that shows how far a job has come, in place of what it showed before.
+
+    A file or a pipe cannot be redrawn, so it gets a new line, but only every few seconds.
+    """
+    due = 0.0
+
+    def show(words: str) -> None:
+        nonlocal due
+        status.update(words)
+        if not messages.is_terminal and time.monotonic() >= due:
+            due = time.monotonic() + SECONDS_PER_LINE
+            messages.print(words)
+
+    with messages.status("Starting") as status:
+        yield show
 
 
 @contextmanager

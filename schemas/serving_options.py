@@ -10,6 +10,7 @@ from .errors import InputError
 
 DEFAULT_K = 10
 MAX_K = 1_000_000
+MAX_RADIUS = 1024
 
 File = Annotated[Path | None, Flag("FILE")]
 Seconds = Annotated[float, Flag("SECONDS", min=0)]
@@ -41,13 +42,15 @@ class SearchOptions:
     radius: int | None = None
     """The most bits in which a match may differ."""
     rerank: bool = False
-    """Order the nearest hashes by their real-valued codes."""
+    """Compare the query's own numbers with the decoded rows, which finds more true neighbours."""
+    exact: bool = False
+    """Scan every hash, even in an index of over a million rows."""
 
     def __post_init__(self) -> None:
         if self.k is not None and not 1 <= self.k <= MAX_K:
             raise InputError(f"k must be from 1 to {MAX_K:,}, not {self.k}.")
-        if self.radius is not None and not 0 <= self.radius <= 256:
-            raise InputError(f"The radius must be from 0 to 256 bits, not {self.radius}.")
+        if self.radius is not None and not 0 <= self.radius <= MAX_RADIUS:
+            raise InputError(f"The radius must be from 0 to {MAX_RADIUS} bits, not {self.radius}.")
 
     @property
     def max_matches(self) -> int | None:
@@ -57,7 +60,7 @@ class SearchOptions:
 
 @dataclass(frozen=True)
 class ServerOptions:
-    """The flags of `diabolo serve`. All but `workspace` and `host` are TF Serving's own."""
+    """The flags of `diabolo serve`. TF Serving has all but `workspace`, `host`, `enable_search`."""
 
     workspace: WorkspacePath = Path(DEFAULT_WORKSPACE)
     """The workspace, all of whose models are served."""
@@ -89,6 +92,8 @@ class ServerOptions:
     """The sizes and timeout of those batches."""
     enable_model_warmup: bool = True
     """Replay a version's warm-up requests before it is served."""
+    enable_search: bool = True
+    """Answer searches of each model's index, which gives callers the ids of its rows."""
     enable_grpc_healthcheck_service: bool = True
     """Answer gRPC health checks."""
     allow_version_labels_for_unavailable_models: bool = False

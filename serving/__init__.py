@@ -9,11 +9,12 @@ from ..readers.drift import DriftWarning
 from .client import Client
 from .local import load
 from .model import Model
+from .search.searcher import EmptyQueryWarning
 
 if TYPE_CHECKING:
     from .search.index import Index
 
-__all__ = ["Client", "DriftWarning", "Index", "Model", "load"]
+__all__ = ["Client", "DriftWarning", "EmptyQueryWarning", "Index", "Model", "load"]
 
 
 def __getattr__(name: str) -> Any:

@@ -3,9 +3,9 @@
 import random
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import grpc
 import numpy as np
@@ -14,16 +14,25 @@ from grpc import StatusCode
 from ..schemas.addresses import DEFAULT_NAME
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
+from ..schemas.serving_options import SearchOptions
 from ..schemas.signatures import DESCRIBE
 from .errors import ServingError
-from .limits import MAX_BATCH_ROWS
+from .limits import MAX_BATCH_ROWS, MAX_MATCHES
 from .messages import PREDICT_METHOD, PredictRequest, PredictResponse
 from .model import Model, T
-from .model_version import ModelVersion
+from .model_version import ModelVersion, decoded
+from .search import protocol
+from .search.record import IndexRecord
+from .search.searcher import Answers, Searcher
 from .tensors import Tensors, concatenate, read_tensor, split_rows, write_tensor
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MIN_BACKOFF_SECONDS = 0.1
 MAX_BACKOFF_SECONDS = 2
+QUERIES_PER_REQUEST = 256
+"""Few enough for a search of millions of rows to end well within a request's deadline."""
 
 _parse_manifest = lru_cache(maxsize=8)(Manifest.parse)
 
@@ -90,15 +99,43 @@ class Client(Model):
         )
 
     def with_version(self, job: Callable[[ModelVersion], T]) -> T:
-        for _ in range(self._retries):
-            version = self._describe()
-            try:
-                return job(version)
-            except ServingError as error:
-                # NOT_FOUND means that a push withdrew the version while the job ran.
-                if error.code != StatusCode.NOT_FOUND:
-                    raise
-        return job(self._describe())
+        return self._retried(job, self._describe)
+
+    def search(
+        self,
+        queries: Any = None,
+        k: int | None = None,
+        *,
+        text: str | None = None,
+        radius: int | None = None,
+        rerank: bool = False,
+        exact: bool = False,
+    ) -> "DataFrame":
+        """Searches the model's index on the server, as `Index.search` does in a workspace.
+
+        The version that made the index answers, whatever `version` or `label` the client has.
+
+        Args:
+            queries: A DataFrame, an array, a dict of arrays, or a path.
+            k: Matches for each query. By default 10, or all that are within `radius`.
+            text: Words to search for, in place of `queries`. They are always re-ranked.
+            radius: The most bits in which a match may differ.
+            rerank: Choose and order the matches by their distance from the query, once decoded.
+            exact: Scan every hash, even in an index of over a million rows.
+
+        Returns:
+            The DataFrame that `Index.search` gives.
+
+        Raises:
+            InputError: The model has no index, or the server is stock TF Serving, which cannot
+                search.
+        """
+        options = SearchOptions(k, radius, rerank, exact)
+        return self.with_index(lambda searcher: searcher.table(queries, text, options))
+
+    def with_index(self, job: Callable[[Searcher], T]) -> T:
+        """Calls `job` with the server's index, and again if another version's replaces it."""
+        return self._retried(job, self._describe_index)
 
     def close(self) -> None:
         self._channel.close()
@@ -128,6 +165,17 @@ class Client(Model):
         outputs = {out.key: read_tensor(out.value, out.key).copy() for out in response.outputs}
         return response.model_spec.version.value, outputs
 
+    def _retried(self, job: Callable[[Any], T], describe: Callable[[], Any]) -> T:
+        for _ in range(self._retries):
+            version = describe()
+            try:
+                return job(version)
+            except ServingError as error:
+                # NOT_FOUND means that the version was withdrawn while the job ran.
+                if error.code != StatusCode.NOT_FOUND:
+                    raise
+        return job(describe())
+
     def _send(self, request: Any) -> Any:
         attempt = 0
         while True:
@@ -141,20 +189,39 @@ class Client(Model):
             attempt += 1
 
     def _describe(self) -> ModelVersion:
+        advice = {
+            StatusCode.NOT_FOUND: "The server has no such model or version. Check the name.",
+            StatusCode.INVALID_ARGUMENT: "Check the model's name and label.",
+            StatusCode.FAILED_PRECONDITION: f"The model {self.name!r} is not diabolo's.",
+        }
+        return self._ask(DESCRIBE, advice)[0]
+
+    def _describe_index(self) -> Searcher:
+        cannot = (
+            "This server cannot search. Stock TF Serving runs only the model, and has no index. "
+            "Use `diabolo serve` of 0.4 or later, in the workspace that holds the index."
+        )
+        refusals = StatusCode.NOT_FOUND, StatusCode.PERMISSION_DENIED, StatusCode.DATA_LOSS
+        advice = dict.fromkeys(refusals, f"The server has no index of {self.name!r} to search.")
+        advice |= {StatusCode.FAILED_PRECONDITION: cannot, StatusCode.INVALID_ARGUMENT: cannot}
+        model, outputs = self._ask(protocol.DESCRIBE_INDEX, advice, version_label="")
+        return _RemoteSearcher(self, IndexRecord.model_validate_json(outputs["index"][0]), model)
+
+    def _ask(
+        self, signature: str, advice: dict[StatusCode, str], **spec: Any
+    ) -> tuple[ModelVersion, Tensors]:
+        """Calls a signature that gives a manifest. `advice` explains the server's refusals."""
         try:
-            number, outputs = self.predict(DESCRIBE, {"request": np.array([b""], object)})
+            number, outputs = self.predict(signature, {"request": np.array([b""], object)}, **spec)
         except ServingError as error:
-            advice = {
-                StatusCode.UNAVAILABLE: "The server cannot be reached or is overloaded. Check the "
-                "address and TLS, or start one with `diabolo serve`.",
-                StatusCode.NOT_FOUND: "The server has no such model or version. Check the name.",
-                StatusCode.INVALID_ARGUMENT: "Check the model's name and label.",
-                StatusCode.FAILED_PRECONDITION: f"The model {self.name!r} is not diabolo's.",
-            }
+            advice[StatusCode.UNAVAILABLE] = (
+                "The server cannot be reached or is overloaded. Check the address and TLS, or "
+                "start one with `diabolo serve`."
+            )
             if error.code in advice:
                 raise InputError(f"{advice[error.code]} ({error})") from error
             raise
-        return _RemoteVersion(self, number, _parse_manifest(outputs["manifest"][0]))
+        return _RemoteVersion(self, number, _parse_manifest(outputs["manifest"][0])), outputs
 
 
 class _RemoteVersion(ModelVersion):
@@ -174,6 +241,33 @@ class _RemoteVersion(ModelVersion):
                 raise
         self.rows_per_request = self._client.max_rows = fewer
         return concatenate([self._request(signature, part) for part in split_rows(inputs, fewer)])
+
+
+class _RemoteSearcher(Searcher):
+    def __init__(self, client: Client, record: IndexRecord, model: ModelVersion) -> None:
+        super().__init__(record, model)
+        self._client = client
+
+    def answers(self, tensors: Tensors, options: SearchOptions) -> Iterator[Answers]:
+        rows = min(QUERIES_PER_REQUEST, MAX_MATCHES // (options.max_matches or 1))
+        for part in split_rows(tensors, min(rows, self.model.rows_per_request)):
+            yield from self._request(part, options)
+
+    def _request(self, tensors: Tensors, options: SearchOptions) -> Iterator[Answers]:
+        inputs, spec = protocol.write_request(tensors, options), _spec_of(self.model.number)
+        try:
+            outputs = self._client.predict(protocol.SEARCH, inputs, **spec)[1]
+        except ServingError as error:
+            rows = len(next(iter(tensors.values())))
+            if 0 < (fewer := _rows_to_retry(error, rows)) < rows:
+                for part in split_rows(tensors, fewer):
+                    yield from self._request(part, options)
+            elif error.code in (StatusCode.INVALID_ARGUMENT, StatusCode.RESOURCE_EXHAUSTED):
+                raise InputError(f"The server refused this search: {error}") from error
+            else:
+                raise
+        else:
+            yield protocol.read_response({name: decoded(cells) for name, cells in outputs.items()})
 
 
 def _rows_to_retry(refusal: ServingError, rows: int) -> int:

@@ -15,6 +15,9 @@ MAX_IMPLIED_VALUES = 2**24
 MAX_RESPONSE_BYTES = 512 << 20
 MAX_QUEUED_BYTES = 1 << 30
 """Bounds the requests that wait for one version, and also the REST bodies that are arriving."""
+MAX_MATCHES = 2**20
+"""In the answer to one search."""
+MAX_QUEUED_SEARCHES = 1000
 
 MAX_BATCH_ROWS = 4096
 MAX_BATCH_VALUES = 2**21

@@ -86,7 +86,7 @@ class ModelVersion(ABC):
             if error.code == StatusCode.INVALID_ARGUMENT:
                 raise InputError(f"The model refused these rows: {error}") from error
             raise
-        return {name: _decoded(array) for name, array in outputs.items()}
+        return {name: decoded(array) for name, array in outputs.items()}
 
 
 def seed_batches(count: int, seed: int) -> Iterator[Batch]:
@@ -99,7 +99,8 @@ def seed_batches(count: int, seed: int) -> Iterator[Batch]:
         yield Batch({"seed": generator.integers(2**63, size=size, dtype=np.int64)})
 
 
-def _decoded(array: np.ndarray) -> np.ndarray:
+def decoded(array: np.ndarray) -> np.ndarray:
+    """A model's output, with its strings as `str`."""
     if array.dtype != object:
         return array
     return np.array(list(map(bytes.decode, array.flat)), object).reshape(array.shape)

@@ -68,12 +68,11 @@ def _rename(source: Path, version: Path, prepare: Prepare) -> bool:
     version.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f"{DRAFT}{version.name}.", dir=version.parent) as draft:
         staged = _staged(source, Path(draft), prepare)
-        for path in [*staged.rglob("*"), staged]:
-            _flush(path)
+        flush(*staged.rglob("*"), staged)
         if version.exists():
             return False
         staged.rename(version)
-    _flush(version.parent)
+    flush(version.parent)
     return True
 
 
@@ -118,10 +117,11 @@ def _staged(source: Path, draft: Path, prepare: Prepare) -> Path:
     return staged
 
 
-def _flush(path: Path) -> None:
-    """Without this, a power cut could leave the version's name on files that are empty."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def flush(*paths: Path) -> None:
+    """Call it before a rename, or a power cut could leave the new name on files that are empty."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

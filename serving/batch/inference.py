@@ -34,11 +34,16 @@ def open_model(source: ModelSource, *, verify: bool = True) -> Model:
         if source.tls_ca:
             raise InputError("--tls-ca is for a server. Name one with --server HOST:PORT.")
         return LocalModel(LocalVersion.find(source.workspace, source.name, source.version, verify))
+    return open_client(source.server, source)
+
+
+def open_client(address: str, source: ModelSource) -> Client:
+    """A client of the server at `address`, for the model that the options name."""
     try:
         tls = grpc.ssl_channel_credentials(source.tls_ca.read_bytes()) if source.tls_ca else False
     except OSError as error:
         raise InputError(f"Cannot read {source.tls_ca}: {error.strerror}.") from error
-    return Client(source.server, source.name, version=source.version, tls=tls)
+    return Client(address, source.name, version=source.version, tls=tls)
 
 
 def write_predictions(

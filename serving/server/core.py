@@ -12,9 +12,11 @@ from grpc import StatusCode
 from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2
 
 from ...schemas.errors import InputError
+from ...storage.workspace import Workspace
 from ..errors import ServingError, invalid_argument
 from .config import ServerConfig
 from .manager import Servable, VersionManager
+from .searches import IndexServer, input_errors_as_invalid
 
 SIGNATURES_FIELD = "signature_def"
 
@@ -26,6 +28,7 @@ class ServerCore:
         self.models: dict[str, VersionManager] = {}
         self._config = config
         self._lock = asyncio.Lock()
+        self._indexes: dict[Path, IndexServer] = {}
 
     def find(self, spec: Any) -> Servable:
         """The spec's servable. Submit to it before the next `await`, at which it may be closed."""
@@ -46,6 +49,26 @@ class ServerCore:
         if version not in available:
             raise _not_found(f"Servable not found for request: Specific({spec.name}, {version})")
         return available[version]
+
+    def has_signature(self, spec: Any) -> bool:
+        """Whether any loaded version of the spec's model has the signature that it names."""
+        servables = self.models[spec.name].available.values() if spec.name in self.models else ()
+        return any(spec.signature_name in servable.model.signatures for servable in servables)
+
+    def index(self, name: str) -> IndexServer:
+        """The index of the served model `name`, in the workspace that holds the model."""
+        if not self._config.options.enable_search:
+            raise ServingError(StatusCode.PERMISSION_DENIED, "This server has search turned off.")
+        if name not in self.models:
+            raise _not_found(f"The server has no model named {name!r}.")
+        base = Path(self.models[name].config.base_path)
+        if base not in self._indexes:
+            with input_errors_as_invalid():
+                workspace = Workspace(base.parent.parent)
+            if workspace.serving != base.parent:
+                raise _not_found("The model is not served from a workspace, so it has no index.")
+            self._indexes[base] = IndexServer(workspace.indexes / base.name)
+        return self._indexes[base]
 
     def model_metadata(self, spec: Any) -> Any:
         """The `GetModelMetadataResponse` with the signatures of the spec's servable."""
@@ -87,6 +110,8 @@ class ServerCore:
                 errors += await self.models[name].refresh()
             for name in self.models.keys() - configs.keys():
                 await self.models.pop(name).close()
+            for base in self._indexes.keys() - set(map(_base_path, configs.values())):
+                del self._indexes[base]
         return errors
 
     async def reload(self, server_config: Any) -> list[ServingError]:

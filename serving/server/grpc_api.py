@@ -4,6 +4,8 @@
 # pyright: reportAttributeAccessIssue=false
 
 from collections.abc import Awaitable, Callable
+from functools import partial
+from threading import Event
 from typing import Any
 
 import grpc
@@ -18,7 +20,10 @@ from tensorflow_serving.apis import get_model_status_pb2, model_management_pb2, 
 from ...schemas.signatures import DEFAULT
 from ..errors import ServingError, invalid_argument
 from ..messages import PredictRequest, PredictResponse
-from ..tensors import read_tensors, write_tensor
+from ..search import protocol
+from ..search.local_searcher import LocalSearcher
+from ..tensors import Tensors, read_tensors, size_in_bytes, write_tensor
+from . import searches
 from .core import SIGNATURES_FIELD, ServerCore
 from .metrics import measure_request
 
@@ -62,22 +67,20 @@ class GrpcApi:
 
     async def _predict(self, request: Any) -> Any:
         spec = request.model_spec
+        if spec.signature_name in protocol.SIGNATURES and not self._core.has_signature(spec):
+            with measure_request(spec.name, self._core.models, "GRPC", "Search"):
+                inputs = read_tensors({entry.key: entry.value for entry in request.inputs})
+                job = partial(_search, request, inputs)
+                return await self._core.index(spec.name).run(spec, size_in_bytes(inputs), job)
+
         with measure_request(spec.name, self._core.models, "GRPC"):
             servable = self._core.find(spec)
-            signature_name = spec.signature_name or DEFAULT
-            signature = servable.model.signature(signature_name)
+            signature = servable.model.signature(spec.signature_name or DEFAULT)
             wanted = _filter_outputs(signature.output_names, request.output_filter[:])
             inputs = read_tensors({entry.key: entry.value for entry in request.inputs})
             signature.check(inputs)
             outputs = await servable.scheduler.submit(signature, inputs)
-
-        response = PredictResponse()
-        used = response.model_spec
-        used.name, used.signature_name = spec.name, signature_name
-        used.version.value = servable.version
-        for name in wanted:
-            write_tensor(response.outputs.add(key=name).value, outputs[name], as_content=False)
-        return response
+        return _response(spec, servable.version, {name: outputs[name] for name in wanted})
 
     async def _metadata(self, request: Any) -> Any:
         if set(request.metadata_field) != {SIGNATURES_FIELD}:
@@ -91,6 +94,27 @@ class GrpcApi:
         if failures := await self._core.reload(request.config):
             raise failures[0]
         return model_management_pb2.ReloadConfigResponse(status={})
+
+
+def _search(request: Any, inputs: Tensors, searcher: LocalSearcher, abandoned: Event) -> Any:
+    if request.model_spec.signature_name == protocol.DESCRIBE_INDEX:
+        outputs = searches.describe(searcher)
+    else:
+        answers = searches.search(searcher, *protocol.read_request(inputs), abandoned)
+        outputs = protocol.write_response(answers)
+    wanted = _filter_outputs(list(outputs), request.output_filter[:])
+    version = searcher.record.version
+    return _response(request.model_spec, version, {name: outputs[name] for name in wanted})
+
+
+def _response(spec: Any, version: int, outputs: Tensors) -> Any:
+    response = PredictResponse()
+    used = response.model_spec
+    used.name, used.signature_name = spec.name, spec.signature_name or DEFAULT
+    used.version.value = version
+    for name, array in outputs.items():
+        write_tensor(response.outputs.add(key=name).value, array, as_content=False)
+    return response
 
 
 def _handler(method: Callable[[Any], Awaitable[Any]], request_type: Any) -> grpc.RpcMethodHandler:

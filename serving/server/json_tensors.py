@@ -19,8 +19,10 @@ from ..tensors import Tensors
 _JSON_TYPES = {"f": {int, float}, "i": {int}, "u": {int}, "b": {bool}, "O": {str, dict}}
 
 
-def parse_body(body: bytes | bytearray) -> dict[str, Any]:
-    """The JSON object of a `:predict` request, within the limits on its size."""
+def parse_body(
+    body: bytes | bytearray, one_of: tuple[str, ...] = ("instances", "inputs")
+) -> dict[str, Any]:
+    """The JSON object of a request, within the limits on its size. It has `one_of` these keys."""
     if len(body) > 2 * limits.MAX_JSON_CONTAINERS:
         if body.count(b"[") + body.count(b"{") > limits.MAX_JSON_CONTAINERS:
             raise too_large(limits.MAX_JSON_CONTAINERS, "lists and objects")
@@ -32,8 +34,9 @@ def parse_body(body: bytes | bytearray) -> dict[str, Any]:
         raise invalid_argument(f"JSON Parse error: {error}") from error
     if not isinstance(request, dict):
         raise invalid_argument("The body must be a JSON object.")
-    if ("instances" in request) == ("inputs" in request):
-        raise invalid_argument("The body must have exactly one of 'instances' and 'inputs'.")
+    if sum(key in request for key in one_of) != 1:
+        keys = " and ".join(map(repr, one_of))
+        raise invalid_argument(f"The body must have exactly one of {keys}.")
     if not isinstance(request.get("signature_name", ""), str):
         raise invalid_argument("'signature_name' key must be a string value.")
     return request

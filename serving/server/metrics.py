@@ -15,13 +15,13 @@ ProcessCollector(registry=REGISTRY)
 # A Counter would add `_total` to the name.
 _REQUESTS = Gauge(
     ":tensorflow:serving:request_count",
-    "Predict requests so far.",
+    "Predict and search requests so far.",
     ["model_name", "status"],
     registry=REGISTRY,
 )
 _LATENCY = Histogram(
     ":tensorflow:serving:request_latency",
-    "Microseconds from reading a Predict request to its answer.",
+    "Microseconds from reading a request to its answer.",
     ["model_name", "API", "entrypoint"],
     buckets=[100 * 2**power for power in range(19)],
     registry=REGISTRY,
@@ -35,8 +35,10 @@ BATCH_ROWS = Histogram(
 
 
 @contextmanager
-def measure_request(model: str, known: Container[str], entrypoint: str) -> Iterator[None]:
-    """Counts and times one Predict request. `known` holds the names of the served models."""
+def measure_request(
+    model: str, known: Container[str], entrypoint: str, api: str = "Predict"
+) -> Iterator[None]:
+    """Counts and times one request. `known` holds the names of the served models."""
     started, status = time.perf_counter(), "UNKNOWN"
     try:
         yield
@@ -46,11 +48,11 @@ def measure_request(model: str, known: Container[str], entrypoint: str) -> Itera
         raise
     finally:
         # Each name is a series that is kept for ever, so unknown names share one.
-        count, latency = _series(model if model in known else "", entrypoint, status)
+        count, latency = _series(model if model in known else "", api, entrypoint, status)
         count.inc()
         latency.observe((time.perf_counter() - started) * 1e6)
 
 
 @cache
-def _series(model: str, entrypoint: str, status: str) -> tuple[Gauge, Histogram]:
-    return _REQUESTS.labels(model, status), _LATENCY.labels(model, "Predict", entrypoint)
+def _series(model: str, api: str, entrypoint: str, status: str) -> tuple[Gauge, Histogram]:
+    return _REQUESTS.labels(model, status), _LATENCY.labels(model, api, entrypoint)

@@ -1,7 +1,8 @@
-"""TF Serving's REST API, and the metrics page."""
+"""TF Serving's REST API with `:search` added, and the metrics page."""
 
 import asyncio
 import re
+from functools import partial
 from typing import Any
 
 import orjson
@@ -14,6 +15,7 @@ from ...schemas.signatures import DEFAULT
 from .. import limits
 from ..errors import ServingError, TooLargeError, invalid_argument, too_large
 from ..messages import ModelSpec
+from . import json_search
 from .core import SIGNATURES_FIELD, ServerCore
 from .json_tensors import parse_body, read_inputs, write_outputs
 from .metrics import REGISTRY, measure_request
@@ -23,12 +25,13 @@ SMALL_BODY_BYTES = 1 << 20
 
 _PATH = re.compile(
     r"/v1/models/(?P<name>[^/:]+)(?:/versions/(?P<version>[0-9]{1,18})|/labels/(?P<label>[^/:]+))?"
-    r"(?P<action>|/metadata|:predict|:classify|:regress)"
+    r"(?P<action>|/metadata|:predict|:search|:classify|:regress)"
 )
 _HTTP_STATUS = {
     StatusCode.INVALID_ARGUMENT: 400,
     StatusCode.FAILED_PRECONDITION: 400,
     StatusCode.OUT_OF_RANGE: 400,
+    StatusCode.PERMISSION_DENIED: 403,
     StatusCode.NOT_FOUND: 404,
     StatusCode.RESOURCE_EXHAUSTED: 429,
     StatusCode.UNIMPLEMENTED: 501,
@@ -84,6 +87,8 @@ class RestApi:
         match path["action"]:
             case ":predict":
                 return await self._predict(spec, await self._read_body(request))
+            case ":search":
+                return await self._search(spec, await self._read_body(request))
             case "/metadata":
                 metadata = _as_json(self._core.model_metadata(spec))
                 del metadata["metadata"][SIGNATURES_FIELD]["@type"]
@@ -118,6 +123,11 @@ class RestApi:
             del request  # It is many times the size of its tensors, and they may have to wait.
             outputs = await servable.scheduler.submit(signature, inputs)
             return write_outputs(outputs, as_rows=as_rows)
+
+    async def _search(self, spec: Any, body: bytearray) -> bytes:
+        with measure_request(spec.name, self._core.models, "REST", "Search"):
+            job = partial(json_search.answer, body)
+            return await self._core.index(spec.name).run(spec, len(body), job)
 
 
 def _as_json(message: Any) -> dict[str, Any]:

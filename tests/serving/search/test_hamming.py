@@ -4,7 +4,7 @@ import pytest
 from diabolo.serving.search.hamming import HammingIndex
 
 
-@pytest.mark.parametrize("bits", [1, 12, 64, 65, 256])
+@pytest.mark.parametrize("bits", [1, 12, 64, 65, 256, 1024])
 @pytest.mark.parametrize(
     ("k", "near"), [(1, False), (7, False), (999, False), (7, True), (None, True)]
 )
