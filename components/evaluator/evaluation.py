@@ -13,9 +13,10 @@ from ...models.baselines import ITQ_ROWS, pca_predictor
 from ...models.baselines.body import body_baseline
 from ...models.measures import MEASURES, Measure, Predictor, Sample, squared_errors
 from ...models.measures.recall import SearchTask, base_rows
+from ...schemas.goals import GOALS
 from ...schemas.manifest import Manifest
 from ...schemas.model_options import ModelOptions
-from ...schemas.results.verdict import SquaredError, Verdict
+from ...schemas.results.verdict import KeptNeighbours, SquaredError, Verdict
 from ...storage.versions import read_manifest
 from ..artifacts import raw_examples, transformed_examples
 from ..artifacts.pca import read_pca
@@ -27,6 +28,8 @@ from .served_version import measure_movement, takes_same_tensors, why_not_compar
 MODEL, PCA = "the model", "PCA"
 MOVEMENT_ROWS = 5000
 """How many test rows show how far the codes moved since the served version."""
+QUERIES = 500
+"""How many test rows show which neighbours a search finds, where the gate itself needs none."""
 TOP_ROWS = 8
 """How many of the highest anomaly scores are kept for the report."""
 
@@ -95,17 +98,15 @@ class Evaluation:
     def measure(self) -> Measure:
         return MEASURES[self.manifest.model.measure]
 
+    @property
+    def reports_neighbours(self) -> bool:
+        return GOALS[self.options.goal].reports_neighbours and self.model.can_search
+
     @cached_property
     def pca(self) -> Predictor:
         layout = self.model.layout
         training = transformed_examples.read_sample(self.transformed_uri, layout.width, ITQ_ROWS)
         return pca_predictor(read_pca(self.pca_uri), self.manifest.model, layout.blocks, training)
-
-    @cached_property
-    def base(self) -> np.ndarray:
-        """The training rows among which test rows seek their neighbours."""
-        width = self.model.layout.width
-        return transformed_examples.read_sample(self.transformed_uri, width, base_rows(width)).x
 
     @cached_property
     def served_model(self) -> SavedModelPredictor | None:
@@ -136,7 +137,8 @@ class Evaluation:
     def evaluate(self, shard: str) -> Iterator[BatchResult]:
         """Runs every predictor on one shard of raw test rows."""
         layout = self.model.layout
-        share = (self.measure.max_rows or 0) / self.contents.rows["test"]
+        wanted = self.measure.max_rows or QUERIES * self.reports_neighbours
+        share = wanted / self.contents.rows["test"]
         batches = raw_examples.read_slices(shard, layout.dataset, layout.width)
         remaining_clusters = raw_examples.read_clusters(shard)
         for part, (tensors, labels) in enumerate(batches):
@@ -165,14 +167,13 @@ class Evaluation:
         """Compares the candidate with each baseline, over the results of all shards."""
         errors = {n: np.concatenate([r.errors[n] for r in results]) for n in results[0].errors}
         losses, clusters, basis = errors, np.concatenate([r.clusters for r in results]), ""
+        x, labels, sampled = _concatenate(result.sample for result in results)
+        rows = np.random.default_rng(0).permutation(len(x))[: self.measure.max_rows]
+        search = self._search(x[rows]) if self.measure.searches or self.reports_neighbours else None
         if self.measure.max_rows is not None:
-            x, labels, clusters = _concatenate(result.sample for result in results)
-            rows = np.random.default_rng(0).permutation(len(x))[: self.measure.max_rows]
-            sample = Sample(x[rows], labels[rows], self.model.layout.blocks, self.options)
-            if self.measure.searches:
-                sample = sample._replace(search=SearchTask.of(sample.x, self.base))
+            sample = Sample(x[rows], labels[rows], self.model.layout.blocks, self.options, search)
             losses = {name: self.measure(one, sample) for name, one in self.predictors.items()}
-            clusters, basis = clusters[rows], self.measure.basis(sample)
+            clusters, basis = sampled[rows], self.measure.basis(sample)
         # A measure may have a loss for only some of the rows, such as the anomalies.
         by_row = clusters if len(clusters) == len(losses[MODEL]) else None
         in_time = self.contents.dataset.split.in_time
@@ -193,8 +194,27 @@ class Evaluation:
             comparisons=tuple(comparisons),
             no_rival=why_not_comparable(self.manifest, self.served) if self.served else "",
             movement=self.served and measure_movement(self.manifest, self.served, self.anew, codes),
+            neighbours=self._kept(search) if search and is_finite and self.model.can_search else None,
             refusals=tuple(filter(None, refusals)),
         )
+
+    def _search(self, queries: np.ndarray) -> SearchTask:
+        width = self.model.layout.width
+        base = transformed_examples.read_sample(self.transformed_uri, width, base_rows(width))
+        return SearchTask.of(queries, base.x)
+
+    def _kept(self, search: SearchTask) -> KeptNeighbours:
+        own = self.model.search(search.rows)
+        recalls = {
+            "by_hash": search.hash_recalls(own["hash"]),
+            "reranked": search.recalls(own["point"], own["decoded"]),
+        }
+        if self.options.recipe().code.kind != "binary":
+            pca = read_pca(self.pca_uri).first(self.manifest.model.pca_components)
+            recalls["by_code"] = search.recalls(own["code"])
+            recalls["by_pca"] = search.recalls(pca.encode(search.rows))
+        means = {name: float(each.mean()) for name, each in recalls.items()}
+        return KeptNeighbours(metric=search.metric, rows=len(search.rows), **means)
 
     def _baselines(self) -> Iterator[tuple[str, str, str]]:
         """What the candidate must match: a key of `predictors`, a name and advice if it loses."""

@@ -12,6 +12,7 @@ from .page import render
 MAX_MAPS, POINTS_PER_MAP = 18, 500
 CHARTED = {
     "goal_loss": "The measure that picks the winner.",
+    "reranked": "The recall when the query's own numbers are compared with the decoded codes.",
     "squared_error": "Per test row. Lower is better.",
     "trustworthiness": "1 if the neighbours of every code are the neighbours of its row.",
     "accuracy": "Of a vote among the five nearest training codes.",

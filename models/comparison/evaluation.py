@@ -15,6 +15,7 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.results.leaderboard import Entry
 from ...schemas.results.model_summary import ModelSummary
 from ..baselines import Pca, pca_predictor
+from ..baselines.fitting import MAX_EXACT_WIDTH
 from ..baselines.pca import centred
 from ..heads import fit_heads
 from ..measures import MEASURES, Measure, Predictor, Sample, squared_errors
@@ -24,6 +25,7 @@ from ..training.validation import gate_measure
 from . import quality
 from .classical import LINEAR_ROWS, METHODS, Embedding
 from .predictor import InMemoryPredictor
+from .quantizers import MAX_ROWS, QUANTIZERS, model_bytes
 
 MEASURED_ROWS = 1000
 """Of the test split, and of the training split for the classifier."""
@@ -80,11 +82,17 @@ class Comparer:
             InMemoryPredictor(heads),
             self._gate_pca(summary.pca_components, summary.bits),
         )
-        own, sample = MEASURES[summary.measure], Sample(*self.test, self.blocks, options)
+        own, sample = MEASURES[summary.measure], self._test_sample._replace(options=options)
         refusal = summary.refusal or "loses to PCA" * lost(
             own(predictor, sample), own(pca, sample), own
         )
         answer = predictor.predict(np.concatenate([self._sample.x[:MEASURED_ROWS], self.test.x]))
+        if (search := sample.search) and model.decodes_rows:
+            found = predictor.search(search.rows)
+            reranked = search.recalls(found["point"], found["decoded"]).mean()
+            weights = sum(math.prod(variable.shape) for variable in model.variables)
+            figures = {"reranked": float(reranked), "model_kilobytes": 4 * weights // 1000}
+            entry = entry.model_copy(update=figures)
         return self._measured(
             entry,
             Embedding(answer["code"], answer["reconstruction"]),
@@ -120,6 +128,32 @@ class Comparer:
             note=method.note,
         )
 
+    def quantizer(self, key: str, bits: int) -> Result:
+        """Fits and measures the rival of that key in `QUANTIZERS`, with that many bits a row."""
+        quantizer = QUANTIZERS[key]
+        entry = Entry(method=quantizer.title, classical=True, code_size=bits)
+        search = self._test_sample.search
+        assert search is not None, "the goal's measure must be the recall of neighbours"
+        training, rows = self._filled(self._sample.x[:MAX_ROWS]), self._filled(search.rows)
+        if rows.shape[1] > MAX_EXACT_WIDTH:  # Faiss would take minutes over their covariance.
+            training, rows = self.pca.encode(training), self.pca.encode(rows)
+            entry = entry.model_copy(update={"note": "given the leading principal components"})
+        began = time.perf_counter()
+        try:
+            index = quantizer.fit(training, bits)
+        except (ValueError, RuntimeError) as error:
+            return Result(entry.model_copy(update={"note": f"does not apply: {error}"}))
+        figures = {"seconds": time.perf_counter() - began, "fitted_rows": len(training)}
+        index.add(rows)
+        recall = float(search.recalls_of(index.search(rows[: search.queries], search.k + 1)[1]).mean())
+        figures |= {"goal_loss": 1 - recall} if quantizer.compares_bits else {"reranked": recall}
+        sizes = {"bytes_per_row": index.sa_code_size(), "model_kilobytes": model_bytes(index) // 1000}
+        return Result(entry.model_copy(update=figures | sizes))
+
+    @cached_property
+    def _test_sample(self) -> Sample:
+        return self.measure.with_search(Sample(*self.test, self.blocks, self.options), self.training)
+
     @cached_property
     def _sample(self) -> Chunk:
         most = np.clip(MAX_CELLS // len(self.pca.mean), MEASURED_ROWS, LINEAR_ROWS)
@@ -154,6 +188,5 @@ class Comparer:
         if self.measure is MEASURES["squared_error"]:
             figures["goal_loss"] = figures.get("squared_error")
         elif predictor is not None:
-            losses = self.measure(predictor, Sample(x, labels, self.blocks, self.options))
-            figures["goal_loss"] = float(losses.mean())
+            figures["goal_loss"] = float(self.measure(predictor, self._test_sample).mean())
         return Result(entry.model_copy(update=figures | known), codes)

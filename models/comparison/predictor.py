@@ -15,6 +15,9 @@ class InMemoryPredictor:
     def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:
         return in_batches(self._predict, x)
 
+    def search(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        return in_batches(self.heads.searchable, x)
+
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         return in_batches(self.heads.autoencoder.sample, seeds)
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import faiss
 import numpy as np
 
 from ..rows import Rows
@@ -46,6 +47,15 @@ class SearchTask(NamedTuple):
         return cls.of(queries, training.sample(base_rows(queries.shape[1])).x)
 
     @property
+    def queries(self) -> int:
+        return len(self.is_near)
+
+    @property
+    def k(self) -> int:
+        """How many neighbours each query seeks."""
+        return min(NEIGHBOURS, len(self.rows) - 1)
+
+    @property
     def metric(self) -> str:
         """Among rows of one length, Euclidean distance orders as the cosine does."""
         return "Euclidean distance" if common_length(self.rows) is None else "cosine"
@@ -56,17 +66,16 @@ class SearchTask(NamedTuple):
         `points` has a row for each query or more, and `stored` one for each of `rows`. By default
         it is `points`.
         """
-        import faiss
+        both = points[: self.queries], points if stored is None else stored
+        queries, stored = (np.nan_to_num(part).astype(np.float32) for part in both)
+        return self.recalls_of(faiss.knn(queries, stored, self.k + 1)[1])
 
-        count, stored = len(self.is_near), points if stored is None else stored
-        k = min(NEIGHBOURS, len(stored) - 1)
-        if k == 0:
-            return np.ones(count)
-        queries, stored = (np.nan_to_num(p).astype(np.float32) for p in (points[:count], stored))
-        found = faiss.knn(queries, stored, k + 1)[1]
-        is_other = found != np.arange(count)[:, None]
-        is_returned = is_other & (is_other.cumsum(axis=1) <= k)
-        return (np.take_along_axis(self.is_near, found, axis=1) & is_returned).sum(axis=1) / k
+    def recalls_of(self, found: np.ndarray) -> np.ndarray:
+        """The same for the rows [queries, k + 1] that a search returns, the query among them."""
+        is_other = (found != np.arange(self.queries)[:, None]) & (found >= 0)
+        is_returned = is_other & (is_other.cumsum(axis=1) <= self.k)
+        hits = (np.take_along_axis(self.is_near, found, axis=1) & is_returned).sum(axis=1)
+        return hits / self.k if self.k else np.ones(self.queries)
 
     def hash_recalls(self, hashes: np.ndarray) -> np.ndarray:
         """The same by Hamming distance, for the packed hashes of `rows`."""

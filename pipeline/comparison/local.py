@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from ...models.comparison.classical import METHODS
+from ...models.comparison.quantizers import QUANTIZERS
 from ...schemas.config import RunConfig
 from ...schemas.errors import InputError
+from ...schemas.goals import GOALS
 from ...schemas.results.leaderboard import Leaderboard
 from ..callbacks import RunCallback
 from ..local.run import prepared, tfx_loaded
@@ -24,7 +26,8 @@ def compare(
         config: The data and the settings that all candidates share.
         models: The autoencoders, each as presets joined by `+`. By default, the common ones.
         code_sizes: Each is tried with every method. By default, the size that a run would choose.
-        methods: The names of the classical methods. By default, all.
+        methods: The names of the classical methods. By default Faiss's quantizers for a hash of
+            neighbours, and else all the others.
         callback: Is told of each step.
 
     Returns:
@@ -33,9 +36,14 @@ def compare(
     callback = callback or RunCallback()
     if config.tune:
         raise InputError("A comparison does not tune. Give --tune to `diabolo run`.")
-    methods = list(METHODS) if methods is None else list(dict.fromkeys(methods))
-    if unknown := [method for method in methods if method not in METHODS]:
-        raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
+    seeks_neighbours = GOALS[config.goal].measure(config.recipe()) == "recall"
+    known = METHODS | QUANTIZERS if seeks_neighbours else METHODS
+    if methods is None:
+        methods = list(QUANTIZERS if seeks_neighbours else METHODS)
+    methods = list(dict.fromkeys(methods))
+    if unknown := [method for method in methods if method not in known]:
+        hint = " Faiss's methods are for --goal hash." * (unknown[0] in QUANTIZERS)
+        raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(known)}.{hint}")
     configs = candidates(config, models)
     config = shared_config(config)
     if not (configs or methods):

@@ -16,6 +16,7 @@ from ...components.reporter.leaderboard import leaderboard_page
 from ...models.building import build
 from ...models.comparison.classical import METHODS
 from ...models.comparison.evaluation import MEASURED_ROWS, Comparer, Result
+from ...models.comparison.quantizers import QUANTIZERS
 from ...models.measures import Measure
 from ...models.rows import Rows
 from ...schemas.config import RunConfig
@@ -49,8 +50,9 @@ def run_comparison(
                 options = resized(config, size).only(ModelOptions)
                 results.append(comparer.autoencoder(name, options, _lost, callback.trained))
         for method in methods:
-            with step(f"{METHODS[method].title}, {size}", callback):
-                results.append(comparer.classical(method, size))
+            measure = comparer.classical if method in METHODS else comparer.quantizer
+            with step(f"{(METHODS | QUANTIZERS)[method].title}, {size}", callback):
+                results.append(measure(method, size))
     results.sort(key=_rank)
     best = winner([result.entry for result in results])
     leaderboard = Leaderboard(
@@ -98,4 +100,5 @@ def _lost(model: np.ndarray, pca: np.ndarray, measure: Measure) -> bool:
 
 def _rank(result: Result) -> tuple[float, float]:
     entry = result.entry
-    return math.inf if entry.goal_loss is None else entry.goal_loss, -(entry.trustworthiness or 0)
+    loss = math.inf if entry.goal_loss is None else entry.goal_loss
+    return loss, -(entry.reranked or entry.trustworthiness or 0)

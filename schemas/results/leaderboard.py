@@ -7,7 +7,7 @@ from ..base import Schema
 
 FORMATS = {
     **dict.fromkeys(["squared_error", "goal_loss"], "#.4g"),
-    **dict.fromkeys(["trustworthiness", "accuracy", "clustering"], ".3f"),
+    **dict.fromkeys(["reranked", "trustworthiness", "accuracy", "clustering"], ".3f"),
     "seconds": ".1f",
 }
 
@@ -25,7 +25,11 @@ class Entry(Schema):
     clustering: float | None = None
     goal_loss: float | None = None
     """The loss by the goal's measure. Lower is better."""
+    reranked: float | None = None
+    """The recall of true neighbours when the query's own numbers are compared with the codes."""
     bytes_per_row: int | None = None
+    model_kilobytes: int | None = None
+    """What a search needs besides the rows' codes."""
     seconds: float | None = None
     shippable: bool = False
     """It is an autoencoder, and did not lose to PCA by the gate's rule."""
@@ -64,11 +68,13 @@ class Leaderboard(Schema):
         """The titles of the figures that some entry has, by field."""
         titles = {
             "goal_loss": self.measure,
+            "reranked": "re-ranked",
             "squared_error": "squared error",
             "trustworthiness": "trustworthiness",
             "accuracy": "accuracy",
             "clustering": "clustering",
             "bytes_per_row": "bytes",
+            "model_kilobytes": "model kB",
             "seconds": "seconds",
         }
         if self.measure == titles["squared_error"]:

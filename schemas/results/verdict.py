@@ -125,6 +125,30 @@ class Movement(Schema):
         return f"Against version {self.version}, {sentence} {advice}"
 
 
+class KeptNeighbours(Schema):
+    """The share of a test row's ten true neighbours that are among the first ten of a search."""
+
+    metric: str
+    rows: int
+    """How many test and training rows were searched."""
+    by_hash: float
+    reranked: float
+    """When the query's own numbers are compared with the decoded codes."""
+    by_code: float | None = None
+    """By the distance between real-valued codes."""
+    by_pca: float | None = None
+    """The same for PCA's codes."""
+
+    def __str__(self) -> str:
+        by_code = ""
+        if self.by_code is not None:
+            by_code = f"{self.by_code:.0%} by the codes (PCA's: {self.by_pca:.0%}), "
+        return (
+            f"of a row's 10 nearest among {self.rows:,} by {self.metric}, a search finds "
+            f"{by_code}{self.by_hash:.0%} by the hashes, and {self.reranked:.0%} with --rerank"
+        )
+
+
 class Verdict(Schema):
     """Whether a model may be pushed, with the figures that decided it."""
 
@@ -139,6 +163,7 @@ class Verdict(Schema):
     no_rival: str = ""
     """Why the model was not compared with the served version, if there is one."""
     movement: Movement | None = None
+    neighbours: KeptNeighbours | None = None
     replaced: Comparison | None = None
     """How the trained model did, if its baseline has taken its place."""
     refusals: tuple[str, ...]
@@ -176,6 +201,7 @@ class Verdict(Schema):
         gate = [f"{self.measure}: {comparison}" for comparison in self.comparisons]
         gate += filter(None, [self.basis, self.no_rival])
         lines = [("Gate", line) for line in gate]
+        lines += [("Search", str(self.neighbours))] * bool(self.neighbours)
         return lines + [("Codes", str(self.movement))] * bool(self.movement)
 
     @model_validator(mode="before")
