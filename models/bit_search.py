@@ -13,6 +13,8 @@ from .backends import Tensor
 from .core.tensors import EPSILON, squared_norm
 
 MOMENTUM = 0.85
+RATE = 3
+"""Descent with that momentum is stable up to 3.7 over the greatest curvature."""
 MAX_STRETCH = 10
 
 
@@ -26,8 +28,8 @@ class Search(NamedTuple):
     """`vectors @ vectors.T`, with zeros on its diagonal."""
     lengths: Tensor
     """That diagonal."""
-    rate: Tensor
-    """1 over the greatest eigenvalue of the vectors' cosines. Descent is stable at that."""
+    curvature: Tensor
+    """The greatest eigenvalue of the vectors' cosines."""
     is_spherical: Tensor
     """1 if only a row's direction counts, and else 0."""
     pull: Tensor
@@ -37,19 +39,19 @@ class Search(NamedTuple):
 def best_signs(x: Tensor, raw: Tensor, search: Search) -> Tensor:
     """Gives -1 or 1 [rows, bits] for complete rows `x`, whose encoder outputs are `raw`.
 
-    They lower `|x - rebuilt|^2 - 4 * pull * mean(lengths) * (signs @ raw)`. The second term keeps
+    They lower `|x - rebuilt|^2 - 4 * pull * signs @ (lengths * raw)`. The second term keeps
     the signs near the encoder's, whose Hamming distances mean more. With no steps, they are the
     encoder's.
     """
-    vectors, offset, coupling, lengths, rate, is_spherical, pull, steps = map(
+    vectors, offset, coupling, lengths, curvature, is_spherical, pull, steps = map(
         ops.convert_to_tensor, search
     )
     with_row = ops.matmul(x, ops.transpose(vectors))
     with_offset = ops.matmul(vectors, offset[:, None])[:, 0]
     row_with_offset = ops.matmul(x, offset[:, None])[:, 0]
     fixed_length = ops.sum(lengths) + squared_norm(offset)
-    field = 2 * pull * ops.mean(lengths) * raw - with_offset
-    rates = 2 * rate / (lengths + EPSILON)
+    field = 2 * pull * lengths * raw - with_offset
+    rates = RATE / (curvature * lengths + EPSILON)
 
     def step(number: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
         signs, last = state

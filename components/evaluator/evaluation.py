@@ -194,7 +194,9 @@ class Evaluation:
             comparisons=tuple(comparisons),
             no_rival=why_not_comparable(self.manifest, self.served) if self.served else "",
             movement=self.served and measure_movement(self.manifest, self.served, self.anew, codes),
-            neighbours=self._kept(search) if search and is_finite and self.model.can_search else None,
+            neighbours=self._kept(search)
+            if search and is_finite and self.model.can_search
+            else None,
             refusals=tuple(filter(None, refusals)),
         )
 

@@ -17,6 +17,8 @@ from ..measures.distances import common_length
 from .base import Body, TrainingDefaults
 
 SEARCH_STEPS = 32
+ERROR_FLOOR = 0.25
+"""As a share of the mean error. It bounds the weight of a row that is rebuilt exactly."""
 
 
 # It is saved under the base class's name, which Keras knows before this module is imported.
@@ -29,7 +31,7 @@ class BinaryAutoencoder(Autoencoder):
         bits = self.code.size
         self.coupling = self.add_statistic("coupling", (bits, bits))
         self.lengths = self.add_statistic("lengths", (bits,))
-        self.rate = self.add_statistic("rate")
+        self.curvature = self.add_statistic("curvature")
         self.is_spherical = self.add_statistic("is_spherical")
         self.pull = self.add_statistic("pull")
         self.search_steps = self.add_statistic("search_steps")
@@ -41,7 +43,7 @@ class BinaryAutoencoder(Autoencoder):
         search = Search(
             body.decoder_kernel,
             body.decoder_bias + origin,
-            *(self.coupling, self.lengths, self.rate, self.is_spherical),
+            *(self.coupling, self.lengths, self.curvature, self.is_spherical),
             *(self.pull, self.search_steps),
         )
         return (best_signs(inputs / body.unit + origin, body.encode(inputs, None), search) + 1) / 2
@@ -60,24 +62,26 @@ class BinaryAutoencoder(Autoencoder):
         body, (rows, bits) = self.body, codes.shape
         mean, std = np.asarray(body.mean), float(body.std) * body.unit
         signs, targets = 2 * codes.astype(np.float32) - 1, (centred(x, mean) + mean) / std
-        if float(self.is_spherical) and float(self.search_steps):
+        weights = np.ones(rows, np.float32)
+        if float(self.search_steps):
             rebuilt = np.asarray(self.decoder_outputs(codes)) / std
-            factors = np.asarray(stretch(*((rebuilt * y).sum(axis=1) for y in (targets, rebuilt))))
-            targets *= (factors / (factors.mean() or 1))[:, None]
-        centre = signs.mean(axis=0)
-        signs -= centre
+            if float(self.is_spherical):
+                targets *= _stretches(targets, rebuilt)[:, None]
+            weights = _weights(targets - rebuilt)
+        centre, target_centre = weights @ signs / rows, weights @ targets / rows
+        weighted = (signs - centre).T * weights
         # The ridge matters only where the rows are so few that they could be learned by heart.
-        scatter = (signs.T @ signs).astype(np.float64) + bits**2 / rows * np.eye(bits)
-        vectors = np.linalg.solve(scatter, signs.T @ targets).astype(np.float32)
+        scatter = (weighted @ (signs - centre)).astype(np.float64) + bits**2 / rows * np.eye(bits)
+        vectors = np.linalg.solve(scatter, weighted @ targets).astype(np.float32)
         body.decoder_kernel.assign(vectors)
-        body.decoder_bias.assign(targets.mean(axis=0) - centre @ vectors - mean / std)
+        body.decoder_bias.assign(target_centre - centre @ vectors - mean / std)
 
         gram = vectors @ vectors.T
         lengths = gram.diagonal()
         cosines = gram / np.sqrt(np.outer(lengths, lengths) + EPSILON**2)
         self.coupling.assign(gram - np.diag(lengths))
         self.lengths.assign(lengths)
-        self.rate.assign(1 / max(np.linalg.eigvalsh(cosines)[-1], 1))
+        self.curvature.assign(np.linalg.eigvalsh(cosines)[-1])
 
     def _start_from(self, stats: DataStats, directions: np.ndarray) -> None:
         x = stats.sample.x
@@ -87,6 +91,23 @@ class BinaryAutoencoder(Autoencoder):
 
     def _body_inputs(self, x: Tensor) -> Tensor:
         return ops.where(ops.isfinite(x), (x - self.body.mean) / self.body.std, 0.0)
+
+
+def _stretches(x: np.ndarray, rebuilt: np.ndarray) -> np.ndarray:
+    """Each row's `stretch`, with a mean of 1 so that the decoder keeps the rows' scale."""
+    factors = np.asarray(stretch((x * rebuilt).sum(axis=1), np.square(rebuilt).sum(axis=1)))
+    return factors / (factors.mean() or 1)
+
+
+def _weights(residuals: np.ndarray) -> np.ndarray:
+    """Weights, with a mean of 1, under which least squares lowers the logarithm of each error.
+
+    Where rows lie close together a small error already mixes up neighbours. Plain squares would
+    spend the bits on a few far rows.
+    """
+    errors = np.linalg.norm(residuals, axis=1)
+    weights = (errors + ERROR_FLOOR * errors.mean() + EPSILON) ** -2
+    return weights / weights.mean()
 
 
 class Additive(Body):

@@ -145,14 +145,21 @@ class Comparer:
             return Result(entry.model_copy(update={"note": f"does not apply: {error}"}))
         figures = {"seconds": time.perf_counter() - began, "fitted_rows": len(training)}
         index.add(rows)
-        recall = float(search.recalls_of(index.search(rows[: search.queries], search.k + 1)[1]).mean())
+        recall = float(
+            search.recalls_of(index.search(rows[: search.queries], search.k + 1)[1]).mean()
+        )
         figures |= {"goal_loss": 1 - recall} if quantizer.compares_bits else {"reranked": recall}
-        sizes = {"bytes_per_row": index.sa_code_size(), "model_kilobytes": model_bytes(index) // 1000}
+        sizes = {
+            "bytes_per_row": index.sa_code_size(),
+            "model_kilobytes": model_bytes(index) // 1000,
+        }
         return Result(entry.model_copy(update=figures | sizes))
 
     @cached_property
     def _test_sample(self) -> Sample:
-        return self.measure.with_search(Sample(*self.test, self.blocks, self.options), self.training)
+        return self.measure.with_search(
+            Sample(*self.test, self.blocks, self.options), self.training
+        )
 
     @cached_property
     def _sample(self) -> Chunk:

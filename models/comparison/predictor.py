@@ -15,6 +15,9 @@ class InMemoryPredictor:
     def predict(self, x: np.ndarray) -> dict[str, np.ndarray]:
         return in_batches(self._predict, x)
 
+    def impute(self, x: np.ndarray) -> np.ndarray:
+        return in_batches(self.heads.impute, x)
+
     def search(self, x: np.ndarray) -> dict[str, np.ndarray]:
         return in_batches(self.heads.searchable, x)
 

@@ -13,13 +13,15 @@ from ..bodies.additive import SEARCH_STEPS, BinaryAutoencoder
 from ..core.teacher import Teacher
 from ..heads.fitted_layer import in_batches
 from ..rows import Rows
-from .early_stopping import EarlyStopping
+from .early_stopping import EarlyStopping, clearly_lower
 
 MAX_ROWS, MAX_CELLS = 30_000, 2**25
 MIN_TURNS, MAX_TURNS = 3, 12
 BUDGET = 3e11
 """Multiplications that the searches of all turns may take."""
 MIN_PULL = 0.15
+CHEAP_PULL = 1
+"""Up to here, more pull costs the decoder little."""
 
 
 def fit_bit_search(
@@ -32,8 +34,8 @@ def fit_bit_search(
     """Returns the pull that it chose, as a finding. Any other model is left as it is.
 
     The search lowers the decoder's error at some cost to Hamming distances. So the pull is doubled
-    after each turn that leaves the bits behind ITQ's on the validation rows. A retrained model
-    keeps the pull of its predecessor, and starts from that one's bits.
+    after each turn that leaves the bits no better than ITQ's on the validation rows. A retrained
+    model keeps the pull of its predecessor, and starts from that one's bits.
     """
     if not isinstance(model, BinaryAutoencoder):
         return {}
@@ -49,9 +51,15 @@ def fit_bit_search(
     model.start_searching(x, pull)
     for _ in range(0 if predecessor else turns):
         model.fit_decoder(x, in_batches(encode, x))
-        if given is None and itq is not None and early_stopping.losses().mean() > itq.mean():
+        if given is None and itq is not None and _falls_short(early_stopping.losses(), itq, pull):
             pull *= 2
             model.pull.assign(pull)
         if time.monotonic() > deadline:
             break
     return {"pull": pull}
+
+
+def _falls_short(losses: np.ndarray, itq: np.ndarray, pull: float) -> bool:
+    if pull < CHEAP_PULL:
+        return not clearly_lower(losses, itq)
+    return losses.mean() > itq.mean()

@@ -43,7 +43,9 @@ def compare(
     methods = list(dict.fromkeys(methods))
     if unknown := [method for method in methods if method not in known]:
         hint = " Faiss's methods are for --goal hash." * (unknown[0] in QUANTIZERS)
-        raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(known)}.{hint}")
+        raise InputError(
+            f"There is no method {unknown[0]!r}. Choose from {', '.join(known)}.{hint}"
+        )
     configs = candidates(config, models)
     config = shared_config(config)
     if not (configs or methods):
