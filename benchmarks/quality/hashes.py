@@ -1,4 +1,4 @@
-"""`--goal hash` through the whole pipeline, beside Faiss's ITQ.
+"""`--match topics` through the whole pipeline, beside Faiss's ITQ.
 
 The pipeline is given no labels, and must pass its gate. Queries that it never saw are then ranked
 against all the rows that it was given. A match has the query's label, and ties fall in row order.
@@ -73,7 +73,7 @@ def on_images(name, bits, known, labels, queries, query_labels, scratch):
 
 
 def our_hashes(known, queries, bits, workspace):
-    result = pipeline.run(known, goal="hash", bits=bits, workspace=workspace)
+    result = pipeline.run(known, goal="hash", match="topics", bits=bits, workspace=workspace)
     if not result.blessed:
         raise RuntimeError(f"The gate refused the model: {result.verdict.refusals}")
     with serving.load(workspace) as model:
