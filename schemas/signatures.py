@@ -19,6 +19,7 @@ DECODE_POINT = "search_decode"
 TRANSFORM = "transform"
 ANSWER_TRANSFORMED = "answer_transformed"
 IMPUTE_TRANSFORMED = "impute_transformed"
+SEARCH_TRANSFORMED = "search_transformed"
 SAMPLE_TRANSFORMED = "sample_transformed"
 
 

@@ -39,6 +39,17 @@ class SavedModelPredictor:
         """The transformed rows, with their holes filled."""
         return self._predict(signatures.IMPUTE_TRANSFORMED, "x", x.astype(np.float32))["x"]
 
+    @property
+    def can_search(self) -> bool:
+        """Whether `search` works, as it does under the goals that report neighbours."""
+        return signatures.SEARCH_TRANSFORMED in self.model.signatures
+
+    def search(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        """Each transformed row's hash, code and point, and the point that its code decodes to."""
+        outputs = self._predict(signatures.SEARCH_TRANSFORMED, "x", x.astype(np.float32))
+        decoded = self._predict(signatures.DECODE_POINT, "code", outputs["code"])
+        return outputs | {"decoded": decoded["point"]}
+
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         """One generated row for each seed, [seeds, width]."""
         return self._predict(signatures.SAMPLE_TRANSFORMED, "seed", seeds.astype(np.int64))["x"]

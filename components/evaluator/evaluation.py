@@ -13,7 +13,6 @@ from ...models.baselines import ITQ_ROWS, pca_predictor
 from ...models.baselines.body import body_baseline
 from ...models.measures import MEASURES, Measure, Predictor, Sample, squared_errors
 from ...models.measures.recall import SearchTask, base_rows
-from ...schemas.goals import GOALS
 from ...schemas.manifest import Manifest
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.verdict import KeptNeighbours, SquaredError, Verdict
@@ -98,10 +97,6 @@ class Evaluation:
     def measure(self) -> Measure:
         return MEASURES[self.manifest.model.measure]
 
-    @property
-    def reports_neighbours(self) -> bool:
-        return GOALS[self.options.goal].reports_neighbours and self.model.can_search
-
     @cached_property
     def pca(self) -> Predictor:
         layout = self.model.layout
@@ -137,7 +132,7 @@ class Evaluation:
     def evaluate(self, shard: str) -> Iterator[BatchResult]:
         """Runs every predictor on one shard of raw test rows."""
         layout = self.model.layout
-        wanted = self.measure.max_rows or QUERIES * self.reports_neighbours
+        wanted = self.measure.max_rows or QUERIES * self.model.can_search
         share = wanted / self.contents.rows["test"]
         batches = raw_examples.read_slices(shard, layout.dataset, layout.width)
         remaining_clusters = raw_examples.read_clusters(shard)
@@ -169,7 +164,7 @@ class Evaluation:
         losses, clusters, basis = errors, np.concatenate([r.clusters for r in results]), ""
         x, labels, sampled = _concatenate(result.sample for result in results)
         rows = np.random.default_rng(0).permutation(len(x))[: self.measure.max_rows]
-        search = self._search(x[rows]) if self.measure.searches or self.reports_neighbours else None
+        search = self._search(x[rows]) if self.measure.searches or self.model.can_search else None
         if self.measure.max_rows is not None:
             sample = Sample(x[rows], labels[rows], self.model.layout.blocks, self.options, search)
             losses = {name: self.measure(one, sample) for name, one in self.predictors.items()}

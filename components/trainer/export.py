@@ -10,6 +10,7 @@ import tensorflow as tf
 from ...models.core.noise import Noise
 from ...schemas import signatures as names
 from ...schemas.dataset import LENGTH
+from ...schemas.goals import GOALS
 from ...schemas.manifest import MANIFEST_FILE, Manifest
 from ...schemas.results.units import UNITS_FILE
 from ...serving.saved_model import write_warmup
@@ -62,6 +63,9 @@ def export(
         signatures[names.IMPUTE_TRANSFORMED] = Signature(
             spec("x", "float32", layout.width), lambda inputs: {"x": network.impute(inputs["x"])}
         )
+    if GOALS[manifest.goal].reports_neighbours and heads.autoencoder.decodes_rows:
+        rows = spec("x", "float32", layout.width)
+        signatures[names.SEARCH_TRANSFORMED] = Signature(rows, lambda i: network.query(i["x"]))
     if heads.autoencoder.body.takes_any_length:
         manifest = with_any_length(manifest)
         for name, function in _any_length_functions(heads, transform_fn, layout).items():

@@ -19,7 +19,8 @@ class InMemoryPredictor:
         return in_batches(self.heads.impute, x)
 
     def search(self, x: np.ndarray) -> dict[str, np.ndarray]:
-        return in_batches(self.heads.searchable, x)
+        outputs = in_batches(self.heads.query, x)
+        return outputs | {"decoded": in_batches(self.heads.point, outputs["code"])}
 
     def sample(self, seeds: np.ndarray) -> np.ndarray:
         return in_batches(self.heads.autoencoder.sample, seeds)

@@ -75,9 +75,10 @@ class Heads(FittedLayer):
         return self.hasher(self.autoencoder.encode(x))
 
     def query(self, x: Any) -> dict[str, Any]:
-        """What a search needs of each row: its `hash`, and its `point` in the search space."""
+        """What a search needs of each row: its `hash`, `code` and `point` in the search space."""
         code = self.autoencoder.encode(x)
-        return {"hash": self.hasher(code), "point": self.search_space.query(x, code)}
+        point = self.search_space.query(x, code)
+        return {"hash": self.hasher(code), "code": self.served_code(code), "point": point}
 
     def point(self, served: Any) -> Any:
         """The point of the search space that each served code decodes to."""

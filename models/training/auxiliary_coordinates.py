@@ -19,7 +19,7 @@ MAX_ROWS, MAX_CELLS = 30_000, 2**25
 MIN_TURNS, MAX_TURNS = 3, 12
 BUDGET = 3e11
 """Multiplications that the searches of all turns may take."""
-MIN_PULL = 0.15
+MIN_PULL = 0.25
 CHEAP_PULL = 1
 """Up to here, more pull costs the decoder little."""
 
