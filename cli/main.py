@@ -18,7 +18,15 @@ app = typer.Typer(
 
 COMMANDS = {
     "Train": [inspect.inspect, run.run, compare.compare],
-    "Use": [infer.encode, infer.hash_, infer.score, infer.reconstruct, infer.sample, serve.serve],
+    "Use": [
+        infer.encode,
+        infer.hash_,
+        infer.score,
+        infer.reconstruct,
+        infer.impute,
+        infer.sample,
+        serve.serve,
+    ],
     "Search": [search.index, search.search],
     "History": [history.runs, history.lineage, history.rollback, history.clean],
 }

@@ -73,6 +73,8 @@ class Frame:
     """The columns that are not inputs. A format may imply some, as subfolders imply labels."""
     read_as: dict[str, str] = field(default_factory=dict)
     """The format, separator, encoding and the like, for `inspect` to show."""
+    own_names: dict[str, str] = field(default_factory=dict)
+    """Once the columns have the training data's names, what the file itself calls each."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

@@ -27,19 +27,21 @@ def convert(data: Any, dataset: Dataset) -> Batch:
     Returns:
         One batch of raw tensors, as `dataset.tensors` describes them.
     """
-    if hasattr(data, "items"):
-        frame = _table_frame(_with_index(data, dataset), dataset)
-    else:
-        array = _array(data, "The data")
-        if _is_shared_tensor(array, dataset):
-            return Batch({SHARED: values.finite(array, np.float32)})
-        frame = _rows_frame(array, dataset)
-    frame, _ = align(frame, dataset)
+    if not hasattr(data, "items") and _is_shared_tensor(data := _array(data, "The data"), dataset):
+        return Batch({SHARED: values.finite(data, np.float32)})
+    frame, _ = align(as_frame(data, dataset), dataset)
     if frame.kind or not dataset.features[0].channels:
         return assembly.with_roles(assembly.tensors(frame, dataset), frame, dataset, training=False)
     if not len(frame):
         raise InputError("The data has no rows. Give the steps of at least one sequence.")
     return Batch.joined(list(series.examples([frame], dataset)))
+
+
+def as_frame(data: Any, dataset: Dataset) -> Frame:
+    """The data that `convert` takes, under its own names."""
+    if hasattr(data, "items"):
+        return _table_frame(_with_index(data, dataset), dataset)
+    return _rows_frame(_array(data, "The data"), dataset)
 
 
 def _with_index(table: Any, dataset: Dataset) -> Any:

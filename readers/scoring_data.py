@@ -10,18 +10,20 @@ from . import sharding
 from .batch import Batch
 from .batching import series
 from .batching.alignment import aligned, hints_for
+from .batching.originals import with_originals
 from .cells import images
 from .frame import Frame
 from .sharding import Shard, prefetch
 from .sources import databases
 
 
-def read(data: str, dataset: Dataset) -> Iterator[Batch]:
+def read(data: str, dataset: Dataset, originals: bool = False) -> Iterator[Batch]:
     """Reads DATA as the training data was read.
 
     Args:
         data: A file, a folder, a glob or a query on a database.
         dataset: The description of the training data, from the model's manifest.
+        originals: Each batch of a table is an `OriginalBatch`, which keeps its cells as they are.
 
     Yields:
         Batches of raw tensors, in the input's order.
@@ -31,7 +33,7 @@ def read(data: str, dataset: Dataset) -> Iterator[Batch]:
     """
     hints = hints_for(dataset)
     whole = sharding.whole(databases.as_file(data, owner=hints), hints)
-    batches = prefetch(read_scoring_shard(whole, dataset))
+    batches = prefetch(read_scoring_shard(whole, dataset, originals))
     if (first := next(batches, None)) is None:
         raise InputError(f"{without_password(data)} has no rows. Give a file with rows of data.")
     yield from chain([first], batches)
@@ -43,16 +45,18 @@ def scoring_shards(data: str, dataset: Dataset) -> list[Shard]:
     return sharding.divided(sharding.whole(databases.as_file(data, dataset), hints), hints, dataset)
 
 
-def read_scoring_shard(shard: Shard, dataset: Dataset) -> Iterator[Batch]:
+def read_scoring_shard(shard: Shard, dataset: Dataset, originals: bool = False) -> Iterator[Batch]:
     """Reads one of `scoring_shards`."""
+    lenient = shard.span is not None  # A part of a sparse file may lack a column that the rest has.
 
     def frames() -> Iterator[Frame]:
-        # A part of a sparse file may lack a column that the rest of it has.
-        own = sharding.frames(shard, hints_for(dataset))
-        return aligned(own, dataset, lenient=shard.span is not None)
+        return sharding.frames(shard, hints_for(dataset))
 
     try:
-        yield from series.examples(frames(), dataset)
+        if originals:
+            yield from with_originals(frames(), dataset, lenient)
+        else:
+            yield from series.examples(aligned(frames(), dataset, lenient), dataset)
     except images.BrokenImageError:
-        images.check_all(frames(), dataset, {})
+        images.check_all(aligned(frames(), dataset, lenient), dataset, {})
         raise

@@ -27,6 +27,11 @@ class Manifest(Schema):
     usual: ReferenceDistribution = ReferenceDistribution()
     """The training rows' distribution, against which drift is measured. Empty before 0.2."""
 
+    @property
+    def can_impute(self) -> bool:
+        """Whether the model has the `impute` signature."""
+        return self.dataset.is_table and self.format_version >= 4
+
     @classmethod
     def parse(cls, text: str | bytes) -> "Manifest":
         """Reads JSON, and refuses a format that is newer than this program."""

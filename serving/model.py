@@ -15,17 +15,16 @@ from ..readers.limits import max_steps
 from ..schemas.dataset import LENGTH
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
-from ..schemas.signatures import DECODE, ENCODE, FUTURE, HASH, RECONSTRUCT, SAMPLE, SCORE
+from ..schemas.signatures import DECODE, ENCODE, FUTURE, HASH, RECONSTRUCT, SAMPLE
 from .model_version import ModelVersion, seed_batches
-from .tensors import Tensors, concatenate
+from .reasons import scored_batches
+from .tensors import concatenate
 from .threshold import Threshold
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 T = TypeVar("T")
-
-NUM_REASONS = 3
 
 
 class Model(AbstractContextManager["Model"], ABC):
@@ -100,14 +99,16 @@ class Model(AbstractContextManager["Model"], ABC):
         Returns:
             A DataFrame with the id column if there is one, `score` (higher is more anomalous),
             `p_value`, `is_anomaly`, and `reason_1` to `reason_3`, which name the features with
-            the largest errors. It keeps the index of a DataFrame that it answers row by row.
+            the largest errors. For a table, `actual_1`, `expected_1` and so on give each one's
+            value, and the value that the model expects from the rest of the row. `note` names an
+            unseen category. The result keeps the index of a DataFrame that it answers row by row.
         """
         from pandas import DataFrame
 
         threshold = Threshold(false_alarm_rate, top)
-        outputs, manifest = self._predict(SCORE, lambda version: version.batches(data))
+        outputs, manifest = self._joined(lambda v: scored_batches(v, v.batches(data)))
         [outputs] = threshold.applied([outputs])
-        scores = DataFrame(outputs.keys | score_columns(outputs.tensors, manifest))
+        scores = DataFrame(outputs.keys | outputs.tensors)
         return _indexed_like(data, scores, manifest)
 
     def reconstruct(self, data: Any) -> DataFrame | np.ndarray:
@@ -122,6 +123,20 @@ class Model(AbstractContextManager["Model"], ABC):
         """
         outputs, manifest = self._predict(RECONSTRUCT, lambda version: version.batches(data))
         return _indexed_like(data, _restore(outputs, manifest), manifest)
+
+    def impute(self, data: Any) -> DataFrame | np.ndarray:
+        """Fills the missing numbers, dates and categories of a table with likely values.
+
+        Args:
+            data: A DataFrame, an array, a dict of arrays, or a path. It is not changed.
+
+        Returns:
+            An array for an array, and else a DataFrame. Every other cell and column is as it was,
+            and a DataFrame keeps its index and its dtypes.
+        """
+        from .imputation import impute
+
+        return self.with_version(lambda version: impute(version, data))
 
     def future(self, data: Any) -> DataFrame | np.ndarray:
         """Predicts the steps that follow each sequence, if the model was trained to.
@@ -165,29 +180,19 @@ class Model(AbstractContextManager["Model"], ABC):
     def _predict(
         self, signature: str, inputs: Callable[[ModelVersion], Iterable[Batch]]
     ) -> tuple[Batch, Manifest]:
+        return self._joined(lambda version: version.predict_batches(signature, inputs(version)))
+
+    def _joined(self, outputs: Callable[[ModelVersion], Iterable[Batch]]) -> tuple[Batch, Manifest]:
         """All the outputs as one batch, and the manifest of the version that gave them."""
 
         def job(version: ModelVersion) -> tuple[Batch, Manifest]:
-            batches = list(version.predict_batches(signature, inputs(version)))
+            batches = list(outputs(version))
             if not batches:
                 raise InputError("The data has no rows.")
             tensors = concatenate([batch.tensors for batch in batches])
             return Batch(tensors, concatenate([batch.keys for batch in batches])), version.manifest
 
         return self.with_version(job)
-
-
-def score_columns(outputs: Tensors, manifest: Manifest) -> Tensors:
-    """The outputs of `score` as a table's columns. A feature with no error is never a reason."""
-    columns = {name: outputs[name] for name in ("score", "p_value", "is_anomaly")}
-    names = np.array(manifest.error_names, object)
-    errors = np.nan_to_num(outputs["feature_error"])
-    rows = np.arange(len(errors))
-    for rank in range(1, NUM_REASONS + 1):
-        worst = errors.argmax(axis=1)
-        columns[f"reason_{rank}"] = np.where(errors[rows, worst] > 0, names[worst], "")
-        errors[rows, worst] = 0
-    return columns
 
 
 def _restore(outputs: Batch, manifest: Manifest) -> Any:

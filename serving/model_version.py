@@ -12,7 +12,9 @@ from grpc import StatusCode
 
 from .. import readers
 from ..readers.batch import Batch
+from ..readers.batching.originals import with_originals
 from ..readers.drift import MIN_ROWS, DriftMonitor
+from ..readers.in_memory import as_frame
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
 from ..schemas.signatures import bytes_twin
@@ -60,6 +62,16 @@ class ModelVersion(ABC):
         batch = readers.convert(data, self.manifest.dataset)
         return [batch] if len(batch) < MIN_ROWS else DriftMonitor(self.manifest).warning([batch])
 
+    def originals(self, data: Any) -> Iterable[Batch]:
+        """As `batches`, for `impute`: each one keeps its cells as the data holds them."""
+        check_can_impute(self.manifest)
+        dataset = self.manifest.dataset
+        if isinstance(data, str | Path):
+            batches = readers.read(str(data), dataset, originals=True)
+        else:
+            batches = with_originals([as_frame(data, dataset)], dataset)
+        return DriftMonitor(self.manifest).warning(batches)
+
     def predict_batches(self, signature: str, batches: Iterable[Batch]) -> Iterator[Batch]:
         """Yields each batch's outputs, with its keys."""
         for batch in batches:
@@ -87,6 +99,17 @@ class ModelVersion(ABC):
                 raise InputError(f"The model refused these rows: {error}") from error
             raise
         return {name: decoded(array) for name, array in outputs.items()}
+
+
+def check_can_impute(manifest: Manifest) -> None:
+    """Raises an `InputError` unless the model has the `impute` signature."""
+    if not manifest.dataset.is_table:
+        raise InputError(
+            "`impute` fills the numbers and categories of a table, and this model's data has none. "
+            "`reconstruct` gives whole rows of any kind."
+        )
+    if not manifest.can_impute:
+        raise InputError("This model is from before diabolo had `impute`. Train it again.")
 
 
 def seed_batches(count: int, seed: int) -> Iterator[Batch]:

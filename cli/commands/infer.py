@@ -1,4 +1,4 @@
-"""`diabolo encode`, `hash`, `score`, `reconstruct` and `sample`."""
+"""`diabolo encode`, `hash`, `score`, `reconstruct`, `impute` and `sample`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -41,6 +41,7 @@ def _command(signature: str, summary: str) -> Command:
 encode = _command(signatures.ENCODE, "Write each row's code.")
 hash_ = _command(signatures.HASH, "Write each row's hash, to search by.")
 reconstruct = _command(signatures.RECONSTRUCT, "Write each row as the model reconstructs it.")
+impute = _command(signatures.IMPUTE, "Write a table with its empty cells filled.")
 
 
 @with_source
@@ -97,6 +98,9 @@ def _answer(
     """`options` are those of `write_predictions`."""
     from ...readers.writing.overwriting import check_inference_output
 
+    def read(version: Any) -> Any:
+        return version.originals(data) if signature == signatures.IMPUTE else version.batches(data)
+
     check_inference_output(output, source.workspace, data)
     with lean_tensorflow(), reporting_drift() as drifted:
         if beam:
@@ -104,7 +108,7 @@ def _answer(
 
             written = write_shards(source, signature, data, output, beam, **options)
         else:
-            written = _write(source, signature, lambda v: v.batches(data), output, **options)
+            written = _write(source, signature, read, output, **options)
     _report(written, source, output, as_json, moved=drifted)
 
 

@@ -77,7 +77,8 @@ def align(frame: Frame, dataset: Dataset) -> tuple[Frame, set[str]]:
     columns |= {name: np.full(len(frame), frame.absent) for name in absent}
     roles = {role: name for role, name in roles.items() if name in columns}
     columns |= {name: np.full(len(frame), None) for name in ignored}
-    return replace(frame, columns=columns, roles=roles), set(absent if frame.absent is None else ())
+    renamed = replace(frame, columns=columns, roles=roles, own_names=found)
+    return renamed, set(absent if frame.absent is None else ())
 
 
 def missing_columns_error(frame: Frame, names: Collection[str]) -> InputError:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...schemas.dataset import LENGTH, SHARED, Dataset, Feature
 from ...schemas.errors import InputError
+from ..cells import values
 from ..cells.numeric_dates import DAY, from_seconds
 from ..column_names import distinct, listing, positional
 
@@ -38,9 +39,9 @@ def as_array(tensors: Tensors, dataset: Dataset) -> np.ndarray:
         raise InputError(f"A .npy file cannot hold the text in {names}. Write .csv or .parquet.")
     first, shape = dataset.features[0], dataset.reading.array_shape
     if len(dataset.features) == 1 and first.shape:
-        array = _cells(tensors, first, dataset)
+        array = raw_cells(tensors, first, dataset)
     else:
-        parts = [_cells(tensors, feature, dataset) for feature in dataset.features]
+        parts = [raw_cells(tensors, feature, dataset) for feature in dataset.features]
         array = np.hstack([part.reshape(len(part), math.prod(part.shape[1:])) for part in parts])
     if shape and first.is_sequence and shape[0] > array.shape[1]:
         padding = ((0, 0), (0, shape[0] - array.shape[1]), (0, 0))
@@ -57,12 +58,12 @@ def as_columns(tensors: Tensors, keys: Tensors, dataset: Dataset, start: int = 0
     if first.is_sequence and not dataset.reading.packed:
         return _long_form(tensors, keys, dataset, start)
     if len(dataset.features) == 1 and first.is_array:
-        cells = _cells(tensors, first, dataset).reshape(-1, math.prod(first.shape))
+        cells = raw_cells(tensors, first, dataset).reshape(-1, math.prod(first.shape))
         names = dataset.reading.packed or map(positional, range(cells.shape[1]))
         return keyed(keys, dict(zip(names, cells.T, strict=True)))
     columns = {}
     for feature in dataset.features:
-        columns |= _in_column_format(feature.name, _cells(tensors, feature, dataset), dataset)
+        columns |= feature_columns(feature.name, raw_cells(tensors, feature, dataset), dataset)
     return keyed(keys, columns)
 
 
@@ -71,12 +72,13 @@ def keyed(keys: Tensors, columns: Tensors) -> Columns:
     return {**dict(zip(distinct(list(keys), columns), keys.values(), strict=True)), **columns}
 
 
-def _cells(tensors: Tensors, feature: Feature, dataset: Dataset) -> np.ndarray:
+def raw_cells(tensors: Tensors, feature: Feature, dataset: Dataset) -> np.ndarray:
+    """One feature's cells, with strings as `str`."""
     cells = np.asarray(tensors[feature.tensor])
     if feature.position is not None:
         return cells[:, feature.position]
     if feature.is_string:
-        return np.array([_text(cell) for cell in cells.tolist()], object)
+        return values.mapped(cells, _text, object)
     if feature.is_sequence:
         return np.where(_is_step(tensors)[..., None], cells, np.nan)
     if feature.is_image and dataset.reading.white not in (None, 255):
@@ -97,12 +99,13 @@ def _long_form(tensors: Tensors, keys: Tensors, dataset: Dataset, start: int) ->
     rows, steps = np.nonzero(_is_step(tensors))
     cells, reading = tensors[SHARED][rows, steps], dataset.reading
     names = dataset.features[0].channels or map(positional, range(cells.shape[1]))
-    keys = {name: values[rows] for name, values in keys.items()}
+    keys = {name: key[rows] for name, key in keys.items()}
     keys = keys or {reading.sequence or "sequence": rows + start}
     return keyed(keyed(keys, {"step": steps}), dict(zip(names, cells.T, strict=True)))
 
 
-def _in_column_format(name: str, cells: np.ndarray, dataset: Dataset) -> Columns:
+def feature_columns(name: str, cells: np.ndarray, dataset: Dataset) -> Columns:
+    """A feature's raw cells in its column's form. Dates may have their times in a second column."""
     column_format = dataset.reading.spelling(name)
     if column_format.form == "number":
         return {name: cells}

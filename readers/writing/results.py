@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from ...schemas.dataset import Dataset
 from ...schemas.errors import DiaboloError, InputError
 from ..batch import Batch
 from .restoring import as_array, as_columns, keyed
+
+if TYPE_CHECKING:
+    from .filling import Filled
 
 SUFFIXES = (".npy", ".csv", ".parquet")
 
@@ -83,11 +86,39 @@ def write_rows(
     return total
 
 
-def _write(path: Path, parts: Iterator[Any], metadata: Metadata) -> None:
-    """The parts are arrays for a `.npy` file, and otherwise columns by name."""
+def write_filled(path: Path, parts: Iterable["Filled"], metadata: Metadata) -> int:
+    """Writes a table whose holes were filled, as `write_results` would. Returns its rows' count."""
+    from .filling import under_one_header
+    from .tables import write_parquet, write_text
+
+    sizes = []
+
+    def count(part: "Filled") -> "Filled":
+        sizes.append(len(part))
+        return part
+
+    counted = map(count, parts)
+    with _new_file(path) as file:
+        if _is_npy(path):
+            _write_npy(file, (part.as_array() for part in counted))
+        elif path.suffix.lower() == ".csv":
+            write_text(file, under_one_header(part.as_text() for part in counted))
+        else:
+            write_parquet(file, under_one_header(part.as_typed() for part in counted), metadata)
+    return sum(sizes)
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[IO[bytes]]:
     if path.suffix.lower() not in SUFFIXES or path.is_dir():
         raise InputError(f"Cannot write {path}. Name a file that ends in {', '.join(SUFFIXES)}.")
     with _draft(path) as draft, draft.open("wb") as file:
+        yield file
+
+
+def _write(path: Path, parts: Iterator[Any], metadata: Metadata) -> None:
+    """The parts are arrays for a `.npy` file, and otherwise columns by name."""
+    with _new_file(path) as file:
         if _is_npy(path):
             _write_npy(file, parts)
         else:

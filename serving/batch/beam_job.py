@@ -15,7 +15,8 @@ from ...compat.beam_options import LOCAL_RUNNER
 from ...readers.drift import DriftMonitor
 from ...schemas.errors import InputError
 from ...schemas.serving_options import ModelSource
-from ..model_version import ModelVersion
+from ...schemas.signatures import IMPUTE
+from ..model_version import ModelVersion, check_can_impute
 from ..threshold import MODELS_OWN, Threshold
 from .inference import WriteSummary, open_model, write_predictions
 
@@ -37,6 +38,8 @@ def write_shards(
     _check_replaceable(output)
     with open_model(source) as model:
         number, manifest = model.with_version(lambda version: (version.number, version.manifest))
+    if signature == IMPUTE:
+        check_can_impute(manifest)
     pinned = replace(source, workspace=source.workspace.absolute(), version=number)
     shards = list(enumerate(readers.scoring_shards(data, manifest.dataset)))
 
@@ -82,7 +85,8 @@ def _write_shard(
             DriftMonitor(version.manifest),
             scratch / OUTPUT / f"part-{number:06}{suffix}",
         )
-        batches = monitor.counting(readers.read_scoring_shard(shard, version.manifest.dataset))
+        read = readers.read_scoring_shard(shard, version.manifest.dataset, signature == IMPUTE)
+        batches = monitor.counting(read)
         rows = write_predictions(version, signature, batches, path, threshold).rows
         np.savez(scratch / f"{number}.npz", rows=rows, counts=monitor.counts)
 

@@ -9,14 +9,16 @@ import numpy as np
 
 from ... import readers
 from ...readers.batch import Batch
+from ...readers.writing.results import write_filled
 from ...schemas.errors import InputError
-from ...schemas.manifest import Manifest
 from ...schemas.serving_options import ModelSource
-from ...schemas.signatures import ENCODE, HASH, SCORE
+from ...schemas.signatures import ENCODE, HASH, IMPUTE, SCORE
 from ..client import Client
+from ..imputation import filled_batches
 from ..local import LocalModel, LocalVersion
-from ..model import Model, score_columns
+from ..model import Model
 from ..model_version import ModelVersion
+from ..reasons import scored_batches
 from ..threshold import MODELS_OWN, Threshold
 
 
@@ -54,17 +56,20 @@ def write_predictions(
     threshold: Threshold = MODELS_OWN,
 ) -> WriteSummary:
     """Writes a signature's outputs in the input's order. The file appears whole or not at all."""
-    manifest = version.manifest
-    outputs = threshold.applied(version.predict_batches(signature, batches))
-    if signature in (ENCODE, HASH, SCORE):
-        results = (_as_result(signature, batch, manifest) for batch in outputs)
+    manifest, outputs = version.manifest, version.predict_batches(signature, batches)
+    if signature == SCORE and output.suffix.lower() != ".npy":
+        outputs = threshold.applied(scored_batches(version, batches))
+    if signature == IMPUTE:
+        rows = write_filled(output, filled_batches(version, batches), version.provenance)
+    elif signature in (ENCODE, HASH, SCORE):
+        results = (_as_result(signature, batch) for batch in outputs)
         rows = readers.write_results(output, results, version.provenance)
     else:
         rows = readers.write_rows(output, outputs, manifest.dataset, version.provenance)
     return WriteSummary(rows, version.number, manifest.digest)
 
 
-def _as_result(signature: str, outputs: Batch, manifest: Manifest) -> readers.Result:
+def _as_result(signature: str, outputs: Batch) -> readers.Result:
     """The array that a .npy file gets, and the columns that a table gets."""
     if signature == ENCODE:
         array = outputs.tensors["code"]
@@ -74,5 +79,5 @@ def _as_result(signature: str, outputs: Batch, manifest: Manifest) -> readers.Re
         digits = np.frombuffer(array.tobytes().hex().encode(), f"S{2 * array.shape[1]}")
         columns = {"hash": digits.astype(str).astype(object)}
     else:
-        array, columns = outputs.tensors["score"], score_columns(outputs.tensors, manifest)
+        array, columns = outputs.tensors["score"], outputs.tensors
     return readers.Result(array, columns, outputs.keys)

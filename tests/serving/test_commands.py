@@ -40,9 +40,20 @@ def test_each_command_writes_its_columns(run, server, tmp_path):
     with Client(server.address) as client:
         assert list(table("hash rows.csv")["hash"]) == [bytes(h).hex() for h in client.hash(ROWS)]
     verdict = ["score", "p_value", "is_anomaly", "reason_1", "reason_2", "reason_3"]
-    assert list(table("score rows.csv")) == ["key", *verdict]
+    evidence = [f"{side}_{rank}" for rank in (1, 2, 3) for side in ("actual", "expected")]
+    assert list(table("score rows.csv")) == ["key", *verdict, *evidence, "note"]
+    assert list(table("impute rows.csv")) == list(ROWS)
     assert list(table("reconstruct rows.csv")) == list(ROWS)
     assert list(table(f"sample -n {len(ROWS)}")) == list(ROWS)[1:]
+
+
+@pytest.mark.parametrize("how", ["", "--beam=--direct_num_workers=1"])
+def test_impute_changes_only_the_holes(run, tmp_path, how):
+    lines = ["wing,extra,key,Body Mass,colour", "{},=1+1,007,1.50,red", '1e0,"a,b",008,{},{}', ""]
+    (tmp_path / "holes.csv").write_text("\n".join(lines).format("NA", "", ""))
+    run(f"impute holes.csv -o full.csv {how}")
+    written = tmp_path / ("full.csv/part-000000.csv" if how else "full.csv")
+    assert written.read_text("utf-8") == "\n".join(lines).format(3, 0.1, "grün")
 
 
 def test_a_beam_job_writes_shards_in_order(run, tmp_path):

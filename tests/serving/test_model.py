@@ -1,6 +1,7 @@
 """The methods that `load` and `Client` share, over each transport."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from diabolo.schemas.errors import InputError
@@ -37,9 +38,19 @@ def test_scores_line_up_with_their_rows_and_name_their_reasons(model):
     scores = model.score(rows).drop(columns="p_value")
     assert scores.index.tolist() == [7, 3]
     assert scores.to_numpy().tolist() == [
-        ["row 7", 10, True, "wing", "Body Mass", ""],
-        ["row 3", 1, False, "Body Mass", "", ""],
+        ["row 7", 10, True, "wing", "Body Mass", "", "3", "2", "1", "0.1", "", "", ""],
+        ["row 3", 1, False, "Body Mass", "", "", "1", "0.1", "", "", "", "", ""],
     ]
+
+
+def test_impute_keeps_a_dataframe_as_it_was_but_for_its_holes(model):
+    rows = ROWS.iloc[[7, 3]].assign(wing=[np.nan, np.pi], extra=[[1], None])
+    rows["Body Mass"] = pd.array([4, 5], "Int8")
+    before = rows.copy()
+    pd.testing.assert_frame_equal(
+        model.impute(rows), rows.assign(wing=[8, np.pi]), check_exact=True
+    )
+    pd.testing.assert_frame_equal(rows, before)
 
 
 def test_rows_come_back_under_their_own_column_names(model):

@@ -134,6 +134,12 @@ def save_toy(path, dataset, scale, bits=12):
         mass, wing = tf.unstack(code / scale, 2, axis=1)
         return {"body_mass": mass, "wing": wing, "colour": tf.fill(tf.shape(mass), "grün")}
 
+    def imputed(body_mass, wing, colour):
+        """A missing wing is twice the mass, and a missing mass is 0.1."""
+        mass = tf.where(tf.math.is_nan(body_mass), 0.1, body_mass)
+        wing = tf.where(tf.math.is_nan(wing), 2 * mass, wing)
+        return {"body_mass": mass, "wing": wing, "colour": tf.where(colour == "", "grün", colour)}
+
     def sampled(seed):
         return decoded(tf.cast(tf.stack([seed % 1009, seed % 1013], axis=1), "float32"))
 
@@ -145,6 +151,7 @@ def save_toy(path, dataset, scale, bits=12):
             "hash": (hashed, raw),
             "score": (scored, raw),
             "reconstruct": (lambda **raw: decoded(code(raw)), raw),
+            "impute": (imputed, raw),
             "decode": (decoded, {"code": ("float32", [None, 2])}),
             "sample": (sampled, {"seed": ("int64", [None])}),
             "describe": (
