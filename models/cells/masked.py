@@ -152,9 +152,9 @@ class MaskedAutoencoder(BuiltLayer):
     def terms(self, batch: Batch) -> Tensor:
         """The objective of a training step, as the training loop takes it."""
         noise = Noise.of_step(self.seed, self.steps, batch.x)
-        return ops.mean(self.losses(batch.x, noise, SWAPPED))[None]
+        return ops.mean(self.hidden_losses(batch.x, noise, SWAPPED))[None]
 
-    def losses(self, x: Tensor, noise: Noise, swapped: float = 0) -> Tensor:
+    def hidden_losses(self, x: Tensor, noise: Noise, swapped: float = 0) -> Tensor:
         """[rows]: the negative log-likelihood of the cells that `noise` hides, given the others."""
         bins, x = self.bins, x[:, : self.bins.width]
         # Filling needs rows with few cells hidden, and sampling needs those with any number.

@@ -59,7 +59,7 @@ def train_masked(
     held_out = (validation if validation.count else training).sample(VALIDATION_ROWS).x
     held_out = np.resize(held_out[:, : model.bins.width], (VALIDATION_ROWS, model.bins.width))
     losses = backend.compiled(
-        lambda x, seeds: model.losses(x, Noise.of_seeds(seeds)), model.variables, xla=False
+        lambda x, seeds: model.hidden_losses(x, Noise.of_seeds(seeds)), model.variables, xla=False
     )
     best_loss, best_weights = math.inf, []
     for check in range(1, CHECKS + 1):
