@@ -6,7 +6,7 @@ import typer
 
 from ..compat.start_up import own_the_process
 from ..schemas.errors import DiaboloError
-from .commands import compare, history, infer, inspect, kubeflow, run, search, serve
+from .commands import compare, evaluate, history, infer, inspect, kubeflow, run, search, serve
 from .console import messages
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 
 COMMANDS = {
-    "Train": [inspect.inspect, run.run, compare.compare],
+    "Train": [inspect.inspect, run.run, compare.compare, evaluate.evaluate],
     "Use": [
         infer.encode,
         infer.hash_,

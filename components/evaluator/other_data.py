@@ -1,0 +1,94 @@
+"""The gate's evaluation, of a pushed model on rows that took no part in its run."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...models.measures import MEASURES, Measure
+from ...readers.batch import Batch
+from ...schemas.dataset import Dataset
+from ...schemas.results.evaluation import Alarms, EvaluationResult, Measured
+from ...schemas.results.verdict import Verdict
+from ..artifacts import files, raw_examples
+from ..artifacts.raw_examples import CLUSTER, LABEL
+from ..features.registry import conform
+from .evaluation import BatchResult, Evaluation
+
+MAX_RANKED_CELLS = 2**25
+"""Anomalies may be rare, so far more rows are ranked than the gate has time for."""
+MEASURES_OF_LABELS = ("detection", "mixed_classes", "retrieval", "separation")
+
+
+def write_test_split(batches: Iterable[Batch], dataset: Dataset, uri: str) -> Counter[str]:
+    """Writes the rows as ExampleGen writes its test split. Counts their labels, "" among them."""
+    counts: Counter[str] = Counter()
+    for number, batch in enumerate(batches):
+        labels = np.full(len(batch), "", object) if batch.labels is None else batch.labels
+        # Windows that overlap are not independent.
+        clusters = (counts.total() + np.arange(len(batch))) // (dataset.reading.window or 1)
+        columns = {**conform(batch.tensors, dataset), LABEL: labels, CLUSTER: clusters}
+        raw_examples.write_shard(
+            {name: np.asarray(values) for name, values in columns.items()},
+            f"{files.split_folder(uri, 'test')}/{number:06}.parquet",
+        )
+        counts.update(labels.tolist())
+    return counts
+
+
+@dataclass(frozen=True)
+class OtherData(Evaluation):
+    """`examples_uri` holds the rows to measure. The other artifacts are of the model's run."""
+
+    measure_name: str
+
+    @property
+    def measure(self) -> Measure:
+        measure = MEASURES[self.measure_name]
+        if self.measure_name == "detection" and self.contents.classes:
+            most = max(MAX_RANKED_CELLS // self.model.layout.width, measure.max_rows or 0)
+            return replace(measure, max_rows=most)
+        return measure
+
+    def result(self) -> EvaluationResult:
+        """Takes the model's own measure, and another if that leaves the labels unused."""
+        results = self._results()
+        verdict, classes = self.verdict(results), self.contents.classes
+        measures = [self._measured(verdict)]
+        if classes and self.measure_name not in MEASURES_OF_LABELS:
+            by_labels = replace(self, measure_name="mixed_classes")
+            measures.append(by_labels._measured(by_labels.verdict(by_labels._results())))
+        return EvaluationResult(
+            name=self.candidate.parent.name,
+            version=int(self.candidate.name),
+            goal=self.manifest.goal,
+            rows=verdict.test_rows,
+            squared_error=verdict.squared_error,
+            measures=tuple(measures),
+            alarms=self._alarms(results) if classes and self.measure_name == "detection" else None,
+            neighbours=verdict.neighbours,
+        )
+
+    def _results(self) -> list[BatchResult]:
+        shards = files.shards(self.examples_uri, "test")
+        return [result for shard in shards for result in self.evaluate(shard)]
+
+    def _measured(self, verdict: Verdict) -> Measured:
+        rows = min(verdict.test_rows, self.measure.max_rows or verdict.test_rows)
+        return Measured(
+            measure=verdict.measure, basis=verdict.basis, rows=rows, comparisons=verdict.comparisons
+        )
+
+    def _alarms(self, results: list[BatchResult]) -> Alarms:
+        x, labels = (np.concatenate([r.sample[part] for r in results]) for part in (0, 1))
+        flagged = self.model.predict(x)["is_anomaly"]
+        caught, false = int(flagged[labels == 1].sum()), int(flagged[labels == 0].sum())
+        anomalies, normal = np.count_nonzero(labels == 1), np.count_nonzero(labels == 0)
+        return Alarms(
+            normal=self.contents.classes[0],
+            false_alarm_rate=false / max(normal, 1),
+            recall=caught / max(anomalies, 1),
+            precision=caught / max(caught + false, 1),
+            f1=2 * caught / max(caught + false + anomalies, 1),
+        )
