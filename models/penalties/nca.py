@@ -18,7 +18,7 @@ SHARPNESS = 2
 class Nca(Penalty):
     """The cross-entropy of picking each row's nearest other row by the likeness of soft bits."""
 
-    share = 100
+    share = 10
     typical = 1
 
     def value(self, step: Step) -> Tensor:
