@@ -90,5 +90,6 @@ def spans(blocks: Sequence[HasWidth]) -> list[slice]:
 
 
 def cell_blocks(blocks: Sequence[Block]) -> list[Block]:
-    """The blocks of numbers and categories, with which a row begins."""
-    return list(takewhile(lambda block: block.is_numbers or block.is_category, blocks))
+    """The block of numbers and the categories, with which a row begins."""
+    numbers = [block for block in blocks[:1] if block.is_numbers]
+    return [*numbers, *takewhile(lambda block: block.is_category, blocks[len(numbers) :])]

@@ -77,22 +77,28 @@ class MaskedAutoencoder(BuiltLayer):
         )
         self.steps = self.add_statistic("steps")
 
-        seeds = iter(np.random.default_rng(seed).integers(2**31, size=1 + 2 * BLOCKS).tolist())
+        random = np.random.default_rng(seed)
 
-        def kernel(inputs: int, outputs: int, deviation: float) -> Any:
-            start = keras.initializers.RandomNormal(stddev=deviation, seed=next(seeds))
-            return self.add_weight((inputs, outputs), start, name="kernel")
+        def kernel(name: str, inputs: int, outputs: int, deviation: float) -> Any:
+            start = keras.initializers.RandomNormal(
+                stddev=deviation, seed=int(random.integers(2**31))
+            )
+            return self.add_weight((inputs, outputs), start, name=f"{name}_kernel")
 
         def zeros(name: str, *shape: int) -> Any:
             return self.add_weight(shape, "zeros", name=name)
 
         inputs = bins.width + bins.numbers * PIECES + bins.cells
-        self.stem = kernel(inputs, UNITS, 0.5 / bins.cells**0.5), zeros("bias", UNITS)
+        self.stem = kernel("stem", inputs, UNITS, 0.5 / bins.cells**0.5), zeros("stem_bias", UNITS)
         self.residual_blocks = [
-            (kernel(UNITS, UNITS, UNITS**-0.5), zeros("bias", UNITS), kernel(UNITS, UNITS, 0.025))
-            for _ in range(BLOCKS)
+            (
+                kernel(f"inner_{number}", UNITS, UNITS, UNITS**-0.5),
+                zeros(f"bias_{number}", UNITS),
+                kernel(f"outer_{number}", UNITS, UNITS, 0.3 * UNITS**-0.5),
+            )
+            for number in range(BLOCKS)
         ]
-        self.logit_kernel = zeros("logit_kernel", UNITS, int(bins.sizes.sum()))
+        self.logit_kernel = zeros("output_kernel", UNITS, int(bins.sizes.sum()))
         self.shape_weights = zeros("shape_weights", UNITS, 2 * bins.cells)
         self.output_bias = zeros("output_bias", bins.cells, bins.size + 2)
         # Each cell's columns among the two matrices' together: its bins, its centre and its scale.

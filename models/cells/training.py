@@ -21,11 +21,11 @@ MAX_CELLS = 64
 MAX_VALUES = 2**22
 """Of the rows from which the bins are found."""
 VALIDATION_ROWS = 2048
-BATCH_SIZE = 128
-LEARNING_RATE = 8e-3
-WEIGHT_DECAY = 0.3
+BATCH_SIZE = 256
+LEARNING_RATE = 0.01
+WEIGHT_DECAY = 0.15
 EPOCHS = 100
-STEPS = (300, 3000)
+STEPS = (300, 1000)
 BUDGET = 1e11
 """Forward multiplications that a run may spend by default."""
 CHECKS = 10
@@ -80,7 +80,7 @@ def _plan(model: MaskedAutoencoder, rows: int, epochs: int | None) -> Plan:
     default = int(min(np.clip(EPOCHS * per_epoch, *STEPS), affordable))
     steps = epochs * per_epoch if epochs else default
     return Plan(
-        optimizer="adamw",
+        optimizer="muon",
         learning_rate=LEARNING_RATE,
         decays=True,
         weight_decay=WEIGHT_DECAY,

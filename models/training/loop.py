@@ -11,6 +11,7 @@ from ...schemas.errors import InputError
 from ..backends import Tensor, backend
 from ..core.step import Batch, Graph
 from .data.batch_sampler import Batches
+from .muon import Muon
 from .plan import Plan
 
 MAX_ROWS = 2**20
@@ -51,8 +52,8 @@ def optimizer_for(plan: Plan, trainable: Sequence[Any]) -> Any:
 
 
 def _named(plan: Plan) -> Any:
-    if plan.optimizer == "adamw":
-        return backend.AdamW(plan.learning_rate, plan.weight_decay, beta_2=0.99, epsilon=1e-10)
+    if own := {"adamw": backend.AdamW, "muon": Muon}.get(plan.optimizer):
+        return own(plan.learning_rate, plan.weight_decay, beta_2=0.99, epsilon=1e-10)
     config = {"learning_rate": plan.learning_rate}
     try:
         return keras.optimizers.get({"class_name": plan.optimizer, "config": config})
