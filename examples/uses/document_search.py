@@ -16,7 +16,9 @@ documents = pd.DataFrame(
     if member.__doc__
 )
 
-pipeline.run(documents, goal="hash", match="topics", bits=32, id="name", label="module", name="documents")
+pipeline.run(
+    documents, goal="hash", match="topics", bits=32, id="name", label="module", name="documents"
+)
 index = Index.build(documents, "diabolo-workspace", "documents")
 matches = index.search(documents, k=6, rerank=True).query("query != match")
 

@@ -25,6 +25,8 @@ class SearchSpace(FittedLayer):
     def __init__(self, autoencoder: Autoencoder, x: np.ndarray) -> None:
         super().__init__()
         self.autoencoder, self.is_spherical = autoencoder, common_length(x) is not None
+        blocks = autoencoder.blocks
+        self.is_word = np.repeat([b.is_text for b in blocks], [b.width for b in blocks])
         self.basis = None
         if autoencoder.body.has_linear_decoder:
             size = autoencoder.code.size
@@ -37,9 +39,12 @@ class SearchSpace(FittedLayer):
             self.bias = self.add_constant(offset @ basis)
 
     def query(self, x: Any, code: Any) -> Any:
-        """Takes rows and their codes to points. A row with nothing to search by gives NaN."""
+        """Takes rows and their codes to points.
+
+        A row that has only missing cells and unknown words has nothing to search by, and gives NaN.
+        """
         observed = ops.isfinite(x)
-        is_telling = observed & ops.not_equal(x, 0) if self.is_spherical else observed
+        is_telling = observed & ~(ops.equal(x, 0) & self.is_word)
         point = self._normalised(ops.where(observed, x, self.autoencoder.decode(code)))
         if self.basis is not None:
             inside = ops.matmul(point, self.basis)

@@ -12,7 +12,7 @@ from diabolo.models.baselines import fit_itq
 from diabolo.models.bit_search import Search, best_signs
 from diabolo.models.heads.search_space import SearchSpace
 from diabolo.models.measures.recall import SearchTask
-from support.models import array, digits, normal, run
+from support.models import MIXED, array, digits, mixed_rows, normal, run
 
 BITS = 8
 CORNERS = np.array(list(product((-1, 1), repeat=BITS)), np.float32)
@@ -112,12 +112,20 @@ def test_points_in_the_decoders_subspace_are_as_far_apart_as_the_rows(trained):
 def test_rows_of_one_length_get_unit_points_and_an_empty_row_gets_none():
     x = 3 * unit(normal(100, 6) + 1)
     model = build_for(x, code_size=2)
-    space, rows = SearchSpace(model, x), np.float32([x[0], np.zeros(6), np.full(6, np.nan)])
+    space, rows = SearchSpace(model, x), np.float32([x[0], np.full(6, np.nan)])
     codes = model.encode(rows)
     points = array(space.query(rows, codes))
     np.testing.assert_allclose(points[0], x[0] / 3, atol=1e-6)
     assert np.isnan(points[1:]).all()
     np.testing.assert_allclose(np.linalg.norm(array(space.decoded(codes)), axis=1), 1, atol=1e-5)
+
+
+def test_a_text_with_no_known_word_gets_no_point_unless_another_cell_is_given():
+    x = mixed_rows()[0]
+    model, rows = build_for(x, None, MIXED, goal="hash"), np.full((3, x.shape[1]), np.nan, "f4")
+    rows[:, -5:], rows[1, -1], rows[2, 0] = 0, 1, 0
+    points = array(SearchSpace(model, x).query(rows, model.encode(rows)))
+    assert np.isnan(points).any(axis=1).tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize(("width", "bits"), [(4, 32), (40, 128), (400, 256)])
