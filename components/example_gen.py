@@ -13,7 +13,7 @@ from ..schemas.data_options import DataOptions
 from ..schemas.dataset import SPLITS, Dataset
 from ..schemas.errors import InputError
 from .artifacts import files, raw_examples
-from .artifacts.raw_examples import CLUSTER, LABEL, Contents
+from .artifacts.raw_examples import ANOMALIES, CLUSTER, LABEL, Contents
 from .beam_transforms import scatter
 from .data_description import describe_data
 from .dsl import BeamPipeline, Output, Text, component
@@ -90,17 +90,19 @@ def _write_shard(
     for part, batch in enumerate(readers.read_training_shard(shard, options, dataset)):
         labels = np.full(len(batch), "", object) if batch.labels is None else batch.labels
         columns = {**conform(batch.tensors, dataset), LABEL: labels, CLUSTER: batch.clusters}
-        for index, split in enumerate(SPLITS):
-            chosen = batch.splits == index
-            if dataset.reading.normal is not None and split != "test":
-                chosen &= labels == dataset.reading.normal
+        parts = {split: batch.splits == index for index, split in enumerate(SPLITS)}
+        if (normal := dataset.reading.normal) is not None:
+            known = (parts["train"] | parts["validation"]) & (labels != normal) & (labels != "")
+            parts = {split: chosen & ~known for split, chosen in parts.items()} | {ANOMALIES: known}
+        for split, chosen in parts.items():
             if np.any(chosen):
                 raw_examples.write_shard(
                     {name: np.asarray(values)[chosen] for name, values in columns.items()},
                     f"{files.split_folder(uri, split)}/{number:06}-{part:06}.parquet",
                 )
-                counts = pd.Series(labels[chosen]).value_counts()
-                yield Counter({(index, str(label)): count for label, count in counts.items()})
+        for index, split in enumerate(SPLITS):
+            counts = pd.Series(labels[parts[split]]).value_counts()
+            yield Counter({(index, str(label)): count for label, count in counts.items()})
 
 
 def _sum_counts(parts: list[LabelCounts]) -> LabelCounts:

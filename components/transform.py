@@ -38,7 +38,7 @@ def Transform(
     unfitted = Layout.unfitted(contents.dataset, cast(VectorRule, vector_rule))
     jobs = [
         (path, f"{files.split_folder(transformed.uri, split)}/{number:06}")
-        for split in TRAINING_SPLITS
+        for split in (*TRAINING_SPLITS, raw_examples.ANOMALIES)
         for number, path in enumerate(files.shards(examples.uri, split))
     ]
     with beam_pipeline:

@@ -28,7 +28,7 @@ def convert(data: Any, dataset: Dataset) -> Batch:
         One batch of raw tensors, as `dataset.tensors` describes them.
     """
     if not hasattr(data, "items") and _is_shared_tensor(data := _array(data, "The data"), dataset):
-        return Batch({SHARED: values.finite(data, np.float32)})
+        return Batch({SHARED: values.narrowed(data, np.float32)})
     frame, _ = align(as_frame(data, dataset), dataset)
     if frame.kind or not dataset.features[0].channels:
         return assembly.with_roles(assembly.tensors(frame, dataset), frame, dataset, training=False)

@@ -149,7 +149,8 @@ def _split_by_hash(dataset: Dataset, options: DataOptions) -> Dataset:
     for batch in batches:
         counted = np.full(len(batch), True)
         counted &= True if batch.splits is None else batch.splits == splits.TRAIN
-        counted &= batch.labels == reading.normal if reading.normal else True
+        if reading.normal:
+            counted &= (batch.labels == reading.normal) | (batch.labels == "")
         places = np.union1d(places, splits.places(batch, dataset)[counted])
         if len(places) >= ENOUGH_ROWS:
             return dataset

@@ -52,11 +52,9 @@ class RunConfig(ModelOptions, DataOptions):
 
     @model_validator(mode="before")
     @classmethod
-    def _normal_rows_are_clean(cls, settings: dict[str, Any]) -> dict[str, Any]:
+    def _label_may_be_a_boolean(cls, settings: dict[str, Any]) -> dict[str, Any]:
         normal = settings.get("normal")
-        if normal is None:
-            return settings
-        return settings | {"clean": True, "normal": str(normal) if type(normal) is bool else normal}
+        return settings | {"normal": str(normal)} if type(normal) is bool else settings
 
     @model_validator(mode="before")
     @classmethod

@@ -75,7 +75,7 @@ class DataOptions(Schema):
     stride: RowCount = None
     """Rows from the start of one window to the start of the next."""
     normal: Annotated[str | None, Flag("VALUE")] = None
-    """The label of the normal rows. Only they train."""
+    """The label of the normal rows. Those with another label are known anomalies."""
     ratings: Annotated[
         Names | None, Flag("ROW,COLUMN,VALUE", collect=lambda given: ",".join(given) or None)
     ] = None

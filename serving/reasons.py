@@ -16,6 +16,7 @@ from .tensors import Tensors
 
 NUM_REASONS = 3
 NO_REASON = -1
+TOO_EMPTY = "empty cells"
 
 
 def scored_batches(version: ModelVersion, batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -25,7 +26,10 @@ def scored_batches(version: ModelVersion, batches: Iterable[Batch]) -> Iterator[
         outputs = version.predict(SCORE, batch.tensors)
         columns = {name: outputs[name] for name in ("score", "p_value", "is_anomaly")}
         reasons = _largest(outputs["feature_error"])
+        is_too_empty = outputs.get("is_too_empty", False)  # Models before format 4 do not say.
+        reasons = np.where(is_too_empty, NO_REASON, reasons)
         names = np.array([*manifest.error_names, ""], object)[reasons]
+        names[0] = np.where(is_too_empty, TOO_EMPTY, names[0])
         columns |= {f"reason_{rank}": own for rank, own in enumerate(names, 1)}
         if manifest.can_impute:
             columns |= _evidence(version, batch.tensors, reasons)

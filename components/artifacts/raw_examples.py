@@ -21,6 +21,8 @@ LABEL = "__label"
 
 CLUSTER = "__cluster"
 """Rows that share its value are not independent."""
+ANOMALIES = "anomalies"
+"""A folder beside the splits, for the rows that `--normal` keeps out of training and validation."""
 CELLS_PER_SLICE = 4_000_000
 
 

@@ -1,6 +1,7 @@
 """The default model never loses to its baseline: where it would, the baseline is exported."""
 
 from ...models.baselines import ITQ_ROWS
+from ...models.baselines.distances import detection_baselines
 from ...models.training import untrained
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
@@ -25,18 +26,21 @@ def is_needed(verdict: Verdict, options: ModelOptions) -> bool:
 
 
 def write_baseline(
-    summary: ModelSummary, options: ModelOptions, sources: Sources, uri: str
+    summary: ModelSummary, options: ModelOptions, sources: Sources, uri: str, name: str
 ) -> None:
-    """Writes the baseline as a Model artifact, at the sizes of the model that `summary` is of."""
+    """Writes the baseline as a Model artifact, at the sizes of the model that `summary` is of.
+
+    `name` is the baseline's in the verdict.
+    """
     options = options.model_copy(update={"code_size": summary.code_size, "bits": summary.bits})
     layout = sources.layout
     sample = read_sample(sources.transformed_uri, layout.width, ITQ_ROWS)
     autoencoder, own, _ = untrained(
         options, layout.blocks, sample, sources.validation, sources.pca, sources.predecessor
     )
-    summary = own.model_copy(update={name: getattr(summary, name) for name in FIELDS_KEPT})
-    by_error = GOALS[options.goal].scorer == "neighbours"
-    write_model(autoencoder, summary, options, sources, uri, by_error=by_error)
+    summary = own.model_copy(update={key: getattr(summary, key) for key in FIELDS_KEPT})
+    distance = detection_baselines(sources.pca, summary.pca_components).get(name)
+    write_model(autoencoder, summary, options, sources, uri, distance)
 
 
 def _is_default(options: ModelOptions) -> bool:

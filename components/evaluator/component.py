@@ -68,12 +68,13 @@ def Evaluator(
     if baseline_fallback.is_needed(verdict, evaluation.options):
         inputs = statistics.uri, transformed.uri, transform_graph.uri, pca.uri
         sources = Sources(*inputs, "" if anew else served, code_digest)
+        lost = verdict.comparisons[0]
         baseline_fallback.write_baseline(
-            evaluation.manifest.model, evaluation.options, sources, model.uri
+            evaluation.manifest.model, evaluation.options, sources, model.uri, lost.rival
         )
         evaluation = replace(evaluation, candidate=serving_folder(model.uri))
         second = _run(beam.Pipeline(options=beam_pipeline.options), evaluation, *outputs)
-        verdict = second.model_copy(update={"replaced": verdict.comparisons[0]})
+        verdict = second.model_copy(update={"replaced": lost})
     else:
         copy_files(location(trained.uri), location(model.uri))
     record_properties(model)

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...models.baselines import ITQ_ROWS, pca_predictor
 from ...models.baselines.body import body_baseline
+from ...models.baselines.distances import detection_baselines
 from ...models.measures import MEASURES, Measure, Predictor, Sample, squared_errors
 from ...models.measures.recall import SearchTask, base_rows
 from ...schemas.manifest import Manifest
@@ -168,13 +169,14 @@ class Evaluation:
         if self.measure.max_rows is not None:
             sample = Sample(x[rows], labels[rows], self.model.layout.blocks, self.options, search)
             losses = {name: self.measure(one, sample) for name, one in self.predictors.items()}
+            losses |= {name: self.measure(one, sample) for name, one in self._distances().items()}
             clusters, basis = sampled[rows], self.measure.basis(sample)
         # A measure may have a loss for only some of the rows, such as the anomalies.
         by_row = clusters if len(clusters) == len(losses[MODEL]) else None
         in_time = self.contents.dataset.split.in_time
         is_finite = all(r.is_finite for r in results) and np.isfinite(losses[MODEL]).all()
         refusals, comparisons = [self.manifest.model.refusal, "" if is_finite else NOT_FINITE], []
-        for key, name, advice in self._baselines():
+        for key, name, advice in self._baselines(losses):
             if is_finite and key in losses and np.isfinite(losses[key]).all():
                 found = compare(losses[MODEL], losses[key], name, self.measure, by_row, in_time)
                 comparisons.append(found)
@@ -213,10 +215,19 @@ class Evaluation:
         means = {name: float(each.mean()) for name, each in recalls.items()}
         return KeptNeighbours(metric=search.metric, rows=len(search.rows), **means)
 
-    def _baselines(self) -> Iterator[tuple[str, str, str]]:
-        """What the candidate must match: a key of `predictors`, a name and advice if it loses."""
+    def _distances(self) -> dict[str, Any]:
+        """The linear anomaly scores by name, if they are the measure's baseline."""
+        if not self.measure.ranks_by_distance:
+            return {}
+        return detection_baselines(read_pca(self.pca_uri), self.manifest.model.pca_components)
+
+    def _baselines(self, losses: dict[str, np.ndarray]) -> Iterator[tuple[str, str, str]]:
+        """What the candidate must match: a key of `losses`, a name and advice if it loses."""
         if own := body_baseline(self.options):
             yield own.name, own.name, BODY_ADVICE
+        elif distances := self._distances():
+            better = min(distances, key=lambda name: losses[name].mean())
+            yield better, better, PCA_ADVICE
         elif self.measure.baseline == "ITQ" and self.manifest.model.bits > self.model.layout.width:
             yield PCA, "random projections", PCA_ADVICE
         else:

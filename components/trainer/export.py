@@ -22,6 +22,7 @@ from ..features.layout import Layout
 from ..features.registry import conform
 from ..features.sequences import raw_steps
 from .example_parsing import parse_examples
+from .infinities import as_far_values
 from .input_specs import Specs, raw_specs, requiring_shapes, spec, warmup_example, warmup_request
 from .long_sequences import AnyLength, with_any_length
 from .public_manifest import public_manifest
@@ -112,15 +113,18 @@ def _raw_signatures(network: _Network, layout: Layout) -> dict[str, Signature]:
     def rows(raw: Tensors) -> Any:
         return network.transform(conform(raw, dataset))
 
+    def score(raw: Tensors) -> Tensors:
+        return network.score(rows(as_far_values(raw, dataset)))
+
     def default(inputs: Tensors) -> Tensors:
-        x = rows(parse_examples(inputs["examples"], dataset))
-        score = network.score(x)["score"]
-        return {"code": network.encode(x), "hash": network.hash(x), "score": score}
+        raw = parse_examples(inputs["examples"], dataset)
+        x = rows(raw)
+        return {"code": network.encode(x), "hash": network.hash(x), "score": score(raw)["score"]}
 
     functions: dict[str, Callable[[Tensors], Tensors]] = {
         names.ENCODE: lambda raw: {"code": network.encode(rows(raw))},
         names.HASH: lambda raw: {"hash": network.hash(rows(raw))},
-        names.SCORE: lambda raw: network.score(rows(raw)),
+        names.SCORE: score,
         names.RECONSTRUCT: lambda raw: layout.inverse_transform(
             network.reconstruct(rows(raw)), raw
         ),
@@ -169,7 +173,8 @@ def _any_length_functions(
     heads: Any, transform_fn: TransformFn, layout: Layout
 ) -> dict[str, Callable[[Tensors], Tensors]]:
     model, specs = AnyLength(heads, transform_fn, layout), raw_specs(layout.dataset)
-    encode, score = _traced(model.encode, specs), _traced(model.score, specs)
+    encode = _traced(model.encode, specs)
+    score = _traced(lambda raw: model.score(as_far_values(raw, layout.dataset)), specs)
 
     def default(inputs: Tensors) -> Tensors:
         raw = parse_examples(inputs["examples"], layout.dataset)

@@ -4,8 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from ...models import Autoencoder
 from ...models.baselines import Pca
+from ...models.baselines.distances import LinearDistance
 from ...models.baselines.regression import Regression
 from ...models.cells import MaskedAutoencoder
 from ...models.core.teacher import Teacher
@@ -16,15 +19,18 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
 from ...storage.locations import location, uploaded
 from ...storage.versions import read_manifest
+from ..artifacts import files
 from ..artifacts.exported_model import KERAS_FILE, SERVING_FOLDER
 from ..artifacts.pca import read_pca
 from ..artifacts.predictors import ConvertingPredictor, SavedModelPredictor
+from ..artifacts.raw_examples import ANOMALIES
 from ..artifacts.statistics import read_reference
 from ..artifacts.transform_graph import load_transform_fn, read_layout
 from ..artifacts.transformed_examples import read_rows
 from ..features.layout import Layout
 from .export import export
 
+MAX_ANOMALIES = 4096
 ONLY_FOR_TRAINING = {
     *("optimizer", "learning_rate", "schedule", "batch_size", "epochs", "shift", "time_budget"),
     *("tune", "seed", "device", "precision", "model", "code_size", "bits"),
@@ -60,6 +66,18 @@ class Sources:
         return read_rows(self.transformed_uri, "validation", self.layout.width)
 
     @cached_property
+    def anomalies(self) -> np.ndarray | None:
+        """Some of the rows whose label is not the normal one, if there are any."""
+        if not files.shards(self.transformed_uri, ANOMALIES):
+            return None
+        return read_rows(self.transformed_uri, ANOMALIES, self.layout.width).sample(MAX_ANOMALIES).x
+
+    @property
+    def is_all_labelled(self) -> bool:
+        """Whether every training row has a label, by the first chunk of them."""
+        return bool((self.training.loaders[0]().labels >= 0).all())
+
+    @cached_property
     def pca(self) -> Pca:
         """PCA of the training split."""
         return read_pca(self.pca_uri)
@@ -80,14 +98,16 @@ def write_model(
     options: ModelOptions,
     sources: Sources,
     uri: str,
-    by_error: bool = False,
+    baseline: LinearDistance | None = None,
     masked: MaskedAutoencoder | None = None,
 ) -> None:
-    """Fits the heads and writes the Model artifact at `uri`. `by_error` goes to `fit_heads`."""
+    """Fits the heads and writes the Model artifact at `uri`. `baseline` goes to `fit_heads`."""
     layout, splits = sources.layout, (sources.training, sources.validation)
     cells = masked
     if masked is None and summary.measure == "imputation" and not layout.dataset.has_ids:
         cells = Regression(sources.pca)  # The gate's baseline, which a reconstruction loses to.
+    if layout.dataset.reading.normal is not None and sources.is_all_labelled:
+        options = options.model_copy(update={"clean": True})
     heads = fit_heads(
         autoencoder,
         summary,
@@ -96,8 +116,9 @@ def write_model(
         layout.error_groups,
         *splits,
         sources.predecessor,
-        by_error,
+        baseline,
         cells,
+        sources.anomalies,
     )
     manifest = Manifest(
         digest="",

@@ -13,27 +13,31 @@ PROJECTIONS = 32
 """Wider rows are compared along this many random directions."""
 
 
-def cluster_members(x: np.ndarray, max_clusters: int = MAX_CLUSTERS) -> np.ndarray:
-    """bool [clusters, rows], by k-means. Each has ten different rows or more, if `x` has as many.
+def cluster_members(
+    x: np.ndarray, max_clusters: int = MAX_CLUSTERS, min_size: int = MIN_CLUSTER_SIZE
+) -> np.ndarray:
+    """bool [clusters, rows], by k-means. Each has `min_size` different rows, if `x` has as many.
 
     Of a row's copies only the first is a member, or their mean could be the row itself.
     """
     different = is_original(x, rms_radius(x))
     points = x[different]
-    means = points[: np.clip(len(points) // (2 * MIN_CLUSTER_SIZE), 1, max_clusters)]
+    means = points[: np.clip(len(points) // (2 * min_size), 1, max_clusters)]
     members = np.zeros((0, len(points)), bool)
     for _ in range(CLUSTERING_STEPS):
         members = vq(points, means)[0] == np.arange(len(means))[:, None]
-        members = members[members.sum(axis=1) >= min(MIN_CLUSTER_SIZE, len(points))]
+        members = members[members.sum(axis=1) >= min(min_size, len(points))]
         means = _means(members, points)
     among_all = np.zeros((len(members), len(x)), bool)
     among_all[:, different] = members
     return among_all
 
 
-def cluster_means(x: np.ndarray, max_clusters: int = MAX_CLUSTERS) -> np.ndarray:
+def cluster_means(
+    x: np.ndarray, max_clusters: int = MAX_CLUSTERS, min_size: int = MIN_CLUSTER_SIZE
+) -> np.ndarray:
     """Takes rows [rows, width] to [clusters, width]: the mean of each of `cluster_members`."""
-    return _means(cluster_members(x, max_clusters), x)
+    return _means(cluster_members(x, max_clusters, min_size), x)
 
 
 def _means(members: np.ndarray, values: np.ndarray) -> np.ndarray:

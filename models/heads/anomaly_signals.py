@@ -1,60 +1,27 @@
 """The signals that a row is anomalous, each with the columns that caused it."""
 
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import keras
 import numpy as np
 from keras import ops
 
-from ..baselines import Pca, fit_pca
-from ..rows import Rows
+from ...schemas.blocks import Block
+from ..baselines.distances import LinearDistance
+from ..core.clusters import MAX_CLUSTERS, MIN_CLUSTER_SIZE
+from .centres import Centres, Whitening
+from .denoiser import Denoiser
 from .fitted_layer import FittedLayer, in_batches
-from .reference_points import NearestNeighbours
+from .quantile_scaler import QuantileScaler
 
-MAX_EXACT_WIDTH = 256
-DIRECTIONS = 32
-"""Those that are told apart in wider rows."""
-MIN_VARIANCE = 1e-4
-
-NEAREST = 3
-BULK = 0.9
-"""The share of the training rows, the most ordinary, that give the typical size of an error."""
-MAX_ROWS = 2048
+DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE = 512, 5
 MIN_ERROR = 1e-2
 """Keeps the rounding errors of a perfect reconstruction from being magnified."""
-MAX_MAIN_DIRECTIONS = 16
-PRIOR_WEIGHT = 2
-"""A column's typical variance counts this many times as much as the neighbours' own."""
-DEGREES_OF_FREEDOM = 10
-"""Degrees of freedom of Student's t, under which no one column outweighs all the others."""
-
-
-def principal_axes(x: np.ndarray) -> Pca:
-    """PCA of `x` [n, width]: whole if that is narrow, and else its leading components."""
-    return fit_pca(Rows.of(x), x.shape[1] if x.shape[1] <= MAX_EXACT_WIDTH else DIRECTIONS)
-
-
-class Whitening(FittedLayer):
-    """Divides each direction by its spread. The result is still laid out by column."""
-
-    def __init__(self, pca: Pca, regularization: float) -> None:
-        """`regularization` is added to each direction's variance, as a share of their mean."""
-        super().__init__()
-        added = regularization * pca.total_variance / len(pca.mean) + MIN_VARIANCE
-        self.directions = self.add_constant(pca.components)
-        self.gain = float(max(pca.other_variance, pca.variances[-1] / 2) + added) ** -0.5
-        self.extra_gains = self.add_constant((pca.variances + added) ** -0.5 - self.gain)
-
-    def call(self, steps: Any) -> Any:
-        # As one matrix. With more axes, TensorFlow would make a tiny product for each row.
-        flat = ops.reshape(steps, (-1, steps.shape[-1]))
-        along = ops.matmul(flat, ops.transpose(self.directions)) * self.extra_gains
-        whitened = self.gain * flat + ops.matmul(along, self.directions)
-        return ops.reshape(whitened, (-1, *steps.shape[1:]))
 
 
 class Reconstructed(NamedTuple):
-    """Rows [n, width] with their residuals, and a mask of the cells that are not missing."""
+    """Rows [n, width], with what the run's autoencoders make of them."""
 
     complete: Any
     """The row, with each missing cell as the autoencoder fills it."""
@@ -62,103 +29,89 @@ class Reconstructed(NamedTuple):
     observed: Any
     member_errors: Any
     """[n, members] for an ensemble, standardised, and else [n, 0]."""
+    surprise: Any
+    """Each cell's, in nats, if there is a masked autoencoder, and else [n, 0]."""
+
+    def take(self, rows: Any) -> "Reconstructed":
+        """Those of NumPy rows that an index or a mask selects."""
+        return Reconstructed(*(part[rows] for part in self))
 
 
 class Signal(NamedTuple):
     """One measure of how anomalous each row is."""
 
     size: Any
-    """[n]. It grows as a distance does."""
+    """[n], and never negative."""
     causes: Any
     """[n, width], in proportion to each column's part in it."""
 
+    @classmethod
+    def length_of(cls, offsets: Any, rows: Reconstructed) -> "Signal":
+        """The length of each of `offsets` [n, width], over the observed cells."""
+        squares = ops.where(rows.observed, ops.square(offsets), 0)
+        return cls(ops.sqrt(ops.sum(squares, axis=1)), squares)
 
-class Signals(FittedLayer):
-    """Computes the signals from a row's residual and its differences from its neighbours.
 
-    The offset is the mean of those differences.
+class ReconstructionError(FittedLayer):
+    """The autoencoder's error, with each column scaled by its error on `training`."""
 
-    | signal | is                                                                       |
-    | ------ | ------------------------------------------------------------------------ |
-    | error  | the reconstruction error                                                 |
-    | misfit | the same, with each column scaled by its typical error                   |
-    | near   | the mean distance to the nearest neighbours                              |
-    | wide   | the mean distance to all the neighbours                                  |
-    | rare   | the nearest differences, whitened by those of the training rows          |
-    | local  | the offset, with each column scaled by its variance among the neighbours |
-    | along  | the offset in the directions that hold half the variance                 |
-    | across | the offset, whitened by the data                                         |
+    def __init__(self, training: Reconstructed) -> None:
+        super().__init__()
+        errors = np.square(training.residual).mean(axis=0)
+        self.gains = self.add_constant((errors + max(errors.mean(), MIN_ERROR)) ** -0.5)
+
+    def call(self, rows: Reconstructed) -> dict[str, Signal]:
+        error = Signal.length_of(rows.residual * self.gains, rows)
+        if members := rows.member_errors.shape[1]:
+            # RandNet's score (Chen et al. 2017), bent to be positive and to grow as a length does.
+            middle = ops.sort(rows.member_errors, axis=1)[:, (members - 1) // 2 : members // 2 + 1]
+            error = Signal(ops.sqrt(ops.softplus(ops.mean(middle, axis=1))), error.causes)
+        return {"error": error}
+
+
+class Distances(FittedLayer):
+    """How far a row is from the nearest cluster centre, and from what a denoiser makes of it.
+
+    Only a `thorough` one has the denoiser, many small clusters, and numbers scaled by rank.
     """
 
-    def __init__(self, neighbours: NearestNeighbours, training: Reconstructed) -> None:
+    def __init__(
+        self, training: Reconstructed, blocks: Sequence[Block], thorough: bool, seed: int
+    ) -> None:
         super().__init__()
-        training = Reconstructed(*(part[:MAX_ROWS] for part in training))
-        nearest, offsets = in_batches(partial(_mean_differences, neighbours), *training)
-        lengths = np.linalg.norm(offsets, axis=1)
-        bulk = lengths <= np.quantile(lengths, BULK)
+        x = training.complete
+        self.scaler = QuantileScaler(x, blocks) if thorough else keras.layers.Identity()
+        x, self.denoiser = in_batches(self.scaler, x), None
+        if thorough:
+            self.centres = Centres(x, DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE)
+            self.denoiser = Denoiser(np.add(*in_batches(self.centres, x, training.observed)), seed)
+        else:
+            self.centres = Centres(x, MAX_CLUSTERS, MIN_CLUSTER_SIZE)
 
-        errors = np.square(training.residual[bulk]).mean(axis=0)
-        self.precisions = self.add_constant(1 / (errors + max(errors.mean(), MIN_ERROR)))
-        variances = np.square(offsets[bulk]).mean(axis=0)
-        self.typical_variances = self.add_constant(
-            variances + 0.1 * variances.mean() + MIN_VARIANCE
-        )
-        self.by_differences = Whitening(principal_axes(nearest[bulk]), regularization=0.5)
-        data = principal_axes(np.asarray(neighbours.points)[:MAX_ROWS])
-        self.by_data = Whitening(data, regularization=0.2)
-        main = 1 + np.searchsorted(data.variances.cumsum(), data.total_variance / 2)
-        self.main_directions = self.add_constant(
-            data.components[: np.clip(main, 2, MAX_MAIN_DIRECTIONS)]
-        )
-
-    def call(self, rows: Reconstructed, differences: Any, penalty: Any) -> dict[str, Signal]:
-        """`differences` and `penalty` are what `NearestNeighbours` gives for the rows."""
-        differences = _where_observed(differences, rows)
-        offset, lengths = ops.mean(differences, axis=1), _root_sum(ops.square(differences))
-        plain, across = ops.square(offset), ops.square(self.by_data(offset))
-        rare = ops.square(self.by_differences(differences[:, :NEAREST]))
-        along = ops.square(ops.matmul(offset, ops.transpose(self.main_directions)))
-        errors = ops.square(rows.residual)
-        return {
-            "error": Signal(_root_sum(errors), errors),
-            "misfit": self._misfit(rows),
-            "near": Signal(ops.mean(lengths[:, :NEAREST], axis=1), plain),
-            "wide": Signal(ops.mean(lengths, axis=1) + penalty, plain),
-            "rare": Signal(ops.mean(_root_sum(rare), axis=1), ops.mean(rare, axis=1)),
-            "local": self._local(differences, offset),
-            "along": Signal(_root_sum(along), plain),
-            "across": Signal(_root_sum(across), across),
-        }
-
-    def _misfit(self, rows: Reconstructed) -> Signal:
-        errors = ops.square(rows.residual) * self.precisions
-        is_ensemble = rows.member_errors.shape[1] > 0
-        return Signal(_median(rows.member_errors) if is_ensemble else _root_sum(errors), errors)
-
-    def _local(self, differences: Any, offset: Any) -> Signal:
-        own = ops.mean(ops.square(differences - offset[:, None]), axis=1)
-        variances = (own + PRIOR_WEIGHT * self.typical_variances) / (1 + PRIOR_WEIGHT)
-        surprises = DEGREES_OF_FREEDOM * ops.log1p(
-            ops.square(offset) / (DEGREES_OF_FREEDOM * variances)
-        )
-        return Signal(_root_sum(surprises), surprises)
+    def call(self, rows: Reconstructed) -> dict[str, Signal]:
+        centre, offset = self.centres(self.scaler(rows.complete), rows.observed)
+        signals = {"centre": Signal.length_of(offset, rows)}
+        if self.denoiser is not None:
+            levels = [Signal.length_of(each, rows) for each in self.denoiser(centre + offset)]
+            signals |= {f"denoiser {number}": level for number, level in enumerate(levels)}
+        return signals
 
 
-def _where_observed(differences: Any, rows: Reconstructed) -> Any:
-    return differences * ops.cast(rows.observed, "float32")[:, None]
+class WrongCell(FittedLayer):
+    """The evidence that one of the row's cells is wrong, whichever it is."""
+
+    def call(self, rows: Reconstructed) -> dict[str, Signal]:
+        total = ops.logsumexp(ops.where(rows.surprise > 0, rows.surprise, -1e4), axis=1)
+        return {"cell": Signal(ops.relu(total), ops.square(rows.surprise))}
 
 
-def _mean_differences(neighbours: NearestNeighbours, *batch: Any) -> tuple[Any, Any]:
-    rows = Reconstructed(*batch)
-    differences = _where_observed(neighbours(rows.complete)[0], rows)
-    return ops.mean(differences[:, :NEAREST], axis=1), ops.mean(differences, axis=1)
+class BaselineDistance(FittedLayer):
+    """One of the gate's baselines, for a model that falls back to it."""
 
+    def __init__(self, distance: LinearDistance) -> None:
+        super().__init__()
+        self.mean, self.whitening = self.add_constant(distance.pca.mean), Whitening(distance)
 
-def _median(member_errors: Any) -> Any:
-    """RandNet's score (Chen et al. 2017), bent to be positive and to grow as a distance does."""
-    ordered, members = ops.sort(member_errors, axis=1), member_errors.shape[1]
-    return ops.sqrt(ops.softplus((ordered[:, (members - 1) // 2] + ordered[:, members // 2]) / 2))
-
-
-def _root_sum(squares: Any) -> Any:
-    return ops.sqrt(ops.sum(squares, axis=-1))
+    def call(self, rows: Reconstructed) -> dict[str, Signal]:
+        offsets = ops.where(rows.observed, rows.complete - self.mean, 0)
+        return {"baseline": Signal.length_of(self.whitening(offsets), rows)}

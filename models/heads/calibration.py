@@ -8,10 +8,11 @@ from keras import ops
 from .fitted_layer import FittedLayer
 
 KNOTS = 48
-TAIL_ROWS = 30
-TAIL_SHARE = 0.15
 RESOLUTION = 1e-3
 """Scores whose logarithms are closer than this count as tied."""
+MIN_IQR = 0.02
+BEYOND_DOUBT = 1e-9
+"""The p-value of a row that is broken."""
 
 
 class Calibration(FittedLayer):
@@ -24,11 +25,12 @@ class Calibration(FittedLayer):
     def __init__(self, scores: np.ndarray) -> None:
         super().__init__()
         logs = np.sort(np.ceil(np.log1p(scores) / RESOLUTION) * RESOLUTION)
-        tail_rows = min(TAIL_ROWS, int(np.ceil(TAIL_SHARE * len(logs))))
+        tail_rows = int(np.ceil(np.sqrt(len(logs)) / 2))
         ranks = np.geomspace(len(logs), min(tail_rows + 1, len(logs)), KNOTS).round().astype(int)
         knots = np.unique(logs[-ranks])
         log_shares = np.log(1 - logs.searchsorted(knots) / len(logs))
         excess = max((logs[-tail_rows:] - knots[-1]).mean(), 10 * RESOLUTION)
+        self.beyond_doubt = float(np.exp(min(knots[-1] - excess * np.log(BEYOND_DOUBT), 30)))
         self.knots = self.add_constant(knots)
         self.widths = self.add_constant(np.append(np.diff(knots), np.finfo(np.float32).max))
         self.slopes = self.add_constant(
@@ -38,3 +40,53 @@ class Calibration(FittedLayer):
     def call(self, scores: Any) -> Any:
         along = ops.minimum(ops.relu(ops.log1p(scores)[:, None] - self.knots), self.widths)
         return ops.exp(ops.sum(along * self.slopes, axis=1))
+
+
+class Emptiness(FittedLayer):
+    """Finds the rows that have under half as many features as the emptiest of `observed` has.
+
+    That is a mask of training cells [n, width], and `groups` gives each column's feature.
+    """
+
+    def __init__(self, observed: np.ndarray, groups: np.ndarray) -> None:
+        super().__init__()
+        shares = 1 / np.bincount(groups)[groups] / len(set(groups))
+        self.shares = self.add_constant(shares)
+        # A stray empty line does not count. The factor keeps a row with exactly half from rounding.
+        self.least = 0.499 * float(np.quantile(observed @ shares, 0.002, method="lower"))
+
+    def call(self, observed: Any) -> Any:
+        """[n, width]: zero, but for the missing cells of such a row, which add up to 1."""
+        holes = ops.where(observed, 0.0, self.shares)
+        total = ops.sum(holes, axis=1, keepdims=True)
+        filled = ops.sum(ops.where(observed, self.shares, 0.0), axis=1, keepdims=True)
+        return ops.where(filled < self.least, ops.divide_no_nan(holes, total), 0.0)
+
+
+def as_if_held_out(training: np.ndarray, held_out: np.ndarray, final: np.ndarray) -> np.ndarray:
+    """Estimates the sizes that a signal's final layer would give to fresh rows.
+
+    A few held-out rows cannot show a tail, but they show two ratios. One is how much the run's
+    networks flatter a training row, less what chance explains (James and Stein 1961). The other is
+    how the highest sizes differ between a stand-in layer and the final one. A fall counts only
+    beyond its standard error, since too low a threshold does more harm than too high a one.
+
+    Args:
+        training: The stand-in's sizes of training rows that it was not fitted on.
+        held_out: Its sizes of the held-out rows.
+        final: The final layer's sizes of those.
+    """
+    training, held_out, final = (np.log(sizes + MIN_IQR) for sizes in (training, held_out, final))
+    flattery = max(np.median(held_out) - np.median(training), 0)
+    chance = interquartile_range(held_out) ** 2 / len(held_out)
+    flattery *= max(1 - chance / max(flattery**2, 1e-12), 0)
+    top = int(np.sqrt(len(final)))
+    gain = (np.sort(held_out) - np.sort(final))[-top:].mean()
+    gain = min(gain, max(gain - np.std(held_out - final) / top**0.5, 0))
+    return (np.exp(training + flattery - gain) - MIN_IQR).clip(0)
+
+
+def interquartile_range(sizes: np.ndarray) -> float:
+    """It is never under `MIN_IQR`, so that it can divide."""
+    low, high = np.quantile(sizes, [0.25, 0.75])
+    return max(float(high - low), MIN_IQR)

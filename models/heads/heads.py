@@ -12,6 +12,8 @@ from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
 from ..autoencoder import Autoencoder
+from ..backends import backend
+from ..baselines.distances import LinearDistance
 from ..baselines.regression import Regression
 from ..cells import MaskedAutoencoder
 from ..core.teacher import Teacher, can_be_aligned
@@ -85,11 +87,11 @@ class Heads(FittedLayer):
         return self.search_space.decoded(self.own_code(served))
 
     def score(self, x: Any) -> dict[str, Any]:
-        """`score`, `p_value` and `is_anomaly` [n], and `feature_error` [n, features].
+        """`score`, `p_value`, `is_anomaly` and `is_too_empty` [n], and `feature_error`.
 
-        A row's feature errors add up to its score.
+        That is [n, features], and a row's feature errors add up to its score.
         """
-        return self.scorer(_reconstruct(self.autoencoder, x))
+        return self.scorer(_reconstruct(self.autoencoder, self.masked, x))
 
 
 def fit_heads(
@@ -101,16 +103,18 @@ def fit_heads(
     training: Rows,
     validation: Rows,
     predecessor: Teacher | None = None,
-    by_error: bool = False,
+    baseline: LinearDistance | None = None,
     cells: MaskedAutoencoder | Regression | None = None,
+    anomalies: np.ndarray | None = None,
 ) -> Heads:
     """`groups` gives the number of the feature that each column of a row belongs to.
 
-    With `by_error`, rows are ranked by their squared error alone, as the gate's PCA ranks them.
+    With a `baseline`, rows are scored by that distance alone, as the gate scored them.
     `cells` predicts a row's cells from its others, where the goal needs that.
+    `anomalies` [n, width] are rows that are known to be such, and that are in neither split.
     """
     most = min(
-        8192 if GOALS[options.goal].scorer == "neighbours" else 4096,
+        8192 if GOALS[options.goal].scores_thoroughly else 4096,
         max(MAX_CELLS // len(groups), 256),
     )
     x, held_out = training.sample(most).x, validation.sample(most).x
@@ -124,8 +128,16 @@ def fit_heads(
             alignment = Alignment(codes, old["code"])
         if predecessor.summary.bits == summary.bits and _differ(hasher(codes), old["hash"]):
             hasher = fit_hasher(codes, summary.bits, options.seed, old["hash"])
-    reconstruct = partial(in_batches, partial(_reconstruct, autoencoder))
-    scorer = fit_scorer(reconstruct(x), reconstruct(held_out), blocks, groups, options, by_error)
+    masked = cells if isinstance(cells, MaskedAutoencoder) else None
+    of_batch = partial(_reconstruct, autoencoder, masked)
+    if masked is not None:  # Its pass for each cell is slow unless it is compiled.
+        of_batch = backend.compiled(
+            of_batch, [*autoencoder.variables, *masked.variables], xla=False
+        )
+    reconstruct = partial(in_batches, of_batch)
+    splits = reconstruct(x), reconstruct(held_out)
+    known = None if anomalies is None else reconstruct(anomalies[:most])
+    scorer = fit_scorer(*splits, blocks, groups, options, known, baseline)
     return Heads(autoencoder, hasher, scorer, SearchSpace(autoencoder, x), alignment, cells)
 
 
@@ -134,7 +146,9 @@ def _differ(hashes: Any, others: np.ndarray) -> bool:
     return bool(np.unpackbits(np.bitwise_xor(hashes, others)).mean() > ROUNDING)
 
 
-def _reconstruct(autoencoder: Autoencoder, x: Any) -> Reconstructed:
+def _reconstruct(
+    autoencoder: Autoencoder, masked: MaskedAutoencoder | None, x: Any
+) -> Reconstructed:
     observed = ops.logical_not(ops.isnan(x))
     x = ops.where(observed, ops.clip(x, -MAX_MAGNITUDE, MAX_MAGNITUDE), x)
     reconstruction = autoencoder.reconstruct(x)
@@ -143,4 +157,5 @@ def _reconstruct(autoencoder: Autoencoder, x: Any) -> Reconstructed:
         residual=ops.where(observed, x - reconstruction, 0),
         observed=observed,
         member_errors=autoencoder.member_errors(x),
+        surprise=x[:, :0] if masked is None else masked.predict_each(x).surprise,
     )

@@ -1,7 +1,6 @@
-"""Finding the outliers among training rows, so that they are not taken for normal data."""
+"""Finding the anomalies among training rows, so that they are not taken for normal data."""
 
 import numpy as np
-from scipy.special import ndtr
 
 from .calibration import RESOLUTION
 
@@ -10,26 +9,37 @@ WIDE_RADIUS, SMALL_RADIUS = 0.15, 0.02
 """The shares of the rows that each radius holds. The wide one outnumbers a group of anomalies."""
 FAR = 2
 """A radius is far out if it is this many times the median."""
+MAX_COMPARED = 1024
 
 MAX_ANOMALIES = 0.3
-BULK_DEVIATES = np.array([-1.4, -0.35, 0.7])
-"""Evenly spaced, and all under the quantiles that anomalies hold."""
-SKEW_MARGIN = 1.5
-FALSE_DISCOVERIES = 0.1
 MIN_GROUP_SIZE = 6
 MIN_GROUP_WIDTH = 0.02
 """As a share of its scores, so that rows which tie do not seem to crowd without limit."""
 MIN_Z_SCORE = 2.5
 """Standard errors."""
+FLAG_SHARE = 0.25
+"""A row that owes this share of its score to flags is rare, but no sure anomaly."""
 
 
-def outlier_mask(points: np.ndarray) -> np.ndarray:
+def flag_mask(x: np.ndarray) -> np.ndarray:
+    """bool [width]: the columns where most rows have one value, as flags and one-hot slots do."""
+    return (x == np.median(x, axis=0)).mean(axis=0) > 0.5
+
+
+def outlier_mask(points: np.ndarray, flags: np.ndarray) -> np.ndarray:
     """Marks, as bool [n], the points [n, width] whose distance to many others is largest.
 
+    Each point's rarest of the columns `flags` is passed over, or no row with that flag would stay.
     Where most points lie in small clusters, the outer clusters are as normal as the rest. A point
     must then also have few others nearby, or be far out.
     """
-    small, wide = radii(points, [np.clip(3 / len(points), SMALL_RADIUS, WIDE_RADIUS), WIDE_RADIUS])
+    points = points - np.median(points, axis=0)
+    if flags.any():
+        points[np.arange(len(points)), np.where(flags, abs(points), -1).argmax(axis=1)] = 0
+    others = points[:MAX_COMPARED]
+    apart = np.square(points).sum(1)[:, None] + np.square(others).sum(1) - 2 * points @ others.T
+    shares = [np.clip(3 / len(others), SMALL_RADIUS, WIDE_RADIUS), WIDE_RADIUS]
+    small, wide = np.sqrt(np.quantile(apart, shares, axis=1).clip(0))
     median_radius = np.median(wide)
     is_outlier = wide > np.quantile(wide, 1 - OUTLIER_SHARE)
     if median_radius > FAR * (np.median(small) + 0.1 * median_radius):
@@ -37,36 +47,12 @@ def outlier_mask(points: np.ndarray) -> np.ndarray:
     return is_outlier
 
 
-def radii(points: np.ndarray, shares: float | list[float] | np.ndarray) -> np.ndarray:
-    """For each point, the distance within which each share of all the points lies."""
-    points = points - points.mean(axis=0)
-    products = points @ points.T
-    apart = products.diagonal()[:, None] + products.diagonal() - 2 * products
-    return np.sqrt(np.quantile(apart, shares, axis=1).clip(0))
-
-
-def without_anomalies(scores: np.ndarray) -> np.ndarray:
-    """Drops the highest scores, if the bulk cannot explain them or a gap sets them apart."""
+def without_anomalies(scores: np.ndarray, owed_to_flags: np.ndarray) -> np.ndarray:
+    """Drops the highest scores if a gap sets them apart, and not just a rare flag or category."""
+    is_rare = owed_to_flags > FLAG_SHARE * scores
     descending = np.sort(scores)[::-1]
-    return descending[max(_count_unexplained(descending), _count_past_a_gap(descending)) :]
-
-
-def _count_unexplained(descending: np.ndarray) -> int:
-    """Benjamini and Hochberg's procedure, against a shifted log-normal curve through the bulk.
-
-    The curve is made more skewed than the bulk is, as the tails of real data mostly are.
-    """
-    low, middle, high = np.quantile(descending, ndtr(BULK_DEVIATES))
-    if high - middle < RESOLUTION * (1 + middle):
-        return 0
-    step = BULK_DEVIATES[1] - BULK_DEVIATES[0]
-    skew = np.log((high - middle) / max(middle - low, RESOLUTION)) / step
-    skew = SKEW_MARGIN * np.clip(skew, 0.01, 2)
-    top = descending[descending > high]
-    deviates = np.log1p(np.expm1(skew * step) * (top - middle) / (high - middle)) / skew
-    p_values = ndtr(-BULK_DEVIATES[1] - deviates)
-    found = p_values <= FALSE_DISCOVERIES * np.arange(1, len(top) + 1) / len(descending)
-    return int(np.flatnonzero(found).max(initial=-1)) + 1
+    highest_normal = descending[_count_past_a_gap(descending)]
+    return scores[is_rare | (scores <= highest_normal)]
 
 
 def _count_past_a_gap(descending: np.ndarray) -> int:

@@ -9,64 +9,60 @@ from keras import ops
 from ...schemas.blocks import Block
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
-from .anomaly_signals import Reconstructed, Signals
-from .calibration import Calibration
+from ..baselines.distances import LinearDistance
+from . import outliers
+from .anomaly_signals import (
+    BaselineDistance,
+    Distances,
+    Reconstructed,
+    ReconstructionError,
+    Signal,
+    WrongCell,
+)
+from .calibration import Calibration, Emptiness, as_if_held_out, interquartile_range
 from .fitted_layer import FittedLayer, in_batches
-from .outliers import without_anomalies
-from .reference_points import NearestNeighbours, fit_neighbours, with_more_points
+from .known_anomalies import KnownAnomalies, without_their_like
+from .quantile_scaler import QuantileScaler
 
-ENOUGH_HELD_OUT = 1500
-MIN_IQR = 0.02
-SIGNAL_WEIGHTS = {
-    "clean": {"misfit": 0.15, "near": 3, "rare": 0.3, "local": 2, "along": 0.6},
-    "untrusted": {"misfit": 0.25, "wide": 2, "rare": 1, "across": 2, "local": 0.5, "along": 0.4},
-    "means": {"misfit": 1, "wide": 1, "rare": 2, "local": 2},
-    "ratings": {"misfit": 1},
-}
-"""How much each signal counts, by what the reference points are.
-
-The reconstruction error counts for little, as a network rebuilds some anomalies well. But only the
-network knows what the ids beside a rating mean.
-"""
-ENSEMBLE_WEIGHTS = {"misfit": 2}
-"""An ensemble is built for the score that its members agree on."""
+ENOUGH_HELD_OUT = 800
+LABELS_WEIGHT = 3
+CELL_WEIGHT, CELL_WEIGHT_OF_CATEGORIES = 0.15, 6
+"""For each nat. The second is added by the share of categories, of which distances say little."""
+SUSPECT_SHARE = 0.1
+"""Of the training rows, those most like the known anomalies are not taken for normal."""
 
 
 class Scorer(FittedLayer):
-    """A weighted sum of signals, with its p-value and each feature's share. See `Heads.score`."""
+    """A row's score, with its p-value and each feature's share. See `Heads.score`."""
 
     def __init__(
         self,
-        neighbours: NearestNeighbours,
-        signals_of: Signals,
+        sources: Sequence[FittedLayer],
         importance: Mapping[str, float],
+        emptiness: Emptiness,
         calibration: Calibration,
         groups: np.ndarray,
         false_alarm_rate: float,
     ) -> None:
         super().__init__()
-        self.neighbours = neighbours
-        self.signals_of = signals_of
-        self.importance = importance
-        self.calibration = calibration
-        self.groups = self.add_constant(groups, "int32")
-        self.features = int(groups.max()) + 1
+        self.sources, self.importance = list(sources), dict(importance)
+        self.emptiness, self.calibration = emptiness, calibration
+        self.groups, self.features = self.add_constant(groups, "int32"), int(groups.max()) + 1
         self.false_alarm_rate = false_alarm_rate
 
     def call(self, rows: Reconstructed) -> dict[str, Any]:
-        signals = self.signals_of(rows, *self.neighbours(rows.complete))
-        score, by_column = 0, 0
-        for name, importance in self.importance.items():
-            part = importance * signals[name].size
-            causes = ops.where(rows.observed, signals[name].causes + 1e-12, 0)
-            score += part
-            by_column += ops.divide_no_nan(part, ops.sum(causes, axis=1))[:, None] * causes
+        holes = self.calibration.beyond_doubt * self.emptiness(rows.observed)
+        score, by_column = ops.sum(holes, axis=1), holes
+        for name, (size, causes) in _signals(self.sources, rows).items():
+            score += self.importance[name] * size
+            by_column += self.importance[name] * size[:, None] * causes
         p_value = self.calibration(score)
         by_feature = ops.segment_sum(ops.transpose(by_column), self.groups.value, self.features)
         return {
             "score": score,
             "p_value": p_value,
             "is_anomaly": p_value < self.false_alarm_rate,
+            "is_too_empty": ops.any(holes > 0, axis=1),
             "feature_error": ops.transpose(by_feature),
         }
 
@@ -77,69 +73,114 @@ def fit_scorer(
     blocks: Sequence[Block],
     groups: np.ndarray,
     options: ModelOptions,
-    by_error: bool = False,
+    anomalies: Reconstructed | None = None,
+    baseline: LinearDistance | None = None,
 ) -> Scorer:
-    """Fits the reference points on `training`, and the scale and threshold on `held_out`.
+    """Fits the signals on `training`, and their scales and the threshold on `held_out`.
 
-    `groups` [width] gives the feature of each column. With `by_error`, the score is the
-    reconstruction error alone.
+    `groups` [width] gives the feature of each column. `anomalies` are rows that are known to be
+    such. With a `baseline`, the score is that distance alone.
     """
-    reference = training.complete
-    if GOALS[options.goal].scorer == "centroids":
-        # A row cannot be left out of a mean, so the rows that calibrate make none of the means.
-        half = len(reference) // 2
-        reference, training = (
-            reference[: half + 1],
-            Reconstructed(*(part[half:] for part in training)),
+    flags = outliers.flag_mask(np.where(training.observed, training.complete, 0))
+
+    def fit(rows: Reconstructed) -> list[FittedLayer]:
+        if baseline:
+            return [BaselineDistance(baseline)]
+        return _sources(rows, blocks, flags, options, anomalies)
+
+    sources = fit(training)
+    sizes, by_flags = _measured(sources, held_out, flags)
+    if len(held_out.complete) < ENOUGH_HELD_OUT and len(training.complete) > 1:
+        # A layer flatters the rows that it was fitted on, so each half is scored by the other.
+        halves = training.take(np.s_[::2]), training.take(np.s_[1::2])
+        own = dict(sizes)
+        for half, other in (halves, halves[::-1]):
+            stand_ins = fit(half)
+            paired = _measured(stand_ins, held_out, flags)[0]
+            crossed, shares = _measured(stand_ins, other, flags)
+            for name in own:
+                moved = as_if_held_out(crossed[name], paired[name], own[name])
+                sizes[name] = np.append(sizes[name], moved)
+                by_flags[name] = np.append(by_flags[name], shares[name])
+    weights = _weights(sizes, blocks, groups)
+
+    def total(by_signal: Mapping[str, np.ndarray]) -> np.ndarray:
+        return np.sum([weight * by_signal[name] for name, weight in weights.items()], axis=0)
+
+    scores = total(sizes)
+    if not options.clean and anomalies:
+        scores = without_their_like(scores, total(_measured(sources, anomalies, flags)[0]))
+    elif not options.clean:
+        scores = outliers.without_anomalies(
+            scores, total({n: sizes[n] * by_flags[n] for n in sizes})
         )
-    neighbours = fit_neighbours(reference, blocks, options)
-    signals_of = Signals(neighbours, training)
-    kind = _kind_of_reference(blocks, options)
-    weights_by_signal = SIGNAL_WEIGHTS[kind] | (
-        ENSEMBLE_WEIGHTS if training.member_errors.shape[1] else {}
+    emptiness = Emptiness(np.concatenate([training.observed, held_out.observed]), groups)
+    return Scorer(
+        sources, weights, emptiness, Calibration(scores), groups, options.false_alarm_rate
     )
-    weights_by_signal = {"error": 1.0} if by_error else weights_by_signal
-
-    def sizes_of(*batch: Any) -> Any:
-        rows = Reconstructed(*batch)
-        signals = signals_of(rows, *neighbours(rows.complete))
-        return ops.stack([signals[name].size for name in weights_by_signal], axis=1)
-
-    sizes = in_batches(sizes_of, *held_out)
-    if len(sizes) < ENOUGH_HELD_OUT:
-        sizes = np.concatenate([sizes, _as_if_held_out(in_batches(sizes_of, *training), sizes)])
-    importance = np.array(list(weights_by_signal.values())) / np.maximum(
-        _interquartile_range(sizes), MIN_IQR
-    )
-    scores = sizes @ importance
-    calibration = Calibration(scores if options.clean else without_anomalies(scores))
-    if kind == "clean":
-        # Only now: as each other's neighbours, rows of one group or series would look too usual.
-        neighbours = with_more_points(neighbours, held_out.complete)
-    by_name = dict(zip(weights_by_signal, importance.tolist(), strict=True))
-    return Scorer(neighbours, signals_of, by_name, calibration, groups, options.false_alarm_rate)
 
 
-def _kind_of_reference(blocks: Sequence[Block], options: ModelOptions) -> str:
-    if any(block.is_id for block in blocks):
-        return "ratings"
-    if GOALS[options.goal].scorer == "centroids":
-        return "means"
-    return "clean" if options.clean else "untrusted"
+def _measured(
+    sources: Sequence[FittedLayer], rows: Reconstructed, flags: np.ndarray
+) -> list[dict[str, np.ndarray]]:
+    """Each signal's size [n], and the share of it that the columns `flags` caused."""
+
+    def measure(*batch: Any) -> list[dict[str, Any]]:
+        signals = _signals(sources, Reconstructed(*batch)).items()
+        by_flags = {name: ops.sum(ops.where(flags, s.causes, 0), axis=1) for name, s in signals}
+        return [{name: signal.size for name, signal in signals}, by_flags]
+
+    return in_batches(measure, *rows)
 
 
-def _as_if_held_out(training: np.ndarray, held_out: np.ndarray) -> np.ndarray:
-    """A few held-out rows cannot show a tail, but they show how much fitting flatters a row.
+def _sources(
+    training: Reconstructed,
+    blocks: Sequence[Block],
+    flags: np.ndarray,
+    options: ModelOptions,
+    anomalies: Reconstructed | None,
+) -> list[FittedLayer]:
+    """The layers that give the signals, fitted on those of the rows that seem normal."""
+    x, thorough = training.complete, GOALS[options.goal].scores_thoroughly
+    sources: list[FittedLayer] = [WrongCell()] if training.surprise.shape[1] else []
+    is_normal = np.ones(len(x), bool)
+    if anomalies:
+        sources.append(known := KnownAnomalies(x, anomalies.complete, blocks))
+        odds = in_batches(lambda *batch: known(Reconstructed(*batch))["labels"].size, *training)
+        is_normal = options.clean | (odds <= np.quantile(odds, 1 - SUSPECT_SHARE))
+    elif thorough and not options.clean:
+        is_normal = ~outliers.outlier_mask(in_batches(QuantileScaler(x, blocks), x), flags)
+    normal = training.take(is_normal)
+    # Beside a denoiser, a table's reconstruction error only adds noise, unless it is an ensemble's.
+    is_table = all(block.is_numbers or block.is_category for block in blocks)
+    if not (thorough and is_table) or training.member_errors.shape[1]:
+        sources.append(ReconstructionError(normal))
+    # Only the network knows what the ids beside a rating mean.
+    if not any(block.is_id for block in blocks):
+        sources.append(Distances(normal, blocks, thorough, options.seed))
+    return sources
 
-    The training rows are moved by that much, less what chance explains (James and Stein 1961).
-    """
-    training, held_out = np.log(training + MIN_IQR), np.log(held_out + MIN_IQR)
-    shift = np.median(held_out, axis=0) - np.median(training, axis=0)
-    chance = np.square(_interquartile_range(held_out)) / len(held_out)
-    shift *= (1 - chance / np.maximum(np.square(shift), 1e-12)).clip(0)
-    return (np.exp(training + shift) - MIN_IQR).clip(0)
+
+def _weights(
+    sizes: Mapping[str, np.ndarray], blocks: Sequence[Block], groups: np.ndarray
+) -> dict[str, float]:
+    """Lengths count alike, each by its interquartile range. Evidence in nats is added as it is."""
+    categories = sum(block.is_category for block in blocks) / len(set(groups))
+    in_nats = {
+        "labels": LABELS_WEIGHT,
+        "cell": CELL_WEIGHT + CELL_WEIGHT_OF_CATEGORIES * categories,
+    }
+    lengths = [name for name in sizes if name not in in_nats]
+    weights = {name: 1 / len(lengths) / interquartile_range(sizes[name]) for name in lengths}
+    return weights | {name: weight for name, weight in in_nats.items() if name in sizes}
 
 
-def _interquartile_range(sizes: np.ndarray) -> np.ndarray:
-    low, high = np.quantile(sizes, [0.25, 0.75], axis=0)
-    return high - low
+def _signals(sources: Sequence[FittedLayer], rows: Reconstructed) -> dict[str, Signal]:
+    """All the signals by name, with causes that add up to 1 over a row's observed cells."""
+    signals = {}
+    for source in sources:
+        for name, (size, causes) in source(rows).items():
+            causes = ops.where(rows.observed, causes + 1e-12, 0)
+            total = ops.sum(causes, axis=1, keepdims=True)
+            signals[name] = Signal(size, ops.divide_no_nan(causes, total))
+    return signals

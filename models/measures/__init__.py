@@ -54,6 +54,7 @@ MEASURES = {
         5000,
         shortfall=True,
         baseline="PCA's error",
+        ranks_by_distance=True,
         basis=detection.basis,
     ),
     "imputation": Measure(

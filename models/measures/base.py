@@ -53,6 +53,8 @@ class Measure:
     """What PCA's side of the gate really is, for this measure."""
     searches: bool = False
     """It wants the sample's `search`. Without one, rows seek their neighbours among themselves."""
+    ranks_by_distance: bool = False
+    """The gate's baseline is the better of PCA's error and the Mahalanobis distance."""
     basis: Callable[[Sample], str] = lambda sample: ""
     """Says what the figure rests on, where that depends on the rows or the settings."""
 

@@ -31,10 +31,13 @@ def overlap_basis(sample: Sample) -> str:
 
 
 def missed_anomalies(predictor: Predictor, sample: Sample) -> np.ndarray:
-    """On the labels when they are 0 (normal) and 1, else on made-up anomalies."""
+    """On the labels when they are 0 (normal) and 1, else on made-up anomalies.
+
+    A row without a label counts as normal, as most are.
+    """
     scores = predictor.predict(sample.x)["score"]
     if _is_labelled(sample):
-        return _misranked_share(scores[sample.labels == 1], scores[sample.labels == 0])
+        return _misranked_share(scores[sample.labels == 1], scores[sample.labels < 1])
     tries = max(MIN_MADE_UP // len(scores), 1)
     repeated = sample._replace(x=np.tile(sample.x, (tries, 1)))
     anomalies = made_up_anomalies(repeated)

@@ -54,7 +54,12 @@ def _check_all_numbers(frame: Frame, dataset: Dataset) -> None:
 def with_roles(
     tensors: dict[str, np.ndarray], frame: Frame, dataset: Dataset, training: bool
 ) -> Batch:
-    """A batch of these tensors, with the frame's ids, labels, groups and given splits."""
+    """A batch of these tensors, with the frame's ids, labels, groups and given splits.
+
+    To train on, an infinity is a missing cell.
+    """
+    if training:
+        tensors = {name: values.finite(cells) for name, cells in tensors.items()}
     columns = {role: frame.columns[name] for role, name in frame.roles.items()}
     kept = dataset.reading.not_missing
     return Batch(
@@ -72,7 +77,7 @@ def matrix(frame: Frame, names: Sequence[str], dataset: Dataset) -> np.ndarray:
     with np.errstate(over="ignore"):
         for index, name in enumerate(names):
             columns[index] = values.numbers(frame, name, dataset)
-    return values.finite(columns.T, np.float32)
+    return values.narrowed(columns.T, np.float32)
 
 
 def check_length(feature: Feature, length: int, which: str) -> None:
@@ -94,7 +99,8 @@ def _tensor(frame: Frame, tensor: RawTensor, dataset: Dataset) -> np.ndarray:
 
 
 def _numbers(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
-    return values.finite(values.numbers(frame, feature.name, dataset), feature.dtype)
+    numbers = values.narrowed(values.numbers(frame, feature.name, dataset), feature.dtype)
+    return values.finite(numbers) if feature.date else numbers
 
 
 def _vectors(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
@@ -103,7 +109,7 @@ def _vectors(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
         from ..cells import parsing
 
         column = parsing.parse_vectors(frame, feature.name, feature.shape[0])
-    return values.finite(column, feature.dtype)
+    return values.narrowed(column, feature.dtype)
 
 
 def _strings(frame: Frame, feature: Feature, dataset: Dataset) -> np.ndarray:
@@ -160,7 +166,7 @@ def _as_bytes(pixels: np.ndarray, frame: Frame, white: float | None) -> np.ndarr
 
 def _sequences(frame: Frame, feature: Feature, dataset: Dataset) -> dict[str, np.ndarray]:
     column = array_cells(frame, feature, dataset)
-    steps = values.finite(column[..., None] if column.ndim == 2 else column, np.float32)
+    steps = values.narrowed(column[..., None] if column.ndim == 2 else column, np.float32)
     if steps.shape[2:] != feature.shape[1:]:
         raise _shape_error(frame, feature, column)
     lengths = sequence_lengths(steps, frame)
@@ -182,7 +188,7 @@ def sequence_lengths(steps: np.ndarray, frame: Frame) -> np.ndarray:
     Unless the frame gives lengths, a sequence ends at its last step that has a value.
     """
     if "length" not in frame.roles:
-        has_value = np.isfinite(steps).any(axis=2)
+        has_value = ~np.isnan(steps).all(axis=2)
         return (has_value * np.arange(1, steps.shape[1] + 1)).max(axis=1, initial=1)
     lengths = frame.columns[frame.roles["length"]]
     if not (values.is_numeric(lengths) and ((lengths >= 1) & (lengths <= steps.shape[1])).all()):

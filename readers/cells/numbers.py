@@ -59,6 +59,12 @@ def without_unit(cells: pa.Array, unit: str) -> pa.Array:
     return compute.replace_substring_regex(cells, rf"(\d)\s*\Q{unit}\E\s*$", r"\1")
 
 
+def with_infinities(values: np.ndarray, text: pa.Array) -> np.ndarray:
+    """The numbers that were parsed from `text`, with an infinity wherever that spells one."""
+    signs = np.where(arrow.matches(text, r"^\s*-"), -np.inf, np.inf)
+    return np.where(arrow.matches(text, r"(?i)^\s*[-+]?inf(inity)?\s*$"), signs, values)
+
+
 def parse_plain(text: pa.Array) -> tuple[np.ndarray, pa.Array] | None:
     """The fast path: the numbers and their trimmed text, if Arrow can cast every cell."""
     for tidy in (lambda cells: cells), _without_blanks:

@@ -118,6 +118,8 @@ def parse_column(
         if format_.style is None and not invalid[style].any():
             differs = (values != by_style[best]) & ~found.blank
             check(differs, "could have its day or its month first. Write dates as year-month-day.")
+    if type_ == "number" and arrow.is_text(cells):
+        return numbers.with_infinities(by_style[best], cells)
     return _in_utc(by_style[best], cells, format_.zone)
 
 

@@ -103,11 +103,14 @@ def numbered(values: np.ndarray) -> np.ndarray:
     return mapped(values, lambda _: next(counter), np.int64)
 
 
-def finite(values: np.ndarray, dtype: Any) -> np.ndarray:
-    """The values in this dtype, with NaN for any that are infinite or too large for it."""
-    if values.dtype == dtype and np.isfinite(values).all():
-        return np.ascontiguousarray(values)
+def narrowed(values: np.ndarray, dtype: Any) -> np.ndarray:
+    """The values in this dtype. Any that is too large for it becomes an infinity."""
     with np.errstate(over="ignore"):
-        values = values.astype(dtype, order="C")
-    values[~np.isfinite(values)] = np.nan
+        return np.ascontiguousarray(values, dtype)
+
+
+def finite(values: np.ndarray) -> np.ndarray:
+    """The values, with NaN for each infinity."""
+    if values.dtype.kind == "f" and (is_infinite := np.isinf(values)).any():
+        return np.where(is_infinite, np.nan, values)
     return values

@@ -1,7 +1,7 @@
 """The base class of the goals."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from ..blocks import Block
 from ..results.units import VectorRule
@@ -31,8 +31,8 @@ class Goal:
     validates_by_likelihood: bool = False
     """A variational model's checkpoint is chosen by its bound, which is steadier than samples."""
 
-    scorer: Literal["centroids", "neighbours"] = "centroids"
-    """What anomaly scores measure a row against: cluster centres, or the nearest training rows."""
+    scores_thoroughly: bool = False
+    """The anomaly score gets a denoiser and many small clusters, which take seconds to fit."""
     reports_neighbours: bool = False
     """The verdict says how many of each row's true neighbours a search finds."""
     panel: str | None = None

@@ -5,16 +5,19 @@ from .base import Goal
 
 
 class Detect(Goal):
-    """A denoising model, gated by the ROC-AUC of its scores against that of PCA's error."""
+    """A denoising model, gated by the ROC-AUC of its scores against two linear distances."""
 
     preset = "denoising"
     takes_any_noise = True
-    scorer = "neighbours"
+    scores_thoroughly = True
     panel = "anomalies"
     command = ("score", "DATA")
 
     def needs_preset(self, recipe: Recipe) -> bool:
         return not recipe.is_corrupted and recipe.body.needs_noise_to_detect
+
+    def models_cells(self, recipe: Recipe) -> bool:
+        return True
 
     def measure(self, recipe: Recipe) -> str:
         return "detection"

@@ -52,6 +52,18 @@ def test_only_normal_rows_train_and_the_others_stay_in_the_test_split(tmp_path):
     assert Contents.of(examples.uri).classes == ("ok",)
 
 
+def test_rows_without_a_label_train_and_known_anomalies_are_set_aside(tmp_path):
+    table = TABLE.copy()
+    table.iloc[1::7, -1] = ""
+    examples = generate(table, tmp_path, normal="ok")
+    train, validation, test, known = (
+        list(read_split(examples, split)["label"]) for split in (*SPLITS, "anomalies")
+    )
+    assert (set(train), set(known)) == ({b"ok", b""}, {b"bad"})
+    assert len(train + validation + test + known) == len(table)
+    assert Contents.of(examples.uri).rows["train"] == len(train)
+
+
 def test_data_that_changed_since_the_run_began_is_refused(tmp_path):
     TABLE.to_csv(tmp_path / "table.csv", index=False)
     options = DataOptions(data=str(tmp_path / "table.csv")).model_dump_json()

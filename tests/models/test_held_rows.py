@@ -5,9 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from diabolo.models.core.clusters import cluster_means, cluster_members
-from diabolo.models.heads.reference_points import fit_neighbours
-from diabolo.schemas.model_options import ModelOptions
-from support.models import array, normal, numbers, run, scrambled
+from support.heads import heads_for
+from support.models import array, normal, run, scrambled
 
 ROWS = normal(120, 12)
 ORDER = np.random.default_rng(0).permutation(np.arange(1440) % len(ROWS))
@@ -28,7 +27,14 @@ def test_a_cluster_has_ten_different_rows(x):
     members, row_of = cluster_members(x), cdist(x, ROWS).argmin(axis=1)
     assert len(members) > 2
     assert all(len(set(row_of[cluster])) == cluster.sum() >= 10 for cluster in members)
-    assert nearest(fit_neighbours(x, numbers(12), ModelOptions()).points, ROWS) > 1
+
+
+@pytest.mark.parametrize("goal", ["encode", "detect"])
+@pytest.mark.parametrize("data", ["different", "near copies"])
+def test_no_centre_of_a_scorer_is_a_row(goal, data):
+    distances = heads_for(DATA[data], goal=goal, clean=True).scorer.sources[-1]
+    rows = array(distances.scaler(ROWS))
+    assert nearest(distances.centres.centres, rows) > np.median(cdist(rows, rows)) / 6
 
 
 def test_a_few_rows_make_one_cluster():

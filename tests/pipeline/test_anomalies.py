@@ -36,3 +36,15 @@ def test_the_first_reason_names_the_shifted_column(tmp_path):
     table.loc[:19, "sensor_6"] += 4
     scores = scores_of(table[:20], table, tmp_path)
     assert (scores["reason_1"] == "sensor_6").all()
+
+
+def test_broken_rows_are_flagged_with_their_reason(tmp_path):
+    x = np.random.default_rng(0).normal(size=(300, 4)).round(3)
+    table = pd.DataFrame(x, columns=list("abcd"))
+    (tmp_path / "new.csv").write_text("a,b,c,d\ninf,0,0,0\n0,1e39,0,0\n,,,0\n-,0,0,0\n0,0,-inf,0\n")
+    pipeline.run(table, workspace=tmp_path / "workspace", epochs=1, missing="-inf")
+    with load(tmp_path / "workspace") as model:
+        scores = model.score(tmp_path / "new.csv")
+    assert scores["is_anomaly"].tolist() == [True, True, True, False, False]
+    assert scores["reason_1"][:3].tolist() == ["a", "b", "empty cells"]
+    assert scores["actual_1"][0] == np.inf

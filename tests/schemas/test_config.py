@@ -59,9 +59,8 @@ def test_a_model_setting_is_no_part_of_the_data_settings():
     assert one.only(DataOptions) == other.only(DataOptions)
 
 
-def test_rows_that_are_known_to_be_normal_are_clean():
-    assert load_config(None, [], {"data": "a", "label": "y", "normal": 0}).clean
-    assert not load_config(None, [], {"data": "a", "label": "y"}).clean
+def test_a_normal_label_says_nothing_of_the_rows_without_one():
+    assert not load_config(None, [], {"data": "a", "label": "y", "normal": 0}).clean
 
 
 def test_a_python_caller_may_give_numpy_scalars():

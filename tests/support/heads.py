@@ -15,7 +15,16 @@ def numbers(width):
     return Block(name="numbers", kind="numbers", shape=(width,))
 
 
-def heads_for(x, code_size=2, blocks=None, groups=None, model="denoising", **options):
+def heads_for(
+    x,
+    code_size=2,
+    blocks=None,
+    groups=None,
+    model="denoising",
+    anomalies=None,
+    baseline=None,
+    **options,
+):
     """Holds out the first tenth of the rows."""
     validation, training = np.split(x.astype(np.float32), [max(len(x) // 10, 1)])
     blocks = blocks or [numbers(x.shape[1])]
@@ -28,6 +37,8 @@ def heads_for(x, code_size=2, blocks=None, groups=None, model="denoising", **opt
         np.arange(x.shape[1]) if groups is None else groups,
         Rows.of(training),
         Rows.of(validation),
+        baseline=baseline,
+        anomalies=anomalies,
     )
 
 

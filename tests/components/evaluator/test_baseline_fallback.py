@@ -44,7 +44,7 @@ def data_steps(tmp_path_factory):
     ("goal", "baseline"),
     [
         ("hash", "ITQ"),
-        ("detect", "PCA's error"),
+        ("detect", "the Mahalanobis distance"),
         ("denoise", "PCA"),
         ("generate", "probabilistic PCA"),
     ],

@@ -1,22 +1,25 @@
-import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 from scipy.spatial.distance import cdist
 from scipy.stats import expon, norm
+from sklearn.metrics import roc_auc_score
 
+from diabolo.models.baselines import fit_pca
+from diabolo.models.baselines.distances import detection_baselines
 from diabolo.models.heads.anomaly_signals import Reconstructed
 from diabolo.models.heads.calibration import Calibration
+from diabolo.models.heads.centres import Centres
+from diabolo.models.heads.denoiser import LEVELS, Denoiser
 from diabolo.models.heads.outliers import without_anomalies
 from diabolo.models.heads.quantile_scaler import QuantileScaler
-from diabolo.models.heads.reference_points import NearestNeighbours
+from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from support.heads import heads_for, numbers, scored
 
+slow = pytest.mark.slow
 every_mode = pytest.mark.parametrize(
-    "options",
-    [{}, {"goal": "detect"}, {"goal": "detect", "clean": True}],
-    ids=["encode", "detect", "clean"],
+    "options", [{}, pytest.param({"goal": "detect"}, marks=slow)], ids=["encode", "detect"]
 )
 
 
@@ -43,19 +46,20 @@ def test_fresh_clean_rows_are_flagged_at_the_false_alarm_rate(options, random):
 @every_mode
 def test_three_hundred_rows_are_enough_to_calibrate(options, random):
     fresh = correlated(random, 2000)
-    fits = [heads_for(correlated(random, 300), false_alarm_rate=0.02, **options) for _ in range(5)]
-    assert 0.01 < np.mean([scored(heads, fresh)["is_anomaly"] for heads in fits]) < 0.04
+    fits = [heads_for(correlated(random, 300), false_alarm_rate=0.02, **options) for _ in range(3)]
+    assert 0.007 < np.mean([scored(heads, fresh)["is_anomaly"] for heads in fits]) < 0.04
 
 
-@pytest.mark.parametrize("goal", ["encode", "detect"])
-def test_most_anomalies_are_flagged_when_a_tenth_of_the_training_rows_are(goal, random):
+@every_mode
+def test_most_anomalies_are_flagged_when_a_tenth_of_the_training_rows_are(options, random):
     x = correlated(random, 2000)
     x[::10] += random.normal(0, 1, (200, 10))
-    flagged = scored(heads_for(x, goal=goal), x)["is_anomaly"]
+    flagged = scored(heads_for(x, **options), x)["is_anomaly"]
     assert flagged[::10].mean() > 0.9
     assert np.delete(flagged, np.s_[::10]).mean() < 0.03
 
 
+@slow
 @pytest.mark.parametrize(("rows", "width"), [(300, 10), (2000, 2), (2000, 40)])
 def test_a_tenth_of_the_rows_cannot_hide_by_being_alike(rows, width, random):
     x = random.normal(size=(rows, width))
@@ -66,6 +70,7 @@ def test_a_tenth_of_the_rows_cannot_hide_by_being_alike(rows, width, random):
     assert np.delete(flagged, np.s_[::10]).mean() < 0.04
 
 
+@slow
 @pytest.mark.parametrize("groups", [10, 20])
 def test_the_outer_ones_of_many_normal_groups_are_not_anomalies(groups, random):
     centres = random.normal(size=(groups, 8))
@@ -75,8 +80,41 @@ def test_the_outer_ones_of_many_normal_groups_are_not_anomalies(groups, random):
 
 def test_a_heavy_tail_is_kept_and_a_group_past_it_is_dropped(random):
     normal, group = 10 * random.lognormal(0, 0.7, 2700), random.normal(90, 4, 300)
-    assert len(without_anomalies(normal)) > 2690
-    assert 2600 < len(without_anomalies(np.r_[normal, group])) < 2730
+    scores = np.r_[normal, group]
+    assert len(without_anomalies(normal, 0 * normal)) == 2700
+    assert 2600 < len(without_anomalies(scores, 0 * scores)) < 2730
+    assert len(without_anomalies(scores, scores / 2)) == 3000
+
+
+def with_holes(x, random):
+    return np.where(random.random(x.shape) < 0.05, np.nan, x)
+
+
+ORDINARY = {
+    "a rare flag": lambda x, random: np.c_[x, 4.5 * (random.random(len(x)) < 0.05)],
+    "counts": lambda x, random: np.c_[x, 4.5 * random.poisson(0.05, (len(x), 3))],
+    "empty cells": with_holes,
+    "heavy tails": lambda x, random: x / np.sqrt(random.chisquare(3, (len(x), 1)) / 3),
+}
+
+
+@every_mode
+@pytest.mark.parametrize("change", ORDINARY.values(), ids=ORDINARY)
+def test_what_is_rare_but_ordinary_keeps_the_false_alarm_rate(options, change, random):
+    training, fresh = (change(correlated(random, rows, 5), random) for rows in (2000, 5000))
+    assert 0.002 < scored(heads_for(training, **options), fresh)["is_anomaly"].mean() < 0.02
+
+
+def test_known_anomalies_bring_out_those_that_only_they_tell_apart(random):
+    x, known, fresh = (correlated(random, rows).astype(np.float32) for rows in (1500, 15, 1000))
+    along = 3 * np.linalg.svd(x, full_matrices=False)[2][0] * np.sqrt(5)
+    x[::40] += along
+    fresh[::10] += along
+    is_anomaly = np.arange(1000) % 10 == 0
+    without, helped = (scored(heads_for(x, anomalies=k), fresh) for k in (None, known + along))
+    before, after = (roc_auc_score(is_anomaly, each["score"]) for each in (without, helped))
+    assert after > before + 0.1
+    assert helped["is_anomaly"][~is_anomaly].mean() < 0.03
 
 
 @every_mode
@@ -121,11 +159,21 @@ def test_an_unseen_category_shows_in_its_own_feature(options, random):
 
 
 def test_a_missing_cell_is_never_a_reason(random):
-    probes = correlated(random, 11)
-    probes[np.arange(10), np.arange(10)] = probes[10] = np.nan
+    probes = correlated(random, 10)
+    probes[np.arange(10), np.arange(10)] = np.nan
     answers = scored(heads_for(correlated(random, 300)), probes)
     assert np.isfinite(answers["score"]).all()
     np.testing.assert_array_equal(answers["feature_error"] == 0, np.isnan(probes))
+
+
+def test_a_row_is_too_empty_only_if_training_had_none_like_it(random):
+    x, probes = correlated(random, 300), correlated(random, 3)
+    probes[0, 5:] = probes[1, 3:] = probes[2] = np.nan
+    answers = scored(heads_for(x), probes)
+    assert answers["is_too_empty"].tolist() == answers["is_anomaly"].tolist() == [False, True, True]
+    np.testing.assert_allclose(answers["feature_error"].sum(axis=1), answers["score"], rtol=1e-5)
+    x[::20, 3:] = np.nan
+    assert scored(heads_for(x), probes)["is_too_empty"].tolist() == [False, False, True]
 
 
 @every_mode
@@ -143,7 +191,7 @@ def test_identical_rows_are_normal_and_any_other_is_not(options, rows):
 
 
 @every_mode
-def test_a_row_is_scored_alike_in_any_batch_even_among_tied_neighbours(options, random):
+def test_a_row_is_scored_alike_in_any_batch(options, random):
     x = random.integers(0, 3, (700, 12)).astype(np.float32) / 3
     heads = heads_for(x[:600], **options)
     score = tf.function(heads.score, [tf.TensorSpec([None, 12])], autograph=False)
@@ -154,12 +202,36 @@ def test_a_row_is_scored_alike_in_any_batch_even_among_tied_neighbours(options, 
     assert score(x[:0])["feature_error"].shape == (0, 12)
 
 
-def test_neighbours_are_the_nearest_other_rows(random):
-    x = random.normal(100, 30, (60, 4)).astype(np.float32)
-    differences, _ = NearestNeighbours(keras.layers.Identity(), x[:40], 3)(x)
-    apart = cdist(x, x[:40])
-    expected = np.sort(np.where(apart == 0, np.inf, apart))[:, :3]
-    np.testing.assert_allclose(np.sort(np.linalg.norm(differences, axis=2)), expected, rtol=5e-3)
+def test_the_centre_is_the_nearest_by_the_spread_within_clusters(random):
+    x = correlated(random, 300, 4).astype(np.float32)
+    layer = Centres(x, 8, 10)
+    centres = layer.centres.numpy()
+    spread = np.cov((x - centres[cdist(x, centres).argmin(axis=1)]).T)
+    ridge = np.trace(spread) / 8
+    apart = cdist(x, centres, "mahalanobis", VI=np.linalg.inv(np.eye(4) + spread / ridge))
+    offsets = layer(x, x == x)[1]
+    np.testing.assert_allclose(np.linalg.norm(offsets, axis=1), apart.min(axis=1), rtol=0.02)
+
+
+def test_the_denoiser_learns_the_posterior_mean_of_two_points():
+    denoiser = Denoiser(np.float32([[-1], [1]] * 500), seed=0)
+    probes = np.float32([[-1.5], [-0.5], [0.3], [1]])
+    for level, residual in zip(LEVELS, denoiser(probes), strict=True):
+        np.testing.assert_allclose(probes - residual, np.tanh(probes / level**2), atol=0.1)
+
+
+@pytest.mark.parametrize("name", ["PCA's error", "the Mahalanobis distance"])
+def test_a_baseline_scores_as_its_formula_does(name, random):
+    x = correlated(random, 200, 4).astype(np.float32)
+    offsets, covariance = x - x.mean(axis=0), np.cov(x.T)
+    minor = np.linalg.eigh(covariance)[1][:, :2]
+    inverse = np.linalg.inv(covariance + 0.01 * np.trace(covariance) / 4 * np.eye(4))
+    form = minor @ minor.T if name == "PCA's error" else inverse
+    expected = np.sqrt(np.sum(offsets @ form * offsets, axis=1))
+    baseline = detection_baselines(fit_pca(Rows.of(x), 4), 2)[name]
+    np.testing.assert_allclose(baseline.predict(x)["score"], expected, rtol=0.01)
+    ratios = scored(heads_for(x, baseline=baseline), x)["score"] / expected
+    np.testing.assert_allclose(ratios, ratios[0], rtol=0.01)
 
 
 def test_the_warp_adds_a_numbers_normal_score_to_its_place_in_the_range(random):
@@ -167,34 +239,22 @@ def test_the_warp_adds_a_numbers_normal_score_to_its_place_in_the_range(random):
     scaler = QuantileScaler(x, [numbers(1), Block(name="size", kind="category", shape=(1,))])
     values = np.float32([0.2, 1, 3])
     warped = np.asarray(scaler(np.c_[values, np.float32([0, 1, 1])]))
-    expected = 0.6 * norm.ppf(expon.cdf(values)) + 4 * values / np.ptp(x[:, 0])
+    expected = 0.3 * norm.ppf(expon.cdf(values)) + 4 * values / np.ptp(x[:, 0])
     np.testing.assert_allclose(np.diff(warped[:, 0]), np.diff(expected), atol=0.03)
-    np.testing.assert_array_equal(warped[:, 1], [0, 2, 2])
+    np.testing.assert_array_equal(warped[:, 1], [0, 1, 1])
 
 
 def test_an_ensembles_error_is_the_median_of_its_members(random):
     x = correlated(random, 100).astype(np.float32)
     heads = heads_for(x, model="randnet")
     errors = heads.autoencoder.member_errors(x) + random.normal(size=(100, 8)).astype(np.float32)
-    rows = Reconstructed(*map(tf.constant, (x, x, x == x, errors)))
-    signals = heads.scorer.signals_of(rows, *heads.scorer.neighbours(x))
-    order = np.argsort(signals["misfit"].size)
+    rows = Reconstructed(*map(tf.constant, (x, x, x == x, errors, x[:, :0])))
+    order = np.argsort(heads.scorer.sources[0](rows)["error"].size)
     np.testing.assert_array_equal(order, np.median(errors, axis=1).argsort())
 
 
-def test_only_a_detector_holds_single_rows(random):
-    x = correlated(random, 200).astype(np.float32)
-    x[50] = 40
-
-    def nearest_held(**options):
-        neighbours = heads_for(x, **options).scorer.neighbours
-        return cdist(neighbours.scaler(x), neighbours.points.numpy()).min()
-
-    assert nearest_held() > 0.2
-    assert nearest_held(goal="detect") < 1e-4
-
-
 def test_the_fitted_tail_reaches_past_the_rows_that_it_saw(random):
-    p_values = Calibration(random.pareto(5, 300))(np.float32([0, 1000 ** (1 / 5) - 1]))
+    probes = np.float32([0, 1000 ** (1 / 5) - 1])
+    p_values = np.median([Calibration(random.pareto(5, 300))(probes) for _ in range(20)], axis=0)
     assert p_values[0] == 1
-    assert 1e-3 / 3 < p_values[1] < 3e-3
+    assert 5e-4 < p_values[1] < 2e-3

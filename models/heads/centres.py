@@ -1,0 +1,67 @@
+"""Cluster centres that stand for normal data, and each row's offset from the nearest."""
+
+from typing import Any
+
+import numpy as np
+from keras import ops
+from scipy.cluster.vq import vq
+
+from ..baselines import fit_pca
+from ..baselines.distances import MIN_VARIANCE, LinearDistance
+from ..core.clusters import cluster_means
+from ..rows import Rows
+from .fitted_layer import FittedLayer, in_batches
+
+MAX_ROWS = 4096
+MAX_CELLS = 2**20
+"""In the centres, and again in the directions. It bounds the time of scoring a wide row."""
+MIN_COUNT = 16
+RIDGE = 0.5
+
+
+class Whitening(FittedLayer):
+    """Applies a distance's gains to offsets [n, width]. The result is still laid out by column."""
+
+    def __init__(self, distance: LinearDistance) -> None:
+        super().__init__()
+        self.gain = float(distance.other_gain)
+        self.directions = self.add_constant(distance.pca.components)
+        self.extra_gains = self.add_constant(distance.gains - self.gain)
+
+    def call(self, offsets: Any) -> Any:
+        along = ops.matmul(offsets, ops.transpose(self.directions)) * self.extra_gains
+        return self.gain * offsets + ops.matmul(along, self.directions)
+
+
+class Centres(FittedLayer):
+    """Means of clusters, in units that are whitened by how rows differ from their own centre.
+
+    In those units a broken relation between columns is a long way, however slight it looks.
+
+    Args:
+        x: Rows [n, width], with no missing cell.
+        count: The most centres, and the most directions to whiten.
+        cluster_size: The fewest different rows of which a centre is the mean.
+    """
+
+    def __init__(self, x: np.ndarray, count: int, cluster_size: int) -> None:
+        super().__init__()
+        x, count = x[:MAX_ROWS], min(count, max(MAX_CELLS // x.shape[1], MIN_COUNT))
+        centres = cluster_means(x, count, cluster_size)
+        spread = fit_pca(Rows.of(x - centres[vq(x, centres)[0]]), count)
+        # No gain is over 1, so a rare flag is as far away in every fit, as calibration assumes.
+        added = RIDGE * spread.total_variance / x.shape[1] + MIN_VARIANCE
+        gains = (1 + np.append(spread.variances, spread.other_variance) / added) ** -0.5
+        self.whitening = Whitening(LinearDistance(spread, gains[:-1], gains[-1]))
+        self.centres = self.add_constant(centres)
+        self.whitened = self.add_constant(in_batches(self.whitening, centres))
+
+    def call(self, x: Any, observed: Any) -> tuple[Any, Any]:
+        """Each row's nearest centre and its offset from it, both whitened, as [n, width].
+
+        A cell that is not `observed` is taken to be as the centre has it.
+        """
+        closeness = 2 * ops.matmul(self.whitening(x), ops.transpose(self.whitened))
+        nearest = ops.argmax(closeness - ops.sum(ops.square(self.whitened), axis=1), axis=1)
+        offset = ops.where(observed, x - ops.take(self.centres, nearest, axis=0), 0)
+        return ops.take(self.whitened, nearest, axis=0), self.whitening(offset)

@@ -1,0 +1,50 @@
+"""What a few rows that are labelled as anomalies say of all the others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from keras import ops
+
+from ...schemas.blocks import Block
+from .anomaly_signals import Reconstructed, Signal
+from .fitted_layer import FittedLayer, in_batches
+from .quantile_scaler import QuantileScaler
+
+INVERSE_PENALTY = 0.03
+"""Scikit-learn's `C`. It is small, as there are few anomalies to learn from."""
+
+
+class KnownAnomalies(FittedLayer):
+    """A logistic regression that tells the known `anomalies` from the rows of `training`.
+
+    Some of those rows may be anomalies too. That lowers all the odds, and keeps their order (Elkan
+    and Noto 2008).
+    """
+
+    def __init__(
+        self, training: np.ndarray, anomalies: np.ndarray, blocks: Sequence[Block]
+    ) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        super().__init__()
+        self.scaler = QuantileScaler(training, blocks)
+        x = in_batches(self.scaler, np.concatenate([training, anomalies]))
+        mean = x[: len(training)].mean(axis=0)
+        regression = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced", max_iter=500)
+        regression.fit(x - mean, np.arange(len(x)) >= len(training))
+        self.mean, self.slopes = self.add_constant(mean), self.add_constant(regression.coef_[0])
+        self.intercept = float(np.ravel(regression.intercept_)[0])
+
+    def call(self, rows: Reconstructed) -> dict[str, Signal]:
+        parts = (self.scaler(rows.complete) - self.mean) * self.slopes
+        log_odds = ops.sum(parts, axis=1) + self.intercept
+        return {"labels": Signal(ops.softplus(log_odds), ops.relu(parts))}
+
+
+def without_their_like(scores: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Drops as many of the highest `scores` as are likely to be anomalies like the `known` ones.
+
+    Half of those should score over the known ones' median, where few normal rows do.
+    """
+    count = min(2 * np.count_nonzero(scores > np.median(known)), len(scores) // 10)
+    return np.sort(scores)[: len(scores) - count]
