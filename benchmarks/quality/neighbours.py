@@ -94,7 +94,7 @@ def compared(name, given, points, bits, metric=faiss.METRIC_L2):
         figures = by_bits if quantizer.compares_bits else reranked
         figures[title] = recall(rival.search(queries, K)[1])
         if metric == faiss.METRIC_INNER_PRODUCT and not quantizer.compares_bits:
-            decoded = rival.sa_decode(rival.sa_encode(base))
+            decoded = rival.reconstruct_n(0, len(base))
             faiss.normalize_L2(decoded)
             figures[f"{title} at unit length"] = recall(faiss.knn(queries, decoded, K)[1])
 

@@ -41,6 +41,8 @@ def mask_missing(values: Any, missing: Sequence[str]) -> Any:
 def scale(values: Any, scaling: Scaling) -> Any:
     """Takes float64 [..., columns] in the user's units, and gives float32 in the model's."""
     z = (_unit_vectors(values, scaling) - np.array(scaling.center)) / np.array(scaling.spread)
+    if sum(map(len, scaling.cosine)) == len(scaling.center):  # Unit vectors have no far values.
+        return tf.cast(z, tf.float32)
     knee = _knees(scaling)
     compressed = tf.sign(z) * (knee + tf.math.log1p(tf.abs(z) - knee))
     return tf.cast(tf.where(tf.abs(z) > knee, compressed, z), tf.float32)

@@ -19,8 +19,8 @@ MAX_ROWS, MAX_CELLS = 30_000, 2**25
 MIN_TURNS, MAX_TURNS = 3, 12
 BUDGET = 3e11
 """Multiplications that the searches of all turns may take."""
-MIN_PULL = 0.25
-CHEAP_PULL = 1
+MIN_PULL = 0.2
+CHEAP_PULL = 0.8
 """Up to here, more pull costs the decoder little."""
 
 
