@@ -40,12 +40,13 @@ def row_counter() -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
 
 
 @contextmanager
-def progress_line() -> Iterator[Callable[[str], None]]:
+def progress_line(quiet_seconds: float = SECONDS_PER_LINE) -> Iterator[Callable[[str], None]]:
     """Yields a function that shows how far a job has come, in place of what it showed before.
 
-    A file or a pipe cannot be redrawn, so it gets a new line, but only every few seconds.
+    A file or a pipe cannot be redrawn, so it gets a new line every few seconds, once
+    `quiet_seconds` have passed.
     """
-    due = 0.0
+    due = time.monotonic() + quiet_seconds
 
     def show(words: str) -> None:
         nonlocal due

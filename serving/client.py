@@ -137,6 +137,9 @@ class Client(Model):
         """Calls `job` with the server's index, and again if another version's replaces it."""
         return self._retried(job, self._describe_index)
 
+    def __enter__(self) -> "Client":
+        return self
+
     def close(self) -> None:
         self._channel.close()
 

@@ -1,7 +1,6 @@
 """`diabolo index` and `diabolo search`."""
 
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,7 +49,7 @@ def index(
         lean_tensorflow(),
         reporting_drift() as drifted,
         progress_line() as progress,
-        IndexWriter(base, progress).writing() as writer,
+        IndexWriter(base, progress).writing(messages.print) as writer,
     ):
         if model and not (add and has_index(base)):  # Another may have made it meanwhile.
             change = writer.build(model, model.batches(data))
@@ -147,7 +146,7 @@ def _with_index(source: ModelSource, job: Callable[[Any], Any]) -> Any:
     if source.server:
         from ...serving.batch.inference import open_client
 
-        with closing(open_client(source.server, source)) as client:
+        with open_client(source.server, source) as client:
             return client.with_index(job)
     from ...serving.search.local_searcher import LocalSearcher
     from ...serving.search.store.snapshot import index_base
@@ -217,7 +216,7 @@ def _find_duplicates(
     if source.server:
         raise InputError("--duplicates reads the whole index. Run it where the workspace is.")
     index = read_index(index_base(source.workspace, source.name))
-    with progress_line() as progress:
+    with progress_line(quiet_seconds=0) as progress:
         duplicates = Duplicates(index, options, progress)
         readers.write_results(output, duplicates.results(), index.model.provenance)
     record, counts = index.record, duplicates.counts

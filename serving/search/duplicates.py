@@ -82,15 +82,9 @@ class Duplicates:
 
     def _near(self, hashes: np.ndarray) -> Matches:
         """Pairs of different contents that count as copies."""
-        if self._radius is not None:
-            return near_pairs(hashes, min(self._k, MAX_NEAR_CONTENTS), self._radius, self._progress)
-        # Where rows lie densely, different ones get near hashes too. Copies stand apart from
-        # the rest: no other row is nearly as close to either of them.
-        radius = self._index.record.bits // 32
-        found = near_pairs(hashes, CROWD, 3 * radius + 2, self._progress)
-        is_crowded = np.bincount(found.query, minlength=len(hashes)) == CROWD
-        is_crowded[found.query[found.distance > radius]] = True
-        return found.take(~(is_crowded[found.query] | is_crowded[found.match]))
+        if self._radius is None:
+            return near_copies(hashes, self._index.record.bits, self._progress)
+        return near_pairs(hashes, min(self._k, MAX_NEAR_CONTENTS), self._radius, self._progress)
 
     def _by_code(self) -> Iterator[readers.Result]:
         """Without digests, each row is a query, and its matches are re-ranked by their codes."""
@@ -122,6 +116,18 @@ class Duplicates:
         result = answers.result({}, step.start, self._k)
         keys = {name: rows.keys(name, found.query) for name in self._index.keys}
         return readers.Result(result.array, result.columns, keys)
+
+
+def near_copies(hashes: np.ndarray, bits: int, progress: Progress) -> Matches:
+    """The pairs of hashes within a 32nd of the bits that stand apart from all other hashes.
+
+    Where rows lie densely, different ones get near hashes too, but then so do further rows.
+    """
+    radius = bits // 32
+    found = near_pairs(hashes, CROWD, 3 * radius + 2, progress)
+    is_crowded = np.bincount(found.query, minlength=len(hashes)) == CROWD
+    is_crowded[found.query[found.distance > radius]] = True
+    return found.take(~(is_crowded[found.query] | is_crowded[found.match]))
 
 
 def _groups(pairs: Matches, count: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from typing import Any
 import faiss
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import as_strided
 
 from .hamming import HammingIndex, range_search
 from .matches import Matches
@@ -43,16 +44,12 @@ class InvertedLists:
         return self._whole.ntotal
 
     def __getitem__(self, places: np.ndarray) -> np.ndarray:
-        lists, starts = self._lists
+        memory, starts, offsets = self._layout
         slots = self._slots[places].astype(np.int64)
-        order = np.argsort(slots)
-        slots = slots[order]
-        bounds = np.searchsorted(slots, starts)
-        hashes = np.empty((len(places), self._whole.code_size), np.uint8)
-        for number in np.flatnonzero(np.diff(bounds)):
-            part = slice(bounds[number], bounds[number + 1])
-            hashes[order[part]] = lists[number][slots[part] - starts[number]]
-        return hashes
+        lists = np.searchsorted(starts, slots, side="right") - 1
+        width = self._whole.code_size
+        hashes = memory[offsets[lists] + (slots - starts[lists]) * width]
+        return hashes.view(np.uint8).reshape(-1, width)
 
     def search(
         self, queries: np.ndarray, k: int | None, radius: int | None, exact: bool
@@ -71,15 +68,23 @@ class InvertedLists:
         return Matches.of_table(distance, match).within(radius)
 
     @cached_property
-    def _lists(self) -> tuple[list[np.ndarray], np.ndarray]:
-        """A view of each list's hashes, and the slot at which each list starts."""
+    def _layout(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The hash at each byte of the mapped lists, and each list's first slot and first byte.
+
+        Faiss can look up only one hash in a call, and only with a map that is held in memory.
+        """
         lists, width = self._whole.invlists, self._whole.code_size
-        sizes = [lists.list_size(number) for number in range(lists.nlist)]
         views = [
-            faiss.rev_swig_ptr(lists.get_codes(number), size * width) if size else np.empty(0)
-            for number, size in enumerate(sizes)
+            faiss.rev_swig_ptr(lists.get_codes(number), size * width).view(f"V{width}")
+            for number in range(lists.nlist)
+            if (size := lists.list_size(number))
         ]
-        return [view.reshape(-1, width) for view in views], np.cumsum([0, *sizes])
+        sizes = np.array(list(map(len, views)))
+        addresses = np.array([view.ctypes.data for view in views])
+        offsets = addresses - addresses.min()
+        span = (offsets + (sizes - 1) * width).max() + 1
+        memory = as_strided(views[addresses.argmin()], (span,), (1,), writeable=False)
+        return memory, np.cumsum(sizes) - sizes, offsets
 
 
 def write_lists(folder: Path, hashes: np.ndarray, progress: Progress) -> int:
@@ -96,7 +101,8 @@ def write_lists(folder: Path, hashes: np.ndarray, progress: Progress) -> int:
     for start in range(0, len(hashes), ROWS_PER_ADD):
         progress(f"{start:,} of {len(hashes):,} hashes sorted into lists")
         index.add(hashes[start : start + ROWS_PER_ADD])
-    faiss.write_index_binary(index, str(folder / LISTS_FILE))
+    # Faiss's own writer would not report a disk that fills as the file is closed.
+    (folder / LISTS_FILE).write_bytes(faiss.serialize_index_binary(index).data)
 
     slots, start = np.empty(len(hashes), np.min_scalar_type(len(hashes))), 0
     for number in range(count):

@@ -9,14 +9,16 @@ import faiss
 import numpy as np
 
 from .hamming import hamming_distances
-from .matches import Matches, steps
+from .matches import PAIRS_PER_STEP, Matches, steps
 from .store.rows import Rows
-from .store.segment import Segment
+from .store.segment import MAX_EXACT_ROWS, Segment
 
 MAX_DECODED_BYTES = 256 << 20
-"""While all the decoded rows fit in this, they are kept, and every one of them is scored."""
+"""While a small index's decoded rows fit in this, they are kept, and all are scored."""
 MIN_SHORTLIST, SHORTLIST_PER_MATCH = 500, 50
 """Past that, only so many of the nearest hashes are. docs/benchmarks/search.md has the trial."""
+PAIRS_PER_DECODE = 2048
+"""Few enough for their points to stay in the processor's cache."""
 SPARE_MATCHES = 10
 """Faiss's distances are rounded, so it is asked for a few more than are needed."""
 
@@ -46,13 +48,13 @@ class Reranker:
         """The best `k` of each query's pairs, and their distances. Nearer hashes win ties."""
         distances = np.empty(len(found.query), np.float32)
         by_row = np.argsort(found.match)  # So a row that many queries found is decoded once.
-        for step in steps(len(by_row), points.shape[1]):
-            pairs = by_row[step]
+        step = max(1, min(PAIRS_PER_DECODE, PAIRS_PER_STEP // points.shape[1]))
+        for start in range(0, len(by_row), step):
+            pairs = by_row[start : start + step]
             places, which = np.unique(found.match[pairs], return_inverse=True)
-            if len(places):
-                gaps = self.points(rows.codes(places))[which]
-                gaps -= points[found.query[pairs]]
-                distances[pairs] = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
+            gaps = self.points(rows.codes(places)).take(which, axis=0)
+            gaps -= points.take(found.query[pairs], axis=0)
+            distances[pairs] = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
         # Sorting by query first leaves each query's pairs where they were, so ranks hold.
         order = np.lexsort((distances, found.query))
         order = order[found.ranks() < (k or len(order))]
@@ -72,7 +74,7 @@ class DecodingReranker(Reranker):
     def candidates(
         self, rows: Rows, hashes: np.ndarray, points: np.ndarray, k: int
     ) -> Matches | None:
-        if rows.stored * points.shape[1] * points.itemsize > MAX_DECODED_BYTES:
+        if rows.stored > min(MAX_EXACT_ROWS, MAX_DECODED_BYTES // (4 * points.shape[1])):
             return None
         found = rows.nearest(lambda own: partial(self._scan, rows, own), points, k + SPARE_MATCHES)
         bits = hamming_distances(hashes[found.query], rows.hashes(found.match))

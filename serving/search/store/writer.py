@@ -65,7 +65,7 @@ class IndexWriter:
         self._base, self._progress = base, progress
 
     @contextmanager
-    def writing(self) -> Iterator["IndexWriter"]:
+    def writing(self, on_wait: Progress = silent) -> Iterator["IndexWriter"]:
         """Waits for any other writer to finish, and keeps the rest waiting."""
         lock = filelock.FileLock(self._base.with_name(f".{self._base.name}.lock"))
         with Workspace(self._base.parent.parent).writing(), ExitStack() as held:
@@ -73,7 +73,7 @@ class IndexWriter:
             try:
                 held.enter_context(lock.acquire(blocking=False))
             except filelock.Timeout:
-                self._progress("Waiting for another command that is changing this index")
+                on_wait("Waiting for another command that is changing this index.")
                 held.enter_context(lock.acquire())
             held.callback(self._delete_unused)
             self._delete_unused()

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
@@ -149,3 +150,22 @@ def test_an_index_that_lacks_a_file_is_refused(workspace, file, damage):
     damage(next(workspace.glob(f"indexes/model/1/*/{file}")))
     with pytest.raises(InputError, match=r"Cannot open.*`diabolo index`"):
         Index(workspace)
+
+
+def test_an_index_of_format_1_is_still_reranked_by_its_codes(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[2] / "stored/0.2.0.tar.xz", tmp_path)
+    codes = pd.read_csv(tmp_path / "codes.csv", index_col="id")
+    index, gaps = Index(tmp_path / "workspace"), cdist(codes, codes)
+    for found in (index.search(tmp_path / "table.csv", rerank=True), index.duplicates()):
+        assert list(found) == [
+            "id",
+            "query",
+            "rank",
+            "match",
+            "distance",
+            "code_distance",
+            "match_id",
+        ]
+        assert len(found) > 1000
+        expected = gaps[found["query"], found["match"]]
+        np.testing.assert_allclose(found["code_distance"], expected, atol=1e-4)
