@@ -34,7 +34,7 @@ NOT_LOCAL = re.compile(
 """A command that matches would reach another machine or a device, so it is only parsed."""
 
 PLACEHOLDERS = {"DATA": "pictures/", "$IMAGE": "example/diabolo:1"}
-OWN_DATA = ("README.md", "first-run.md")
+OWN_DATA = ("README.md", "first-run.md", "cleaning.md")
 """These pages write their own data, and their runs are not shortened."""
 FEW_EPOCHS = "--epochs=20"
 ONE_WORKSPACE = (*OWN_DATA, "retraining.md")

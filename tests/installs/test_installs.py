@@ -77,11 +77,13 @@ def test_the_client_needs_no_tensorflow(repository, tmp_path):
         client = diabolo.serving.Client(sys.argv[1])
         numpy.save("codes.npy", client.encode(pandas.read_csv("table.csv")))
         print(len(client.score("table.csv")))
+        client.search("table.csv", k=3).to_csv("found.csv", index=False)
     """
     with Server("-w", tmp_path / "workspace") as server:
         assert call(python, "-c", script, server.address, cwd=tmp_path) == "120\n"
     expected = pd.read_csv(tmp_path / "codes.csv", index_col="id")
     np.testing.assert_allclose(np.load(tmp_path / "codes.npy"), expected, atol=1e-4)
+    assert pd.read_csv(tmp_path / "found.csv").equals(pd.read_csv(tmp_path / "matches.csv"))
 
 
 @pytest.mark.parametrize(

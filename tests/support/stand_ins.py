@@ -23,6 +23,8 @@ def table_for(words):
         table[options["--label"]] = np.where(table["depth"] > 0.3, "a", "b")
     if "--id" in options:
         table[options["--id"]] = [f"n{number}" for number in table.index]
+    if "--text" in options:
+        table[options["--text"]] = _texts(table["depth"] > 0.3)
     return table
 
 
@@ -43,7 +45,8 @@ def write_inputs(words, table, folder):
                 Image.fromarray(pixels).save(path / f"{number}.png")
         elif path.suffix in (".csv", ".parquet"):
             path.parent.mkdir(exist_ok=True)
-            getattr(table, f"to_{path.suffix[1:]}")(path, index=False)
+            rows = table.head(3) if before == "--remove" else table
+            getattr(rows, f"to_{path.suffix[1:]}")(path, index=False)
 
 
 def variables(table):
@@ -51,6 +54,12 @@ def variables(table):
     pixels = blobs(100, 8, 8).reshape(100, -1).astype(np.float32) / 255
     labelled = table.assign(species=np.resize(["a", "b"], len(table)))
     return {"table": labelled, "products": table, "wanted": table[:5], "rows": pixels, "x": pixels}
+
+
+def _texts(is_farming):
+    random = np.random.default_rng(0)
+    topics = ["oil gas barrel price well pipeline", "wheat corn harvest rain field tractor"]
+    return [" ".join(random.choice(topics[int(topic)].split(), 12)) for topic in is_farming]
 
 
 def _sequences(key):
