@@ -32,6 +32,10 @@ class ModelSource:
     tls_ca: File = None
     """Use TLS, trusting the certificates in this PEM file."""
 
+    def __post_init__(self) -> None:
+        if self.tls_ca and self.server is None:
+            raise InputError("--tls-ca is for a server. Name one with --server HOST:PORT.")
+
 
 @dataclass(frozen=True)
 class SearchOptions:

@@ -125,8 +125,6 @@ def search(
 
     if (queries is not None) + (text is not None) + duplicates != 1:
         raise InputError("Give either QUERIES, --text WORDS or --duplicates.")
-    if source.tls_ca and not source.server:
-        raise InputError("--tls-ca is for a server. Name one with --server HOST:PORT.")
     if output is not None:
         if not duplicates and options.max_matches is None and output.suffix.lower() == ".npy":
             raise InputError("A .npy file has k matches for each query. Give -k, or write a .csv.")

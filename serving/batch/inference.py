@@ -33,8 +33,6 @@ class WriteSummary(NamedTuple):
 def open_model(source: ModelSource, *, verify: bool = True) -> Model:
     """The model that the options name. `verify` checks the checksums of one in a workspace."""
     if source.server is None:
-        if source.tls_ca:
-            raise InputError("--tls-ca is for a server. Name one with --server HOST:PORT.")
         return LocalModel(LocalVersion.find(source.workspace, source.name, source.version, verify))
     return open_client(source.server, source)
 

@@ -74,6 +74,7 @@ def test_words_print_their_matches(run):
         ("index --add --remove k1", "Give DATA"),
         ("index --remove k1", "has no index"),
         ("search rows.csv", "with -o"),
+        ("search --text oil --tls-ca ca.pem", "is for a server"),
         ("search rows.csv --text oil", "either"),
         ("search --duplicates -o out.csv --server localhost:1", "where the workspace is"),
     ],
