@@ -22,10 +22,9 @@ UNITS = 128
 BLOCKS = 2
 PIECES = 8
 """Of the piecewise linear encoding of a number (Gorishniy et al. 2022)."""
-LOGIT_GAIN = 0.1
-"""A logit for each bin can memorise rows, so those learn more slowly than a centre and a scale."""
-SHAPE_GAIN = 0.3
-SWAPPED = 0.02
+OUTPUT_GAIN = 0.2
+"""A logit for each bin can memorise rows, so the last layer learns more slowly than the rest."""
+SWAPPED = 0.01
 """The share of cells that training replaces with another row's, so that none is trusted wholly."""
 MAX_EXCESS = 1.0
 """A number that is this many standard deviations outside its range says nothing of the others."""
@@ -98,10 +97,9 @@ class MaskedAutoencoder(BuiltLayer):
             )
             for number in range(BLOCKS)
         ]
-        self.logit_kernel = zeros("output_kernel", UNITS, int(bins.sizes.sum()))
-        self.shape_weights = zeros("shape_weights", UNITS, 2 * bins.cells)
+        self.output_kernel = zeros("output_kernel", UNITS, int(bins.sizes.sum()) + 2 * bins.cells)
         self.output_bias = zeros("output_bias", bins.cells, bins.size + 2)
-        # Each cell's columns among the two matrices' together: its bins, its centre and its scale.
+        # Each cell's columns of that kernel: its bins, its centre and its scale.
         firsts = (np.cumsum(bins.sizes) - bins.sizes)[:, None]
         logits = firsts + np.minimum(np.arange(bins.size), bins.sizes[:, None] - 1)
         shapes = bins.sizes.sum() + np.arange(2 * bins.cells).reshape(-1, 2)
@@ -115,7 +113,7 @@ class MaskedAutoencoder(BuiltLayer):
     def impute(self, x: Tensor) -> Tensor:
         """Fills the missing numbers and categories of rows [rows, width] with likely values."""
         own, others = x[:, : self.bins.width], x[:, self.bins.width :]
-        filled = self.bins.rows(ops.exp(self.log_probabilities(own)))
+        filled = self.bins.rows(ops.softmax(self._logits(own)))
         return ops.concatenate([ops.where(ops.isnan(own), filled, own), others], axis=1)
 
     def sample(self, seeds: Tensor) -> Tensor:
@@ -125,7 +123,7 @@ class MaskedAutoencoder(BuiltLayer):
         turns, levels = self._by_column(turns), noise.uniform(bins.cells)
 
         def draw(turn: Tensor, x: Tensor) -> Tensor:
-            drawn = bins.rows(ops.exp(self.log_probabilities(x)), levels)
+            drawn = bins.rows(ops.softmax(self._logits(x)), levels)
             return ops.where(ops.equal(turns, turn), drawn, x)
 
         return ops.fori_loop(0, bins.cells, draw, ops.cast(turns, "float32") * np.nan)
@@ -133,27 +131,20 @@ class MaskedAutoencoder(BuiltLayer):
     def predict_each(self, x: Tensor) -> CellPredictions:
         """Hides each feature of rows [rows, width] in turn, and predicts it from the others."""
         bins, x = self.bins, x[:, : self.bins.width]
-        output_kernel = self._output_kernel()
 
         def predict(cell: Tensor) -> Tensor:
             is_hidden = ops.equal(self.feature_of, ops.take(self.feature_of, cell))
             state, guesses = self._trunk(ops.where(ops.take(is_hidden, bins.cell_of), np.nan, x))
-            own = ops.take(output_kernel, ops.take(self.output_columns, cell, axis=0), axis=1)
+            own = ops.take(self.output_kernel, ops.take(self.output_columns, cell, axis=0), axis=1)
             guess = ops.take(guesses, cell, axis=1)[:, None]
             return ops.concatenate([ops.matmul(state, own), guess], axis=1)
 
         found = ops.swapaxes(ops.map(predict, ops.arange(bins.cells, dtype="int32")), 0, 1)
-        log_probabilities = self._distributions(found[..., :-1], found[..., -1])
+        log_probabilities = ops.log_softmax(self._as_logits(found[..., :-1], found[..., -1]))
         surprise = self._by_column(self.surprise.of(x, log_probabilities))
         surprise *= np.isin(np.arange(bins.width), bins.starts).astype(np.float32)
         parts = surprise, bins.rows(ops.exp(log_probabilities))
         return CellPredictions(*(ops.pad(p, [(0, 0), (0, self.other_columns)]) for p in parts))
-
-    def log_probabilities(self, x: Tensor) -> Tensor:
-        """[rows, cells, bins] for rows of numbers and categories. Only a missing cell's count."""
-        state, guesses = self._trunk(x)
-        outputs = ops.matmul(state, self._output_kernel())
-        return self._distributions(ops.take(outputs, self.output_columns, axis=1), guesses)
 
     def terms(self, batch: Batch) -> Tensor:
         """The objective of a training step, as the training loop takes it."""
@@ -170,18 +161,23 @@ class MaskedAutoencoder(BuiltLayer):
         hidden = ops.where(is_whole, ops.take(draws, self.feature_of, axis=1), draws) < rate
         is_swapped = self._by_column(noise.uniform(bins.cells) < swapped)
         shown = ops.where(is_swapped, ops.roll(x, 1, axis=0), x)
-        log_probabilities = self.log_probabilities(
-            ops.where(self._by_column(hidden), np.nan, shown)
-        )
-        own = ops.sum(log_probabilities * ops.one_hot(bins.of(x), bins.size), axis=2)
-        return -ops.sum(ops.where(hidden & bins.observed(x), own, 0.0), axis=1)
+        logits = self._logits(ops.where(self._by_column(hidden), np.nan, shown))
+        own = ops.sum(logits * ops.one_hot(bins.of(x), bins.size), axis=2)
+        losses = ops.logsumexp(logits, axis=2) - own  # A fifth faster than `log_softmax`.
+        return ops.sum(ops.where(hidden & bins.observed(x), losses, 0.0), axis=1)
 
     def multiplications(self) -> int:
         """About the work of one row's forward pass."""
         return sum(int(np.prod(variable.shape)) for variable in self.trainable_variables)
 
+    def _logits(self, x: Tensor) -> Tensor:
+        """[rows, cells, bins] for rows of numbers and categories. Only a missing cell's count."""
+        state, guesses = self._trunk(x)
+        outputs = ops.matmul(state, self.output_kernel)
+        return self._as_logits(ops.take(outputs, self.output_columns, axis=1), guesses)
+
     def _trunk(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """The last layer's state [rows, UNITS], and the regression's guesses [rows, cells]."""
+        """The output layer's inputs [rows, UNITS], and the regression's guesses [rows, cells]."""
         bins = self.bins
         numbers, categories = x[:, : bins.numbers], x[:, bins.numbers :]
         clipped = bins.clipped(numbers)
@@ -201,16 +197,13 @@ class MaskedAutoencoder(BuiltLayer):
         for inner, bias, outer in self.residual_blocks:
             normalised = state * ops.rsqrt(ops.mean(ops.square(state), 1, keepdims=True) + 1e-6)
             state += ops.matmul(ops.silu(ops.matmul(normalised, inner) + bias), outer)
-        return state, ops.pad(guesses, [(0, 0), (0, bins.cells - bins.numbers)])
+        return OUTPUT_GAIN * state, ops.pad(guesses, [(0, 0), (0, bins.cells - bins.numbers)])
 
     def _pieces(self, numbers: Tensor) -> Tensor:
         return ops.clip((numbers[..., None] - self.piece_starts) / self.piece_widths, 0, 1)
 
-    def _output_kernel(self) -> Tensor:
-        return ops.concatenate([LOGIT_GAIN * self.logit_kernel, SHAPE_GAIN * self.shape_weights], 1)
-
-    def _distributions(self, outputs: Tensor, guesses: Tensor) -> Tensor:
-        """Takes [rows, cells, bins + 2] and [rows, cells] to log-probabilities."""
+    def _as_logits(self, outputs: Tensor, guesses: Tensor) -> Tensor:
+        """Takes [rows, cells, bins + 2] and [rows, cells] to [rows, cells, bins]."""
         bins, count = self.bins, self.bins.numbers
         outputs += self.output_bias
         centre = outputs[:, :count, -2:-1] + guesses[:, :count, None]
@@ -219,7 +212,7 @@ class MaskedAutoencoder(BuiltLayer):
         density = -4 * ops.log(1 + ops.square(deviations) / 4)
         density = ops.pad(density, [(0, 0), (0, bins.cells - count), (0, 0)])
         prior = ops.where(bins.shares > 0, ops.log(bins.shares + 1e-30), -1e4)
-        return ops.log_softmax(prior + outputs[..., :-2] + density)
+        return prior + outputs[..., :-2] + density
 
     def _by_column(self, by_cell: Tensor) -> Tensor:
         return ops.take(by_cell, self.bins.cell_of, axis=1)

@@ -12,7 +12,7 @@ from ..backends import backend
 from ..core.noise import Noise
 from ..rows import Rows
 from ..training.data.batch_sampler import BatchSampler
-from ..training.plan import ONE_CPU, XLA_STEPS, Plan
+from ..training.plan import ONE_CPU, Plan
 from ..training.run import TrainingRun
 from .masked import MaskedAutoencoder
 
@@ -21,13 +21,15 @@ MAX_CELLS = 64
 MAX_VALUES = 2**22
 """Of the rows from which the bins are found."""
 VALIDATION_ROWS = 2048
-BATCH_SIZE = 256
-LEARNING_RATE = 0.01
+BATCH_SIZE = 512
+LEARNING_RATE = 0.016
 WEIGHT_DECAY = 0.15
 EPOCHS = 100
-STEPS = (300, 1000)
+STEPS = (200, 500)
 BUDGET = 1e11
 """Forward multiplications that a run may spend by default."""
+XLA_ROWS = 150_000
+"""From this many rows, over all steps, XLA repays the time that it takes to compile them."""
 CHECKS = 10
 
 
@@ -88,6 +90,6 @@ def _plan(model: MaskedAutoencoder, rows: int, epochs: int | None) -> Plan:
         steps=steps,
         checks=CHECKS,
         shift=0,
-        xla=steps >= XLA_STEPS,
+        xla=steps * batch_size >= XLA_ROWS,
         devices=ONE_CPU,
     )
