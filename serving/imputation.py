@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..readers.cells.values import is_numeric
 from ..readers.writing.filling import Filled, under_one_header
 from ..schemas.errors import InputError
 from ..schemas.signatures import IMPUTE
@@ -20,15 +21,15 @@ def filled_batches(version: ModelVersion, batches: Iterable[Any]) -> Iterator[Fi
 def impute(version: ModelVersion, data: Any) -> Any:
     """What `Model.impute` returns."""
     parts = list(filled_batches(version, version.originals(data)))
-    if not parts:
-        raise InputError("The data has no rows.")
-    if hasattr(data, "iloc"):
+    if hasattr(data, "columns") and hasattr(data, "iloc"):
         table, start = data.copy(), 0
         for part in parts:
             part.into(table, start)
             start += len(part)
         return table
-    if parts[0].batch.frame.array_shape:
+    if not parts:
+        raise InputError("The data has no rows.")
+    if parts[0].batch.frame.array_shape or is_numeric(data):
         return np.concatenate([part.as_array() for part in parts])
     import pandas as pd
     import pyarrow as pa

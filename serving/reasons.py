@@ -18,6 +18,9 @@ NUM_REASONS = 3
 NO_REASON = -1
 TOO_EMPTY = "empty cells"
 
+Cited = list[tuple[Feature, np.ndarray]]
+"""Each feature that is a reason, with the rows in which it is."""
+
 
 def scored_batches(version: ModelVersion, batches: Iterable[Batch]) -> Iterator[Batch]:
     """Yields each batch's scores and reasons, as the columns of a table."""
@@ -77,10 +80,6 @@ def _evidence(version: ModelVersion, tensors: Tensors, reasons: np.ndarray) -> T
     return columns
 
 
-Cited = list[tuple[Feature, np.ndarray]]
-"""Each feature that is a reason, with the rows in which it is."""
-
-
 def _cited_cells(tensors: Tensors, cited: Cited, dataset: Dataset) -> np.ndarray:
     """One cell of each row: a number if the table has only numbers, and else text."""
     count, features = len(Batch(tensors)), dataset.features
@@ -103,15 +102,12 @@ def _cited_cells(tensors: Tensors, cited: Cited, dataset: Dataset) -> np.ndarray
 def _notes(tensors: Tensors, cited: Cited, manifest: Manifest, count: int) -> np.ndarray:
     """For each row, names the reasons whose value is none that the model knows."""
     notes = np.full(count, "", object)
-    known = {column.name: set(histograms.digests(column)) for column in manifest.usual.columns}
+    known = {column.name: histograms.digests(column) for column in manifest.usual.columns}
     for feature, rows in cited:
         if feature.is_category:
-            digests = values.mapped(tensors[feature.tensor][rows], histograms.digest_of, int)
-            is_given = (
-                values.labels(tensors[feature.tensor][rows], manifest.dataset.reading.not_missing)
-                != ""
-            )
-            unseen = rows[is_given & ~np.isin(digests, list(known[feature.name]))] % count
+            cells = tensors[feature.tensor][rows]
+            digests = values.mapped(cells, histograms.digest_of, int)
+            unseen = rows[~np.isin(digests, known[feature.name])] % count
             notes[unseen] += np.where(notes[unseen] == "", "rare or unseen category in ", ", ")
             notes[unseen] += feature.name
     return notes

@@ -1,7 +1,8 @@
 """A network that is shown some of a row's cells, and gives each of the others a distribution."""
 
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import keras
 import numpy as np
@@ -24,19 +25,12 @@ PIECES = 8
 """Of the piecewise linear encoding of a number (Gorishniy et al. 2022)."""
 OUTPUT_GAIN = 0.2
 """A logit for each bin can memorise rows, so the last layer learns more slowly than the rest."""
+COST_OF_A_BIN = 100
+"""Its logit and its share of a softmax take as long as this many multiplications in a matrix."""
 SWAPPED = 0.01
 """The share of cells that training replaces with another row's, so that none is trusted wholly."""
 MAX_EXCESS = 1.0
 """A number that is this many standard deviations outside its range says nothing of the others."""
-
-
-class CellPredictions(NamedTuple):
-    """Each cell as predicted from the others of its row. Both parts are [rows, width]."""
-
-    surprise: Tensor
-    """As `Surprise` defines it. A category's stands in its first column. 0 for a missing cell."""
-    expected: Tensor
-    """A number's median, and a category's likeliest value."""
 
 
 class MaskedAutoencoder(BuiltLayer):
@@ -63,7 +57,7 @@ class MaskedAutoencoder(BuiltLayer):
         self.bins = bins = Bins(x, cell_blocks(blocks))
         self.seed, self.other_columns = seed, x.shape[1] - bins.width
         self.feature_of = np.unique(groups[bins.starts], return_inverse=True)[1]
-        self.surprise = Surprise(bins)
+        self.evidence = Surprise(bins)
         numbers = x[:, : bins.numbers]
         self.regression = None
         if bins.numbers:
@@ -71,17 +65,14 @@ class MaskedAutoencoder(BuiltLayer):
         quantiles = _quantiles(np.asarray(bins.clipped(numbers)))
         self.piece_starts = self.add_constant(quantiles[:, :-1])
         self.piece_widths = self.add_constant(np.diff(quantiles).clip(1e-3))
-        self.piece_means = self.add_constant(
-            np.nan_to_num(np.asarray(self._pieces(numbers))).mean(0)
-        )
+        pieces = np.nan_to_num(np.asarray(self._pieces(numbers)))
+        self.piece_means = self.add_constant(pieces.mean(axis=0))
         self.steps = self.add_statistic("steps")
 
-        random = np.random.default_rng(seed)
+        seeds = map(int, np.random.default_rng(seed).integers(2**31, size=1 + 2 * BLOCKS))
 
         def kernel(name: str, inputs: int, outputs: int, deviation: float) -> Any:
-            start = keras.initializers.RandomNormal(
-                stddev=deviation, seed=int(random.integers(2**31))
-            )
+            start = keras.initializers.RandomNormal(stddev=deviation, seed=next(seeds))
             return self.add_weight((inputs, outputs), start, name=f"{name}_kernel")
 
         def zeros(name: str, *shape: int) -> Any:
@@ -128,8 +119,11 @@ class MaskedAutoencoder(BuiltLayer):
 
         return ops.fori_loop(0, bins.cells, draw, ops.cast(turns, "float32") * np.nan)
 
-    def predict_each(self, x: Tensor) -> CellPredictions:
-        """Hides each feature of rows [rows, width] in turn, and predicts it from the others."""
+    def surprise(self, x: Tensor) -> Tensor:
+        """Hides each feature of rows [rows, width] in turn, and gives each cell's `Surprise`.
+
+        The result has the rows' shape. A category's surprise stands in its first column.
+        """
         bins, x = self.bins, x[:, : self.bins.width]
 
         def predict(cell: Tensor) -> Tensor:
@@ -141,10 +135,9 @@ class MaskedAutoencoder(BuiltLayer):
 
         found = ops.swapaxes(ops.map(predict, ops.arange(bins.cells, dtype="int32")), 0, 1)
         log_probabilities = ops.log_softmax(self._as_logits(found[..., :-1], found[..., -1]))
-        surprise = self._by_column(self.surprise.of(x, log_probabilities))
+        surprise = self._by_column(self.evidence.of(x, log_probabilities))
         surprise *= np.isin(np.arange(bins.width), bins.starts).astype(np.float32)
-        parts = surprise, bins.rows(ops.exp(log_probabilities))
-        return CellPredictions(*(ops.pad(p, [(0, 0), (0, self.other_columns)]) for p in parts))
+        return ops.pad(surprise, [(0, 0), (0, self.other_columns)])
 
     def terms(self, batch: Batch) -> Tensor:
         """The objective of a training step, as the training loop takes it."""
@@ -168,7 +161,8 @@ class MaskedAutoencoder(BuiltLayer):
 
     def multiplications(self) -> int:
         """About the work of one row's forward pass."""
-        return sum(int(np.prod(variable.shape)) for variable in self.trainable_variables)
+        weights = sum(math.prod(variable.shape) for variable in self.trainable_variables)
+        return weights + COST_OF_A_BIN * self.bins.cells * self.bins.size
 
     def _logits(self, x: Tensor) -> Tensor:
         """[rows, cells, bins] for rows of numbers and categories. Only a missing cell's count."""
@@ -209,7 +203,7 @@ class MaskedAutoencoder(BuiltLayer):
         centre = outputs[:, :count, -2:-1] + guesses[:, :count, None]
         precision = ops.exp(ops.minimum(outputs[:, :count, -1:], 10.0) - 0.5)
         deviations = (ops.mean(bins.knots, axis=2) - centre) * precision
-        density = -4 * ops.log(1 + ops.square(deviations) / 4)
+        density = -4 * ops.log(1 + ops.square(deviations) / 4)  # With 7 degrees of freedom.
         density = ops.pad(density, [(0, 0), (0, bins.cells - count), (0, 0)])
         prior = ops.where(bins.shares > 0, ops.log(bins.shares + 1e-30), -1e4)
         return prior + outputs[..., :-2] + density

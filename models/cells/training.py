@@ -26,7 +26,7 @@ LEARNING_RATE = 0.016
 WEIGHT_DECAY = 0.15
 EPOCHS = 100
 STEPS = (200, 500)
-BUDGET = 1e11
+BUDGET = 5e10
 """Forward multiplications that a run may spend by default."""
 XLA_ROWS = 150_000
 """From this many rows, over all steps, XLA repays the time that it takes to compile them."""
@@ -54,7 +54,7 @@ def train_masked(
     """
     sample = training.sample(max(MAX_VALUES // len(groups), 256)).x
     model = MaskedAutoencoder(sample, blocks, groups, options.seed)
-    plan = _plan(model, training.count, options.epochs)
+    plan = _plan(model, training.count, options)
     feed = BatchSampler(training, plan.batch_size, (), None, options.seed)
     run = TrainingRun(model, plan, feed, options.time_budget, scale=model.bins.cells)
 
@@ -75,12 +75,12 @@ def train_masked(
     return model
 
 
-def _plan(model: MaskedAutoencoder, rows: int, epochs: int | None) -> Plan:
+def _plan(model: MaskedAutoencoder, rows: int, options: ModelOptions) -> Plan:
     batch_size = min(BATCH_SIZE, rows)
     per_epoch = math.ceil(rows / batch_size)
-    affordable = BUDGET / (model.multiplications() * batch_size)
+    affordable = BUDGET * GOALS[options.goal].cells_budget / (model.multiplications() * batch_size)
     default = int(min(np.clip(EPOCHS * per_epoch, *STEPS), affordable))
-    steps = epochs * per_epoch if epochs else default
+    steps = options.epochs * per_epoch if options.epochs else default
     return Plan(
         optimizer="muon",
         learning_rate=LEARNING_RATE,

@@ -157,5 +157,5 @@ def _reconstruct(
         residual=ops.where(observed, x - reconstruction, 0),
         observed=observed,
         member_errors=autoencoder.member_errors(x),
-        surprise=x[:, :0] if masked is None else masked.predict_each(x).surprise,
+        surprise=x[:, :0] if masked is None else masked.surprise(x),
     )

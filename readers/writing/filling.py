@@ -144,9 +144,8 @@ def _in_type_of(column: pa.Array, cells: pa.Array, feature: Feature, dataset: Da
         if feature.is_vector:
             return cells.cast(pa.list_(wanted.value_type)).cast(wanted)
         if pa.types.is_duration(wanted):
-            return pa.array(np.round(numbers.floats(cells) * 1e6).astype("m8[us]")).cast(
-                wanted, False
-            )
+            microseconds = np.round(numbers.floats(cells) * 1e6).astype("m8[us]")
+            return pa.array(microseconds).cast(wanted, safe=False)
         if pa.types.is_time(wanted):
             moments = compute.binary_join_element_wise("1970-01-01", text, " ")
             return moments.cast(pa.timestamp("s")).cast(wanted)

@@ -26,6 +26,8 @@ class Goal:
 
     conv_budget: float = 1
     """Multiplies the default training budget of a convolutional model."""
+    cells_budget: float = 1
+    """Multiplies that of the masked autoencoder, which only a wide table uses up."""
     augments_images: bool = False
     """A long run shifts its images at random. That blurs what a model takes for usual."""
     validates_by_likelihood: bool = False

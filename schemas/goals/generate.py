@@ -19,6 +19,7 @@ class Generate(Goal):
 
     preset = "variational"
     conv_budget = 2
+    cells_budget = 2
     validates_by_likelihood = True
     panel = "samples"
     command = ("sample", "-n", "100")

@@ -11,6 +11,7 @@ from .base import Goal
 class Impute(Goal):
     """A masked autoencoder, gated by its error on hidden cells against regression through PCA."""
 
+    cells_budget = 2
     panel = "filled"
     command = ("impute", "DATA")
 

@@ -10,6 +10,8 @@ import pytest
 from scipy.stats import ks_2samp
 
 from diabolo.models.cells import MaskedAutoencoder, needs_masked, train_masked
+from diabolo.models.cells.bins import Bins
+from diabolo.models.cells.surprise import Surprise
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.model_options import ModelOptions
@@ -39,7 +41,7 @@ def model():
     training = table(1024, seed=0)
     training[::10, NOISY] = np.nan
     splits = Rows.of(training), Rows.of(table(200, seed=1))
-    return train_masked(ModelOptions(epochs=50), BLOCKS, GROUPS, *splits)
+    return train_masked(ModelOptions(epochs=75), BLOCKS, GROUPS, *splits)
 
 
 def hiding(x, *columns):
@@ -54,11 +56,14 @@ def test_it_fills_a_curve_and_a_category_and_changes_nothing_else(model):
     assert not filled[:, [FLAG, UNSEEN]].any()
 
 
-def test_an_expected_value_is_what_would_fill_that_cell(model):
-    expected = array(model.predict_each(FRESH).expected)
-    for columns in [U], [SQUARE], [LEFT, RIGHT, UNSEEN]:
-        filled = array(model.impute(hiding(FRESH, *columns)))
-        np.testing.assert_allclose(expected[:, columns], filled[:, columns], atol=1e-3)
+def test_a_surprise_is_the_odds_that_the_cell_is_wrong():
+    bins = Bins(np.eye(3, dtype="f4")[[0] * 750 + [1] * 250], [SIDE])
+    right = np.float32([0.98, 0.0199, 0.0001])
+    wrong = 0.9 * np.array([0.75, 0.25, 0]) + 0.1 / 3
+    given_right = np.where(np.eye(3), 0.01, 1) * wrong
+    if_wrong = right @ (given_right / given_right.sum(axis=1, keepdims=True))
+    found = Surprise(bins).of(np.eye(3, dtype="f4"), np.tile(np.log(right), (3, 1, 1)))
+    np.testing.assert_allclose(array(found)[:, 0], np.log1p(if_wrong / right), rtol=0.01)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +74,7 @@ def test_an_expected_value_is_what_would_fill_that_cell(model):
 def test_a_wrong_cell_is_the_most_surprising(model, columns, values):
     spoilt = FRESH[FRESH[:, U] > 1.2]
     spoilt[:, columns] = values
-    surprise, usual = (array(model.predict_each(x).surprise) for x in (spoilt, FRESH))
+    surprise, usual = (array(model.surprise(x)) for x in (spoilt, FRESH))
     assert np.mean(GROUPS[surprise.argmax(axis=1)] == GROUPS[columns[0]]) > 0.9
     assert np.median(surprise.max(axis=1)) > np.quantile(usual.max(axis=1), 0.98)
 
@@ -77,15 +82,14 @@ def test_a_wrong_cell_is_the_most_surprising(model, columns, values):
 def test_a_rare_flag_is_far_less_surprising_than_a_broken_relation(model):
     flagged = FRESH[FRESH[:, FLAG] > 0]
     broken = flagged + 2 * (np.arange(7) == NOISY).astype("f4")
-    flag, relation = (array(model.predict_each(x).surprise) for x in (flagged, broken))
+    flag, relation = (array(model.surprise(x)) for x in (flagged, broken))
     assert np.median(flag[:, FLAG]) < np.median(relation[:, NOISY]) - 1
 
 
 def test_a_missing_cell_is_no_surprise(model):
     x = np.vstack([hiding(FRESH[:5], U, LEFT, RIGHT, UNSEEN), np.full((1, 7), np.nan, "f4")])
-    surprise, expected = map(array, model.predict_each(x))
+    surprise = array(model.surprise(x))
     assert np.isfinite(surprise).all()
-    assert np.isfinite(expected).all()
     assert not surprise[np.isnan(x)].any()
 
 
@@ -126,7 +130,9 @@ def test_a_few_rows_are_not_memorised():
 def test_any_table_is_answered(blocks, x):
     model = MaskedAutoencoder(x, blocks, np.arange(x.shape[1]))
     cells = slice(model.bins.width)
-    assert all(part.shape == x.shape and np.isfinite(part).all() for part in model.predict_each(x))
+    surprise = array(model.surprise(x))
+    assert surprise.shape == x.shape
+    assert np.isfinite(surprise).all()
     filled = array(model.impute(x * np.nan))
     assert np.isfinite(filled[:, cells]).all()
     assert model.can_sample == np.isfinite(filled).all() == (TEXT not in blocks)
@@ -158,7 +164,8 @@ assert keras.backend.backend() == "jax"
 x = normal(300, 1)
 x = np.hstack([x, abs(x)])
 model = train_masked(ModelOptions(epochs=60), numbers(2), np.arange(2), Rows.of(x), Rows.of(x))
-assert abs(model.predict_each(x).expected - x)[:, 1].mean() < 0.2
+assert abs(model.impute(x * np.float32([1, np.nan])) - x)[:, 1].mean() < 0.2
+assert np.isfinite(model.surprise(x)).all()
 assert np.isfinite(model.sample(np.arange(3))).all()
 """
 
