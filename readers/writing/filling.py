@@ -127,13 +127,18 @@ class Filled:
 def _arrow(column: Column) -> pa.Array:
     if isinstance(column, pa.Array):
         return column
-    return as_arrow(column) if values.is_numeric(column) else arrow.to_arrow(column)
+    if values.is_numeric(column):
+        return as_arrow(column)
+    cells = arrow.to_arrow(column)
+    return pa.nulls(len(cells)) if cells.null_count == len(cells) else cells
 
 
 def _in_type_of(column: pa.Array, cells: pa.Array, feature: Feature, dataset: Dataset) -> pa.Array:
     """By way of text, so that float32's 0.1 becomes float64's, and the category "7" a number."""
     wanted = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     text, form = as_text(cells), dataset.reading.spelling(feature.name)
+    if pa.types.is_null(wanted):
+        wanted = pa.float64() if pa.types.is_floating(cells.type) else cells.type
     if pa.types.is_string(wanted) or pa.types.is_large_string(wanted):
         if feature.is_number and form.style == ",":
             text = compute.replace_substring(text, ".", ",")

@@ -164,6 +164,17 @@ def test_a_time_beside_a_missing_date_stays(tmp_path):
     assert written.iloc[2:4, :2].to_numpy().tolist() == [[days[0], times[2]], [days[0], times[0]]]
 
 
+@pytest.mark.parametrize("name", ["float64", "object", "zoned"])
+@pytest.mark.parametrize("nothing", [None, np.nan])
+def test_a_column_that_is_all_empty_takes_its_features_type(name, nothing, tmp_path):
+    whole, _ = with_hole(COLUMNS[name])
+    whole.to_parquet(tmp_path / "whole.parquet")
+    dataset, empty = describe(tmp_path / "whole.parquet"), whole[:3].assign(cell=nothing)
+    [batch] = with_originals([as_frame(empty, dataset)], dataset)
+    Filled(batch, readers.convert(whole.iloc[[0] * 3], dataset).tensors, dataset).into(empty)
+    assert empty["cell"].tolist() == [whole["cell"][0]] * 3
+
+
 def test_a_key_that_a_record_lacks_is_a_hole(tmp_path):
     lines = [f'{{"a": {step / 2}, "b": {step % 7}}}' for step in STEPS]
     (path := tmp_path / "t.jsonl").write_text("\n".join([*lines, '{"a": 1.5}']))
