@@ -1,5 +1,7 @@
 """The names of an exported model's signatures."""
 
+from typing import Any
+
 ENCODE = "encode"
 HASH = "hash"
 SCORE = "score"
@@ -26,3 +28,12 @@ SAMPLE_TRANSFORMED = "sample_transformed"
 def bytes_twin(signature: str) -> str:
     """The signature that takes encoded image files, under the same input names."""
     return f"{signature}_bytes"
+
+
+PART = "part_"
+"""With a signal's name, an output of `ANSWER_TRANSFORMED`: what that signal adds to the score."""
+
+
+def without_parts(outputs: dict[str, Any]) -> dict[str, Any]:
+    """The outputs that the `score` signature has."""
+    return {name: values for name, values in outputs.items() if not name.startswith(PART)}

@@ -35,6 +35,11 @@ class SavedModelPredictor:
         """Each transformed row's code, reconstruction, hash, score and the score's details."""
         return self._predict(signatures.ANSWER_TRANSFORMED, "x", x.astype(np.float32))
 
+    @property
+    def can_impute(self) -> bool:
+        """Whether `impute` works, as it does for a model of the cells."""
+        return signatures.IMPUTE_TRANSFORMED in self.model.signatures
+
     def impute(self, x: np.ndarray) -> np.ndarray:
         """The transformed rows, with their holes filled."""
         return self._predict(signatures.IMPUTE_TRANSFORMED, "x", x.astype(np.float32))["x"]

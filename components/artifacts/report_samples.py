@@ -9,8 +9,8 @@ import numpy as np
 
 from . import files
 
-Name = Literal["rows", "reconstructions", "panel"]
-"""The artifact's parts: `SampledRows` and two galleries. Not every goal has a panel."""
+Name = Literal["rows", "scores", "reconstructions", "panel"]
+"""The artifact's parts: `SampledRows`, `ScoredRows` and two galleries. Only some goals have all."""
 
 
 class SampledRows(NamedTuple):
@@ -21,6 +21,17 @@ class SampledRows(NamedTuple):
     code: np.ndarray
     reconstruction: np.ndarray
     score: np.ndarray
+
+
+class ScoredRows(NamedTuple):
+    """What a detector made of those rows."""
+
+    labels: np.ndarray
+    score: np.ndarray
+    p_value: np.ndarray
+    reason: np.ndarray
+    """The number of the feature that adds most to each score."""
+    false_alarm_rate: float
 
 
 class Gallery(NamedTuple):
@@ -39,14 +50,12 @@ class Gallery(NamedTuple):
     their categories and texts as they were written. `x` cannot give those back."""
     across: bool = False
     """The members of a group run across the page."""
-    with_scores: bool = False
-    """A chart of the anomaly scores goes with it."""
 
 
-Part = TypeVar("Part", SampledRows, Gallery)
+Part = TypeVar("Part", SampledRows, ScoredRows, Gallery)
 
 
-def write_part(part: SampledRows | Gallery, uri: str, name: Name) -> None:
+def write_part(part: SampledRows | ScoredRows | Gallery, uri: str, name: Name) -> None:
     """Writes one part of the artifact at `uri`."""
     files.write_arrays(f"{uri}/{name}.npz", **part._asdict())
 

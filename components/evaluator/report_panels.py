@@ -16,7 +16,7 @@ from ...models.measures.reconstruction import NOISES, noisy
 from ...readers.histograms import string_features
 from ...schemas.goals import GOALS
 from ..artifacts.raw_examples import LABEL
-from ..artifacts.report_samples import Gallery, SampledRows, write_part
+from ..artifacts.report_samples import Gallery, SampledRows, ScoredRows, write_part
 from ..artifacts.sampling import Tensors, gather_rows, sample_rows
 from .evaluation import TOP_ROWS, Evaluation, RowLocation
 
@@ -102,9 +102,19 @@ def anomalies(sample: PredictedRows) -> Gallery:
         "The highest scores of all test rows. "
         "p is the share of normal rows that would score as high."
     )
-    expected = top.outputs["reconstruction"][rows]
-    gallery = top.gallery("The strangest rows", note, rows, Expected=expected)
-    return gallery._replace(captions=np.array(captions), with_scores=True)
+    gallery = top.gallery("The strangest rows", note, rows, Expected=_expected(top)[rows])
+    return gallery._replace(captions=np.array(captions))
+
+
+def _expected(sample: PredictedRows) -> np.ndarray:
+    """The rows with each reason as it is predicted when hidden, or else their reconstructions."""
+    model, expected = sample.evaluation.model, sample.x.copy()
+    if not model.can_impute:
+        return sample.outputs["reconstruction"]
+    for reasons in np.argsort(-sample.outputs["feature_error"], axis=1).T[:MAX_REASONS]:
+        is_hidden = model.layout.error_groups == reasons[:, None]
+        expected[is_hidden] = model.impute(np.where(is_hidden, np.nan, sample.x))[is_hidden]
+    return expected
 
 
 def neighbours(sample: PredictedRows) -> Gallery:
@@ -169,7 +179,15 @@ def write_report_samples(evaluation: Evaluation, top_rows: Sequence[RowLocation]
     outputs = (sample.outputs[name] for name in ("code", "reconstruction", "score"))
     write_part(SampledRows(sample.x, sample.labels, *outputs), uri, "rows")
     write_part(reconstructions(sample), uri, "reconstructions")
-    if panel := GOALS[evaluation.manifest.goal].panel:
+    goal = GOALS[evaluation.manifest.goal]
+    if goal.scores_thoroughly:
+        scores = (sample.outputs[name] for name in ("score", "p_value"))
+        reasons, rate = (
+            sample.outputs["feature_error"].argmax(axis=1),
+            evaluation.options.false_alarm_rate,
+        )
+        write_part(ScoredRows(sample.labels, *scores, reasons, rate), uri, "scores")
+    if panel := goal.panel:
         write_part(PANELS[panel](sample), uri, "panel")
 
 

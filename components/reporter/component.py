@@ -12,10 +12,11 @@ from ..artifacts.example_anomalies import read_anomalies
 from ..artifacts.exported_model import read_exported_layout, serving_folder
 from ..artifacts.pca import read_pca
 from ..artifacts.raw_examples import Contents
-from ..artifacts.report_samples import Gallery, SampledRows, read_part
+from ..artifacts.report_samples import Gallery, SampledRows, ScoredRows, read_part
 from ..artifacts.training_notes import read_notes
 from ..dsl import Input, Output, Text, component
 from . import training_charts
+from .detection import Detection
 from .diagnostics import Diagnostics
 from .drawing import filter_pictures
 from .drift import drift_since
@@ -47,6 +48,7 @@ def Reporter(
     manifest, layout = read_manifest(folder), read_exported_layout(folder)
     sampled = read_part(SampledRows, report_samples.uri, "rows")
     assert sampled is not None
+    scored = read_part(ScoredRows, report_samples.uri, "scores")
     page = render(
         "report.html",
         manifest=manifest,
@@ -55,6 +57,7 @@ def Reporter(
         config_text=config,
         rows=Contents.of(examples.uri).rows,
         diagnostics=Diagnostics(sampled, layout, manifest.model, read_pca(pca.uri)),
+        detection=scored and Detection(scored, manifest.error_names),
         reconstructions=read_part(Gallery, report_samples.uri, "reconstructions"),
         panel=read_part(Gallery, report_samples.uri, "panel"),
         learning=training_charts.learning_chart(notes.history),

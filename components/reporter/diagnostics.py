@@ -162,15 +162,3 @@ class Diagnostics:
             for model, errors in by_row.items()
         }
         return charts.bars(list(classes), series, "squared error per row") if classes else None
-
-    def score_chart(self) -> Chart:
-        """A box plot of the anomaly scores for each label."""
-        classes = charts.rows_by_label(self.rows.labels) or {"test rows": slice(None)}
-        look = {"type": "box", "boxpoints": "outliers", "marker": {"color": BLUE, "size": 4}}
-        traces = [
-            look | {"x": self.rows.score[rows], "y0": place, "name": charts.text(label)}
-            for place, (label, rows) in enumerate(classes.items())
-        ]
-        names = charts.named_axis(list(classes), autorange="reversed")
-        height = 110 + 36 * len(classes)
-        return charts.chart(traces, axis("anomaly score"), names, showlegend=False, height=height)

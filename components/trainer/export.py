@@ -60,7 +60,7 @@ def export(
         **_decoding_signatures(network, layout, manifest.model.code_size),
         **_evaluator_signatures(network, layout),
     }
-    if manifest.model.measure == "imputation":
+    if manifest.model.measure == "imputation" or heads.masked is not None:
         signatures[names.IMPUTE_TRANSFORMED] = Signature(
             spec("x", "float32", layout.width), lambda inputs: {"x": network.impute(inputs["x"])}
         )
@@ -114,7 +114,7 @@ def _raw_signatures(network: _Network, layout: Layout) -> dict[str, Signature]:
         return network.transform(conform(raw, dataset))
 
     def score(raw: Tensors) -> Tensors:
-        return network.score(rows(as_far_values(raw, dataset)))
+        return names.without_parts(network.score(rows(as_far_values(raw, dataset))))
 
     def default(inputs: Tensors) -> Tensors:
         raw = parse_examples(inputs["examples"], dataset)

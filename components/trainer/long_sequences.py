@@ -8,6 +8,7 @@ import tensorflow as tf
 from ...readers.limits import SEQUENCE_STEPS
 from ...schemas.dataset import LENGTH, Feature
 from ...schemas.manifest import Manifest
+from ...schemas.signatures import without_parts
 from ..artifacts.transform_graph import TransformFn
 from ..features.base import Tensors, requiring
 from ..features.layout import Layout
@@ -81,7 +82,7 @@ class AnyLength:
         lengths, starts = _lengths(steps), tf.range(0, tf.shape(steps)[1], window)
         starts = tf.minimum(starts, tf.maximum(lengths - window, 0)[:, None])
         windows = tf.gather(steps, starts[..., None] + tf.range(window), batch_dims=1)
-        outputs = self.heads.score(tf.reshape(windows, (-1, self.layout.width)))
+        outputs = without_parts(self.heads.score(tf.reshape(windows, (-1, self.layout.width))))
         worst = tf.argmax(tf.reshape(outputs["score"], tf.shape(starts)), 1, tf.int32)
         worst += tf.range(tf.size(worst)) * tf.shape(starts)[1]
         worst_outputs = {name: tf.gather(values, worst) for name, values in outputs.items()}

@@ -8,6 +8,8 @@ import numpy as np
 from keras import ops
 
 from ...schemas.blocks import Block
+from ...schemas.goals import GOALS
+from ...schemas.model_options import ModelOptions
 from ..baselines.distances import LinearDistance
 from ..core.clusters import MAX_CLUSTERS, MIN_CLUSTER_SIZE
 from .centres import Centres, Whitening
@@ -16,6 +18,8 @@ from .fitted_layer import FittedLayer, in_batches
 from .quantile_scaler import QuantileScaler
 
 DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE = 512, 5
+CLEAN_LEVELS, LEVELS = (0.8, 1.6), (0.8, 1.6, 2.4)
+"""Of the denoiser's noise. The highest blurs away the anomalies that it was trained on."""
 MIN_ERROR = 1e-2
 """Keeps the rounding errors of a perfect reconstruction from being magnified."""
 
@@ -72,28 +76,32 @@ class ReconstructionError(FittedLayer):
 class Distances(FittedLayer):
     """How far a row is from the nearest cluster centre, and from what a denoiser makes of it.
 
-    Only a `thorough` one has the denoiser, many small clusters, and numbers scaled by rank.
+    The denoiser, small clusters and scaling by rank are for a goal that scores thoroughly.
     """
 
     def __init__(
-        self, training: Reconstructed, blocks: Sequence[Block], thorough: bool, seed: int
+        self, training: Reconstructed, blocks: Sequence[Block], options: ModelOptions
     ) -> None:
         super().__init__()
-        x = training.complete
+        x, thorough = training.complete, GOALS[options.goal].scores_thoroughly
+        self.levels = CLEAN_LEVELS if options.clean else LEVELS
         self.scaler = QuantileScaler(x, blocks) if thorough else keras.layers.Identity()
         x, self.denoiser = in_batches(self.scaler, x), None
         if thorough:
             self.centres = Centres(x, DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE)
-            self.denoiser = Denoiser(np.add(*in_batches(self.centres, x, training.observed)), seed)
+            centre, offset, _ = in_batches(self.centres, x, training.observed)
+            self.denoiser = Denoiser(centre + offset, options.seed)
         else:
             self.centres = Centres(x, MAX_CLUSTERS, MIN_CLUSTER_SIZE)
 
     def call(self, rows: Reconstructed) -> dict[str, Signal]:
-        centre, offset = self.centres(self.scaler(rows.complete), rows.observed)
-        signals = {"centre": Signal.length_of(offset, rows)}
+        centre, offset, isolation = self.centres(self.scaler(rows.complete), rows.observed)
+        length, causes = Signal.length_of(offset, rows)
+        signals = {"centre": Signal(ops.sqrt(ops.square(length) + isolation), causes)}
         if self.denoiser is not None:
-            levels = [Signal.length_of(each, rows) for each in self.denoiser(centre + offset)]
-            signals |= {f"denoiser {number}": level for number, level in enumerate(levels)}
+            residuals = self.denoiser.residuals(centre + offset, self.levels)
+            by_level = zip(*(Signal.length_of(each, rows) for each in residuals), strict=True)
+            signals["denoiser"] = Signal(*(ops.mean(ops.stack(part), axis=0) for part in by_level))
         return signals
 
 
@@ -101,8 +109,10 @@ class WrongCell(FittedLayer):
     """The evidence that one of the row's cells is wrong, whichever it is."""
 
     def call(self, rows: Reconstructed) -> dict[str, Signal]:
-        total = ops.logsumexp(ops.where(rows.surprise > 0, rows.surprise, -1e4), axis=1)
-        return {"cell": Signal(ops.relu(total), ops.square(rows.surprise))}
+        is_cell = rows.surprise > 0
+        count = ops.maximum(ops.sum(ops.cast(is_cell, "float32"), axis=1), 1)
+        total = ops.logsumexp(ops.where(is_cell, rows.surprise, -1e4), axis=1)
+        return {"cell": Signal(ops.relu(total - ops.log(count)), ops.square(rows.surprise))}
 
 
 class BaselineDistance(FittedLayer):

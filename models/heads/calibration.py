@@ -10,7 +10,7 @@ from .fitted_layer import FittedLayer
 KNOTS = 48
 RESOLUTION = 1e-3
 """Scores whose logarithms are closer than this count as tied."""
-MIN_IQR = 0.02
+MIN_SPREAD = 0.02
 BEYOND_DOUBT = 1e-9
 """The p-value of a row that is broken."""
 
@@ -76,17 +76,17 @@ def as_if_held_out(training: np.ndarray, held_out: np.ndarray, final: np.ndarray
         held_out: Its sizes of the held-out rows.
         final: The final layer's sizes of those.
     """
-    training, held_out, final = (np.log(sizes + MIN_IQR) for sizes in (training, held_out, final))
+    training, held_out, final = (np.log(sizes + MIN_SPREAD) for sizes in (training, held_out, final))
     flattery = max(np.median(held_out) - np.median(training), 0)
-    chance = interquartile_range(held_out) ** 2 / len(held_out)
+    chance = spread(held_out) ** 2 / len(held_out)
     flattery *= max(1 - chance / max(flattery**2, 1e-12), 0)
     top = int(np.sqrt(len(final)))
     gain = (np.sort(held_out) - np.sort(final))[-top:].mean()
     gain = min(gain, max(gain - np.std(held_out - final) / top**0.5, 0))
-    return (np.exp(training + flattery - gain) - MIN_IQR).clip(0)
+    return (np.exp(training + flattery - gain) - MIN_SPREAD).clip(0)
 
 
-def interquartile_range(sizes: np.ndarray) -> float:
-    """It is never under `MIN_IQR`, so that it can divide."""
-    low, high = np.quantile(sizes, [0.25, 0.75])
-    return max(float(high - low), MIN_IQR)
+def spread(sizes: np.ndarray) -> float:
+    """From the median to the 95th percentile, since what matters of a signal is its upper tail."""
+    middle, high = np.quantile(sizes, [0.5, 0.95])
+    return max(float(high - middle), MIN_SPREAD)

@@ -4,6 +4,7 @@ What it takes for noise in a row points down the slope of the data's density, as
 when it is blurred by the same noise (Vincent 2011). Normal rows lie where the slope is gentle.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -20,14 +21,12 @@ from ..training.plan import ONE_CPU, Plan
 from ..training.run import TrainingRun
 from .fitted_layer import FittedLayer
 
-LEVELS = (0.8, 1.6, 2.4)
-"""Standard deviations of noise, where the data's is 1."""
 LOWEST_LEVEL, HIGHEST_LEVEL = 0.4, 3.0
-"""In training."""
+"""Standard deviations of the noise in training, where the data's is 1."""
 MAX_DIRECTIONS = 64
 UNITS = 128
 BATCH_SIZE = 128
-STEPS = (200, 1200)
+STEPS = (400, 1200)
 """There is one for each row, within these bounds."""
 LEARNING_RATE = 6e-3
 
@@ -56,11 +55,11 @@ class Denoiser(FittedLayer):
         feed = BatchSampler(Rows.of(pca.encode(x) / self.scale), plan.batch_size, (), None, seed)
         TrainingRun(self.network, plan, feed, None, scale=1).until(1)
 
-    def call(self, x: Any) -> list[Any]:
-        """For each of `LEVELS`, the rows less their reconstructions, as [n, width]."""
+    def residuals(self, x: Any, levels: Sequence[float]) -> list[Any]:
+        """For each level of noise, the rows less their reconstructions, as [n, width]."""
         offsets, residuals = x - self.mean, []
         code = ops.matmul(offsets, ops.transpose(self.directions)) / self.scale
-        for level in LEVELS:
+        for level in levels:
             denoised = code - level * self.network.noise_in(code, ops.full_like(code[:, :1], level))
             residuals.append(offsets - ops.matmul(self.scale * denoised, self.directions))
         return residuals

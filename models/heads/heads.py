@@ -89,7 +89,8 @@ class Heads(FittedLayer):
     def score(self, x: Any) -> dict[str, Any]:
         """`score`, `p_value`, `is_anomaly` and `is_too_empty` [n], and `feature_error`.
 
-        That is [n, features], and a row's feature errors add up to its score.
+        That is [n, features], and a row's feature errors add up to its score. So do the signals'
+        parts, which are further outputs.
         """
         return self.scorer(_reconstruct(self.autoencoder, self.masked, x))
 

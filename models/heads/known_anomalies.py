@@ -12,6 +12,11 @@ from .quantile_scaler import QuantileScaler
 
 INVERSE_PENALTY = 0.03
 """Scikit-learn's `C`. It is small, as there are few anomalies to learn from."""
+QUANTILES = np.array([0.1, 0.25, 0.5, 0.75])
+FLATTERY = 1.5
+"""The known anomalies score higher than their like, which makes the upper bounds too tight."""
+MAX_SHARE = 0.1
+"""Of the rows without a label, the most that are taken for anomalies like the known ones."""
 
 
 class KnownAnomalies(FittedLayer):
@@ -44,7 +49,9 @@ class KnownAnomalies(FittedLayer):
 def without_their_like(scores: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Drops as many of the highest `scores` as are likely to be anomalies like the `known` ones.
 
-    Half of those should score over the known ones' median, where few normal rows do.
+    Such anomalies pass each quantile of the known ones as often as those do, and normal rows only
+    add to that count. So each quantile bounds their number (Blanchard, Lee and Scott 2010).
     """
-    count = min(2 * np.count_nonzero(scores > np.median(known)), len(scores) // 10)
+    bounds = np.sum(scores[:, None] > np.quantile(known, QUANTILES), axis=0) / (1 - QUANTILES)
+    count = int(min(bounds[0], FLATTERY * bounds.min(), MAX_SHARE * len(scores)))
     return np.sort(scores)[: len(scores) - count]

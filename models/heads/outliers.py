@@ -47,12 +47,13 @@ def outlier_mask(points: np.ndarray, flags: np.ndarray) -> np.ndarray:
     return is_outlier
 
 
-def without_anomalies(scores: np.ndarray, owed_to_flags: np.ndarray) -> np.ndarray:
-    """Drops the highest scores if a gap sets them apart, and not just a rare flag or category."""
-    is_rare = owed_to_flags > FLAG_SHARE * scores
-    descending = np.sort(scores)[::-1]
-    highest_normal = descending[_count_past_a_gap(descending)]
-    return scores[is_rare | (scores <= highest_normal)]
+def past_a_gap(sizes: np.ndarray, flag_shares: np.ndarray) -> np.ndarray:
+    """bool [n]: a gap sets its size apart, and not for a rare flag or category.
+
+    `flag_shares` is the share of each size that such columns caused.
+    """
+    descending = np.sort(sizes)[::-1]
+    return (sizes > descending[_count_past_a_gap(descending)]) & (flag_shares <= FLAG_SHARE)
 
 
 def _count_past_a_gap(descending: np.ndarray) -> int:

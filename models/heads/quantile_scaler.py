@@ -17,6 +17,8 @@ RANK_WEIGHT = 0.3
 RANGE_LENGTH = 4
 MIN_RANGE = 2
 """No column with a spread of 1 has less, so this applies only to constant ones."""
+CATEGORY_WEIGHT = 2
+"""Makes a value that training never saw stand out among the numbers."""
 DECIMALS = 2
 """Values that round alike are ties, which bounds how steep a line can be."""
 
@@ -32,7 +34,8 @@ class QuantileScaler(FittedLayer):
     def __init__(self, x: np.ndarray, blocks: Sequence[Block]) -> None:
         super().__init__()
         self.numbers = blocks[0].width if blocks[0].is_numbers else 0
-        scales = np.ones(x.shape[1])
+        weights = [CATEGORY_WEIGHT if block.is_category else 1.0 for block in blocks]
+        scales = np.repeat(weights, [block.width for block in blocks])
         numbers = np.sort(x[:, : self.numbers].round(DECIMALS), axis=0)
         scales[: self.numbers] = RANGE_LENGTH / np.ptp(numbers, axis=0).clip(MIN_RANGE)
 

@@ -9,6 +9,7 @@ from keras import ops
 from ...schemas.blocks import Block
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
+from ...schemas.signatures import PART
 from ..baselines.distances import LinearDistance
 from . import outliers
 from .anomaly_signals import (
@@ -19,17 +20,19 @@ from .anomaly_signals import (
     Signal,
     WrongCell,
 )
-from .calibration import Calibration, Emptiness, as_if_held_out, interquartile_range
+from .calibration import Calibration, Emptiness, as_if_held_out, spread
 from .fitted_layer import FittedLayer, in_batches
-from .known_anomalies import KnownAnomalies, without_their_like
+from .known_anomalies import MAX_SHARE, KnownAnomalies, without_their_like
 from .quantile_scaler import QuantileScaler
 
 ENOUGH_HELD_OUT = 800
-LABELS_WEIGHT = 3
-CELL_WEIGHT, CELL_WEIGHT_OF_CATEGORIES = 0.15, 6
-"""For each nat. The second is added by the share of categories, of which distances say little."""
-SUSPECT_SHARE = 0.1
-"""Of the training rows, those most like the known anomalies are not taken for normal."""
+WEIGHTS = {"denoiser": 0.67, "centre": 0.33, "error": 0.33, "cell": 0.15, "baseline": 1}
+"""For each `spread` of a signal."""
+CATEGORIES_WEIGHT = 8
+"""Distances say little of categories, so the cells' weight grows by this times the square of
+their share of the features."""
+LABELS_WEIGHT = 1
+"""For each nat."""
 
 
 class Scorer(FittedLayer):
@@ -53,12 +56,13 @@ class Scorer(FittedLayer):
     def call(self, rows: Reconstructed) -> dict[str, Any]:
         holes = self.calibration.beyond_doubt * self.emptiness(rows.observed)
         score, by_column = ops.sum(holes, axis=1), holes
+        parts = {}
         for name, (size, causes) in _signals(self.sources, rows).items():
-            score += self.importance[name] * size
-            by_column += self.importance[name] * size[:, None] * causes
+            parts[PART + name] = part = self.importance[name] * size
+            score, by_column = score + part, by_column + part[:, None] * causes
         p_value = self.calibration(score)
         by_feature = ops.segment_sum(ops.transpose(by_column), self.groups.value, self.features)
-        return {
+        return parts | {
             "score": score,
             "p_value": p_value,
             "is_anomaly": p_value < self.false_alarm_rate,
@@ -103,6 +107,11 @@ def fit_scorer(
                 sizes[name] = np.append(sizes[name], moved)
                 by_flags[name] = np.append(by_flags[name], shares[name])
     weights = _weights(sizes, blocks, groups)
+    is_table = all(block.is_numbers or block.is_category for block in blocks)
+    if "denoiser" in weights and is_table and not training.member_errors.shape[1]:
+        # The error ranks a table's rows worse. It still shows a gap where the others blur it.
+        del weights["error"]
+        sources = [source for source in sources if not isinstance(source, ReconstructionError)]
 
     def total(by_signal: Mapping[str, np.ndarray]) -> np.ndarray:
         return np.sum([weight * by_signal[name] for name, weight in weights.items()], axis=0)
@@ -111,9 +120,11 @@ def fit_scorer(
     if not options.clean and anomalies:
         scores = without_their_like(scores, total(_measured(sources, anomalies, flags)[0]))
     elif not options.clean:
-        scores = outliers.without_anomalies(
-            scores, total({n: sizes[n] * by_flags[n] for n in sizes})
-        )
+        shares = total({name: sizes[name] * by_flags[name] for name in sizes}) / scores.clip(1e-9)
+        is_apart = outliers.past_a_gap(scores, shares)
+        if "error" in sizes:
+            is_apart |= outliers.past_a_gap(sizes["error"], by_flags["error"])
+        scores = scores[~is_apart]
     emptiness = Emptiness(np.concatenate([training.observed, held_out.observed]), groups)
     return Scorer(
         sources, weights, emptiness, Calibration(scores), groups, options.false_alarm_rate
@@ -147,32 +158,26 @@ def _sources(
     if anomalies:
         sources.append(known := KnownAnomalies(x, anomalies.complete, blocks))
         odds = in_batches(lambda *batch: known(Reconstructed(*batch))["labels"].size, *training)
-        is_normal = options.clean | (odds <= np.quantile(odds, 1 - SUSPECT_SHARE))
+        is_normal = options.clean | (odds <= np.quantile(odds, 1 - MAX_SHARE))
     elif thorough and not options.clean:
         is_normal = ~outliers.outlier_mask(in_batches(QuantileScaler(x, blocks), x), flags)
     normal = training.take(is_normal)
-    # Beside a denoiser, a table's reconstruction error only adds noise, unless it is an ensemble's.
-    is_table = all(block.is_numbers or block.is_category for block in blocks)
-    if not (thorough and is_table) or training.member_errors.shape[1]:
-        sources.append(ReconstructionError(normal))
+    sources.append(ReconstructionError(normal))
     # Only the network knows what the ids beside a rating mean.
     if not any(block.is_id for block in blocks):
-        sources.append(Distances(normal, blocks, thorough, options.seed))
+        sources.append(Distances(normal, blocks, options))
     return sources
 
 
 def _weights(
     sizes: Mapping[str, np.ndarray], blocks: Sequence[Block], groups: np.ndarray
 ) -> dict[str, float]:
-    """Lengths count alike, each by its interquartile range. Evidence in nats is added as it is."""
     categories = sum(block.is_category for block in blocks) / len(set(groups))
-    in_nats = {
-        "labels": LABELS_WEIGHT,
-        "cell": CELL_WEIGHT + CELL_WEIGHT_OF_CATEGORIES * categories,
+    weights = WEIGHTS | {"cell": WEIGHTS["cell"] + CATEGORIES_WEIGHT * categories**2}
+    return {
+        name: LABELS_WEIGHT if name == "labels" else weights[name] / spread(size)
+        for name, size in sizes.items()
     }
-    lengths = [name for name in sizes if name not in in_nats]
-    weights = {name: 1 / len(lengths) / interquartile_range(sizes[name]) for name in lengths}
-    return weights | {name: weight for name, weight in in_nats.items() if name in sizes}
 
 
 def _signals(sources: Sequence[FittedLayer], rows: Reconstructed) -> dict[str, Signal]:
@@ -182,5 +187,6 @@ def _signals(sources: Sequence[FittedLayer], rows: Reconstructed) -> dict[str, S
         for name, (size, causes) in source(rows).items():
             causes = ops.where(rows.observed, causes + 1e-12, 0)
             total = ops.sum(causes, axis=1, keepdims=True)
+            size = ops.where(total[:, 0] > 0, size, 0)
             signals[name] = Signal(size, ops.divide_no_nan(causes, total))
     return signals
