@@ -76,7 +76,9 @@ def as_if_held_out(training: np.ndarray, held_out: np.ndarray, final: np.ndarray
         held_out: Its sizes of the held-out rows.
         final: The final layer's sizes of those.
     """
-    training, held_out, final = (np.log(sizes + MIN_SPREAD) for sizes in (training, held_out, final))
+    training, held_out, final = (
+        np.log(sizes + MIN_SPREAD) for sizes in (training, held_out, final)
+    )
     flattery = max(np.median(held_out) - np.median(training), 0)
     chance = spread(held_out) ** 2 / len(held_out)
     flattery *= max(1 - chance / max(flattery**2, 1e-12), 0)
