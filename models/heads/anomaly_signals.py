@@ -18,10 +18,17 @@ from .fitted_layer import FittedLayer, in_batches
 from .quantile_scaler import QuantileScaler
 
 DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE = 512, 5
+RIDGE, NOISY_RIDGE = 0.5, 10
+"""The second is for pixels, steps and words, whose many minor directions are mostly noise."""
 CLEAN_LEVELS, LEVELS = (0.8, 1.6), (0.8, 1.6, 2.4)
 """Of the denoiser's noise. The highest blurs away the anomalies that it was trained on."""
 MIN_ERROR = 1e-2
 """Keeps the rounding errors of a perfect reconstruction from being magnified."""
+
+
+def is_table(blocks: Sequence[Block]) -> bool:
+    """Whether a row holds only numbers and categories."""
+    return all(block.is_numbers or block.is_category for block in blocks)
 
 
 class Reconstructed(NamedTuple):
@@ -88,11 +95,12 @@ class Distances(FittedLayer):
         self.scaler = QuantileScaler(x, blocks) if thorough else keras.layers.Identity()
         x, self.denoiser = in_batches(self.scaler, x), None
         if thorough:
-            self.centres = Centres(x, DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE)
+            ridge = RIDGE if is_table(blocks) else NOISY_RIDGE
+            self.centres = Centres(x, DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE, ridge)
             centre, offset, _ = in_batches(self.centres, x, training.observed)
             self.denoiser = Denoiser(centre + offset, options.seed)
         else:
-            self.centres = Centres(x, MAX_CLUSTERS, MIN_CLUSTER_SIZE)
+            self.centres = Centres(x, MAX_CLUSTERS, MIN_CLUSTER_SIZE, RIDGE)
 
     def call(self, rows: Reconstructed) -> dict[str, Signal]:
         centre, offset, isolation = self.centres(self.scaler(rows.complete), rows.observed)

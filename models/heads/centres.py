@@ -16,7 +16,6 @@ MAX_ROWS = 4096
 MAX_CELLS = 2**20
 """In the centres, and again in the directions. It bounds the time of scoring a wide row."""
 MIN_COUNT = 16
-RIDGE = 0.5
 BANDWIDTH = 0.5
 """Of the kernel on each centre, as a share of a row's mean squared distance from its own."""
 
@@ -56,16 +55,17 @@ class Centres(FittedLayer):
         x: Rows [n, width], with no missing cell.
         count: The most centres, and the most directions to whiten.
         cluster_size: The fewest different rows of which a centre is the mean.
+        ridge: What is added to each direction's variance, as a multiple of their mean.
     """
 
-    def __init__(self, x: np.ndarray, count: int, cluster_size: int) -> None:
+    def __init__(self, x: np.ndarray, count: int, cluster_size: int, ridge: float) -> None:
         super().__init__()
         x, count = x[:MAX_ROWS], min(count, max(MAX_CELLS // x.shape[1], MIN_COUNT))
         centres = cluster_means(x, count, cluster_size)
         nearest = vq(x, centres)[0]
         spread = fit_pca(Rows.of(x - centres[nearest]), count)
         # No gain is over 1, so a rare flag is as far away in every fit, as calibration assumes.
-        added = RIDGE * spread.total_variance / x.shape[1] + MIN_VARIANCE
+        added = ridge * spread.total_variance / x.shape[1] + MIN_VARIANCE
         gains = (1 + np.append(spread.variances, spread.other_variance) / added) ** -0.5
         self.whitening = Whitening(LinearDistance(spread, gains[:-1], gains[-1]))
         self.centres, self.mean = self.add_constant(centres), self.add_constant(x.mean(axis=0))

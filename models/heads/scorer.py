@@ -19,6 +19,7 @@ from .anomaly_signals import (
     ReconstructionError,
     Signal,
     WrongCell,
+    is_table,
 )
 from .calibration import Calibration, Emptiness, as_if_held_out, spread
 from .fitted_layer import FittedLayer, in_batches
@@ -107,8 +108,7 @@ def fit_scorer(
                 sizes[name] = np.append(sizes[name], moved)
                 by_flags[name] = np.append(by_flags[name], shares[name])
     weights = _weights(sizes, blocks, groups)
-    is_table = all(block.is_numbers or block.is_category for block in blocks)
-    if "denoiser" in weights and is_table and not training.member_errors.shape[1]:
+    if "denoiser" in weights and is_table(blocks) and not training.member_errors.shape[1]:
         # The error ranks a table's rows worse. It still shows a gap where the others blur it.
         del weights["error"]
         sources = [source for source in sources if not isinstance(source, ReconstructionError)]

@@ -48,3 +48,20 @@ def test_broken_rows_are_flagged_with_their_reason(tmp_path):
     assert scores["is_anomaly"].tolist() == [True, True, True, False, False]
     assert scores["reason_1"][:3].tolist() == ["a", "b", "empty cells"]
     assert scores["actual_1"][0] == np.inf
+
+
+def test_a_few_labels_leave_the_other_rows_to_train_and_the_report_is_of_scores(tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(600, 3)), columns=["a", "b", "<i>c"]).assign(label="")
+    table.loc[:19, "label"], table.loc[20:34, "label"] = "fine", "fraud"
+    table.loc[20:49, "<i>c"] += 7
+    options = {"label": "label", "normal": "fine", "epochs": 3, "false_alarm_rate": 0.03}
+    result = pipeline.run(table, goal="detect", workspace=tmp_path, **options)
+    assert result.rows["train"] > 400
+    with load(tmp_path) as model:
+        flagged = model.score(table)["is_anomaly"]
+    assert flagged[35:50].all()
+    assert flagged[50:].mean() < 0.07
+    page = result.report.read_text()
+    assert all(words in page for words in ("Other thresholds", "First reasons", "3%", "&lt;i&gt;c"))
+    assert not any(words in page for words in ("Map of the codes", "<td><i>c", "<th><i>c"))

@@ -205,7 +205,7 @@ def test_a_row_is_scored_alike_in_any_batch(options, random):
 
 def test_the_centre_is_the_nearest_by_the_spread_within_clusters(random):
     x = correlated(random, 300, 4).astype(np.float32)
-    layer = Centres(x, 8, 10)
+    layer = Centres(x, 8, 10, ridge=0.5)
     centres = layer.centres.numpy()
     spread = np.cov((x - centres[cdist(x, centres).argmin(axis=1)]).T)
     ridge = np.trace(spread) / 8
