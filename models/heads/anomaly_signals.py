@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import keras
 import numpy as np
 from keras import ops
 
@@ -15,13 +14,13 @@ from ..core.clusters import MAX_CLUSTERS, MIN_CLUSTER_SIZE
 from .centres import Centres, Whitening
 from .denoiser import Denoiser
 from .fitted_layer import FittedLayer, in_batches
-from .quantile_scaler import QuantileScaler
 
 DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE = 512, 5
 RIDGE, NOISY_RIDGE = 0.5, 10
 """The second is for pixels, steps and words, whose many minor directions are mostly noise."""
 CLEAN_LEVELS, LEVELS = (0.8, 1.6), (0.8, 1.6, 2.4)
 """Of the denoiser's noise. The highest blurs away the anomalies that it was trained on."""
+RANGE = 4
 MIN_ERROR = 1e-2
 """Keeps the rounding errors of a perfect reconstruction from being magnified."""
 
@@ -29,6 +28,16 @@ MIN_ERROR = 1e-2
 def is_table(blocks: Sequence[Block]) -> bool:
     """Whether a row holds only numbers and categories."""
     return all(block.is_numbers or block.is_category for block in blocks)
+
+
+def range_scales(x: np.ndarray, blocks: Sequence[Block]) -> np.ndarray:
+    """Factors [width] that give all numbers of `x` one range, so that no long tail outweighs the
+    rest. They double a category, so that a value which training never saw stands out."""
+    scales = np.repeat([1.0 + block.is_category for block in blocks], [b.width for b in blocks])
+    numbers = blocks[0].width if blocks[0].is_numbers else 0
+    # Only a constant column has a range under 2, since the others have a spread of 1.
+    scales[:numbers] = RANGE / np.ptp(x[:, :numbers], axis=0).clip(2)
+    return scales.astype(np.float32)
 
 
 class Reconstructed(NamedTuple):
@@ -83,7 +92,7 @@ class ReconstructionError(FittedLayer):
 class Distances(FittedLayer):
     """How far a row is from the nearest cluster centre, and from what a denoiser makes of it.
 
-    The denoiser, small clusters and scaling by rank are for a goal that scores thoroughly.
+    The denoiser, small clusters and scaling by range are for a goal that scores thoroughly.
     """
 
     def __init__(
@@ -92,8 +101,8 @@ class Distances(FittedLayer):
         super().__init__()
         x, thorough = training.complete, GOALS[options.goal].scores_thoroughly
         self.levels = CLEAN_LEVELS if options.clean else LEVELS
-        self.scaler = QuantileScaler(x, blocks) if thorough else keras.layers.Identity()
-        x, self.denoiser = in_batches(self.scaler, x), None
+        scales = range_scales(x, blocks) if thorough else np.float32([1])
+        x, self.scales, self.denoiser = x * scales, self.add_constant(scales), None
         if thorough:
             ridge = RIDGE if is_table(blocks) else NOISY_RIDGE
             self.centres = Centres(x, DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE, ridge)
@@ -103,7 +112,7 @@ class Distances(FittedLayer):
             self.centres = Centres(x, MAX_CLUSTERS, MIN_CLUSTER_SIZE, RIDGE)
 
     def call(self, rows: Reconstructed) -> dict[str, Signal]:
-        centre, offset, isolation = self.centres(self.scaler(rows.complete), rows.observed)
+        centre, offset, isolation = self.centres(rows.complete * self.scales, rows.observed)
         length, causes = Signal.length_of(offset, rows)
         signals = {"centre": Signal(ops.sqrt(ops.square(length) + isolation), causes)}
         if self.denoiser is not None:

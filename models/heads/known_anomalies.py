@@ -6,9 +6,8 @@ import numpy as np
 from keras import ops
 
 from ...schemas.blocks import Block
-from .anomaly_signals import Reconstructed, Signal
-from .fitted_layer import FittedLayer, in_batches
-from .quantile_scaler import QuantileScaler
+from .anomaly_signals import Reconstructed, Signal, range_scales
+from .fitted_layer import FittedLayer
 
 INVERSE_PENALTY = 0.03
 """Scikit-learn's `C`. It is small, as there are few anomalies to learn from."""
@@ -32,16 +31,16 @@ class KnownAnomalies(FittedLayer):
         from sklearn.linear_model import LogisticRegression
 
         super().__init__()
-        self.scaler = QuantileScaler(training, blocks)
-        x = in_batches(self.scaler, np.concatenate([training, anomalies]))
-        mean = x[: len(training)].mean(axis=0)
+        mean, scales = training.mean(axis=0), range_scales(training, blocks)
+        x = (np.concatenate([training, anomalies]) - mean) * scales
         regression = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced", max_iter=500)
-        regression.fit(x - mean, np.arange(len(x)) >= len(training))
-        self.mean, self.slopes = self.add_constant(mean), self.add_constant(regression.coef_[0])
+        regression.fit(x, np.arange(len(x)) >= len(training))
+        self.mean = self.add_constant(mean)
+        self.slopes = self.add_constant(regression.coef_[0] * scales)
         self.intercept = float(np.ravel(regression.intercept_)[0])
 
     def call(self, rows: Reconstructed) -> dict[str, Signal]:
-        parts = (self.scaler(rows.complete) - self.mean) * self.slopes
+        parts = (rows.complete - self.mean) * self.slopes
         log_odds = ops.sum(parts, axis=1) + self.intercept
         return {"labels": Signal(ops.softplus(log_odds), ops.relu(parts))}
 

@@ -20,11 +20,11 @@ from .anomaly_signals import (
     Signal,
     WrongCell,
     is_table,
+    range_scales,
 )
 from .calibration import Calibration, Emptiness, as_if_held_out, spread
 from .fitted_layer import FittedLayer, in_batches
 from .known_anomalies import MAX_SHARE, KnownAnomalies, without_their_like
-from .quantile_scaler import QuantileScaler
 
 ENOUGH_HELD_OUT = 800
 WEIGHTS = {"denoiser": 0.67, "centre": 0.33, "error": 0.33, "cell": 0.15, "baseline": 1}
@@ -160,7 +160,7 @@ def _sources(
         odds = in_batches(lambda *batch: known(Reconstructed(*batch))["labels"].size, *training)
         is_normal = options.clean | (odds <= np.quantile(odds, 1 - MAX_SHARE))
     elif thorough and not options.clean:
-        is_normal = ~outliers.outlier_mask(in_batches(QuantileScaler(x, blocks), x), flags)
+        is_normal = ~outliers.outlier_mask(x * range_scales(x, blocks), flags)
     normal = training.take(is_normal)
     sources.append(ReconstructionError(normal))
     # Only the network knows what the ids beside a rating mean.

@@ -33,7 +33,7 @@ def test_a_cluster_has_ten_different_rows(x):
 @pytest.mark.parametrize("data", ["different", "near copies"])
 def test_no_centre_of_a_scorer_is_a_row(goal, data):
     distances = heads_for(DATA[data], goal=goal, clean=True).scorer.sources[-1]
-    rows = array(distances.scaler(ROWS))
+    rows = ROWS * array(distances.scales)
     assert nearest(distances.centres.centres, rows) > np.median(cdist(rows, rows)) / 6
 
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from scipy.spatial.distance import cdist
-from scipy.stats import expon, norm
 from sklearn.metrics import roc_auc_score
 
 from diabolo.models.baselines import fit_pca
@@ -12,7 +11,6 @@ from diabolo.models.heads.calibration import Calibration
 from diabolo.models.heads.centres import Centres
 from diabolo.models.heads.denoiser import Denoiser
 from diabolo.models.heads.outliers import past_a_gap
-from diabolo.models.heads.quantile_scaler import QuantileScaler
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
 from support.heads import heads_for, numbers, scored
@@ -237,16 +235,6 @@ def test_a_baseline_scores_as_its_formula_does(name, random):
     np.testing.assert_allclose(baseline.predict(x)["score"], expected, rtol=0.01)
     ratios = scored(heads_for(x, baseline=baseline), x)["score"] / expected
     np.testing.assert_allclose(ratios, ratios[0], rtol=0.01)
-
-
-def test_the_warp_adds_a_numbers_normal_score_to_its_place_in_the_range(random):
-    x = np.c_[random.exponential(size=20_000), np.ones(20_000)].astype(np.float32)
-    scaler = QuantileScaler(x, [numbers(1), Block(name="size", kind="category", shape=(1,))])
-    values = np.float32([0.2, 1, 3])
-    warped = np.asarray(scaler(np.c_[values, np.float32([0, 2, 2])]))
-    expected = 0.3 * norm.ppf(expon.cdf(values)) + 4 * values / np.ptp(x[:, 0])
-    np.testing.assert_allclose(np.diff(warped[:, 0]), np.diff(expected), atol=0.03)
-    np.testing.assert_array_equal(warped[:, 1], [0, 1, 1])
 
 
 def test_an_ensembles_error_is_the_median_of_its_members(random):
