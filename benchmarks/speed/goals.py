@@ -17,6 +17,7 @@ USES = {
     "hash": "hash",
     "detect": "score",
     "denoise": "reconstruct",
+    "impute": "impute",
     "generate": "sample",
 }
 """The name of a command, a method and a signature alike."""

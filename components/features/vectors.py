@@ -1,11 +1,12 @@
 """Which numbers are scaled together as one vector, so that the distances between rows are kept."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from ...models.measures.distances import common_length
+from ...models.measures.distances import LENGTH_TOLERANCE, common_length
 from ...schemas.dataset import Feature
 from ...schemas.results.units import Scaling, VectorRule
 from .scaling import ColumnStatistics
@@ -30,9 +31,9 @@ def scale_vectors(
     cosine, euclidean = [], []
     for own in _candidates(features, rule):
         values = statistics.sample[:, np.take(columns, own)]
-        has_one_length = common_length(values) is not None
-        is_cosine = rule == "cosine" or (has_one_length and rule != "euclidean")
-        if is_cosine:
+        # Any other length would be lost, and may only show that one large column hardly varies.
+        is_unit = math.isclose(common_length(values) or 0, 1, rel_tol=LENGTH_TOLERANCE)
+        if rule == "cosine" or (is_unit and rule != "euclidean"):
             center[own], spread[own] = 0, len(own) ** -0.5
             cosine.append(own)
         elif rule == "euclidean" or (rule == "any" and features[own[0]].is_vector):

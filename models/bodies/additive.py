@@ -71,7 +71,8 @@ class BinaryAutoencoder(Autoencoder):
         centre, target_centre = weights @ signs / rows, weights @ targets / rows
         weighted = (signs - centre).T * weights
         # The ridge matters only where the rows are so few that they could be learned by heart.
-        scatter = (weighted @ (signs - centre)).astype(np.float64) + bits**2 / rows * np.eye(bits)
+        ridge = min(bits, x.shape[1]) ** 2 / rows
+        scatter = (weighted @ (signs - centre)).astype(np.float64) + ridge * np.eye(bits)
         vectors = np.linalg.solve(scatter, weighted @ targets).astype(np.float32)
         body.decoder_kernel.assign(vectors)
         body.decoder_bias.assign(target_centre - centre @ vectors - mean / std)

@@ -3,7 +3,7 @@
 import numpy as np
 
 NEIGHBOURS = 10
-LENGTH_TOLERANCE = 0.01
+LENGTH_TOLERANCE = 0.002
 """Unit vectors that were stored as float16, or to a few digits, differ by less than this."""
 
 

@@ -12,7 +12,7 @@ UNITS_FILE = "assets.extra/units.json"
 VectorRule = Literal["", "unit", "any", "cosine", "euclidean"]
 """Which numbers are scaled as one vector and not column by column.
 
-With "", none are. With `unit`, those that have one length in every row are, under the cosine
+With "", none are. With `unit`, those that have unit length in every row are, under the cosine
 metric. `any` adds all other vectors, under the Euclidean one. A metric's name forces that metric.
 """
 

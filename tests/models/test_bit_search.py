@@ -12,7 +12,7 @@ from diabolo.models.baselines import fit_itq
 from diabolo.models.bit_search import Search, best_signs
 from diabolo.models.heads.search_space import SearchSpace
 from diabolo.models.measures.recall import SearchTask
-from support.models import MIXED, array, digits, mixed_rows, normal, run
+from support.models import MIXED, array, digits, mixed_rows, normal, run, squared_error
 
 BITS = 8
 CORNERS = np.array(list(product((-1, 1), repeat=BITS)), np.float32)
@@ -71,6 +71,18 @@ def test_the_first_decoder_is_the_ridge_regression_of_rows_on_bits():
     codes = array(model.encode(x))
     ridge = Ridge(16**2 / len(x)).fit(2 * codes - 1, x)
     np.testing.assert_allclose(array(model.decode(codes)), ridge.predict(2 * codes - 1), atol=1e-4)
+
+
+def test_more_bits_rebuild_fresh_rows_better_even_from_few_rows():
+    x, fresh = normal(300, 8), normal(100, 8, seed=1)
+
+    def error(bits):
+        model = build_for(x, goal="hash", bits=bits)
+        model.start_searching(x, pull=0.2)
+        model.fit_decoder(x, array(model.encode(x)))
+        return squared_error(model, fresh)
+
+    assert error(512) < error(64) / 2
 
 
 @pytest.fixture(scope="module")

@@ -52,6 +52,8 @@ def test_a_vector_keeps_its_distances(features, options, x, kept):
     [
         ([VECTOR], {}, X),
         ([VECTOR], {"goal": "detect"}, UNIT),
+        ([VECTOR], {}, 12 * UNIT),
+        (COLUMNS, {}, X + np.float32(np.arange(WIDTH) == 9) * 1e6),
         ([VECTOR], {"goal": "hash", "match": "topics"}, UNIT),
         (COLUMNS, {"goal": "hash"}, X),
     ],
