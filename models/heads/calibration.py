@@ -88,6 +88,15 @@ def as_if_held_out(training: np.ndarray, held_out: np.ndarray, final: np.ndarray
     return (np.exp(training + flattery - gain) - MIN_SPREAD).clip(0)
 
 
+def with_held_out_tail(scores: np.ndarray, is_held_out: np.ndarray) -> np.ndarray:
+    """Raises the other rows' scores until their highest twentieth matches the held-out rows'."""
+    if is_held_out.all() or not is_held_out.any():
+        return scores
+    logs = np.log(scores + MIN_SPREAD)
+    own, others = (x[x >= np.quantile(x, 0.95)] for x in (logs[is_held_out], logs[~is_held_out]))
+    return np.where(is_held_out, scores, scores * np.exp(max(own.mean() - others.mean(), 0)))
+
+
 def spread(sizes: np.ndarray) -> float:
     """From the median to the 95th percentile, since what matters of a signal is its upper tail."""
     middle, high = np.quantile(sizes, [0.5, 0.95])

@@ -45,12 +45,12 @@ class KnownAnomalies(FittedLayer):
         return {"labels": Signal(ops.softplus(log_odds), ops.relu(parts))}
 
 
-def without_their_like(scores: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Drops as many of the highest `scores` as are likely to be anomalies like the `known` ones.
+def like_the_known(scores: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Marks as many of the highest `scores` as are likely to be anomalies like the `known` ones.
 
     Such anomalies pass each quantile of the known ones as often as those do, and normal rows only
     add to that count. So each quantile bounds their number (Blanchard, Lee and Scott 2010).
     """
     bounds = np.sum(scores[:, None] > np.quantile(known, QUANTILES), axis=0) / (1 - QUANTILES)
     count = int(min(bounds[0], FLATTERY * bounds.min(), MAX_SHARE * len(scores)))
-    return np.sort(scores)[: len(scores) - count]
+    return scores > np.sort(scores)[-1 - count]

@@ -1,6 +1,7 @@
 """Anomaly scores, with their p-values and their reasons."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,11 @@ from .anomaly_signals import (
     is_table,
     range_scales,
 )
-from .calibration import Calibration, Emptiness, as_if_held_out, spread
+from .calibration import Calibration, Emptiness, as_if_held_out, spread, with_held_out_tail
 from .fitted_layer import FittedLayer, in_batches
-from .known_anomalies import MAX_SHARE, KnownAnomalies, without_their_like
+from .known_anomalies import MAX_SHARE, KnownAnomalies, like_the_known
+
+BySignal = dict[str, np.ndarray]
 
 ENOUGH_HELD_OUT = 800
 WEIGHTS = {"denoiser": 0.67, "centre": 0.33, "error": 0.33, "cell": 0.15, "baseline": 1}
@@ -94,46 +97,62 @@ def fit_scorer(
         return _sources(rows, blocks, flags, options, anomalies)
 
     sources = fit(training)
-    sizes, by_flags = _measured(sources, held_out, flags)
-    if len(held_out.complete) < ENOUGH_HELD_OUT and len(training.complete) > 1:
-        # A layer flatters the rows that it was fitted on, so each half is scored by the other.
-        halves = training.take(np.s_[::2]), training.take(np.s_[1::2])
-        own = dict(sizes)
-        for half, other in (halves, halves[::-1]):
-            stand_ins = fit(half)
-            paired = _measured(stand_ins, held_out, flags)[0]
-            crossed, shares = _measured(stand_ins, other, flags)
-            for name in own:
-                moved = as_if_held_out(crossed[name], paired[name], own[name])
-                sizes[name] = np.append(sizes[name], moved)
-                by_flags[name] = np.append(by_flags[name], shares[name])
+    sizes, by_flags = _on_fresh_rows(sources, fit, training, held_out, flags)
     weights = _weights(sizes, blocks, groups)
     if "denoiser" in weights and is_table(blocks) and not training.member_errors.shape[1]:
         # The error ranks a table's rows worse. It still shows a gap where the others blur it.
         del weights["error"]
         sources = [source for source in sources if not isinstance(source, ReconstructionError)]
 
-    def total(by_signal: Mapping[str, np.ndarray]) -> np.ndarray:
+    def total(by_signal: BySignal) -> np.ndarray:
         return np.sum([weight * by_signal[name] for name, weight in weights.items()], axis=0)
 
     scores = total(sizes)
+    is_anomaly = np.zeros(len(scores), bool)
     if not options.clean and anomalies:
-        scores = without_their_like(scores, total(_measured(sources, anomalies, flags)[0]))
+        is_anomaly = like_the_known(scores, total(_measured(sources, anomalies, flags)[0]))
     elif not options.clean:
         shares = total({name: sizes[name] * by_flags[name] for name in sizes}) / scores.clip(1e-9)
-        is_apart = outliers.past_a_gap(scores, shares)
+        is_anomaly = outliers.past_a_gap(scores, shares)
         if "error" in sizes:
-            is_apart |= outliers.past_a_gap(sizes["error"], by_flags["error"])
-        scores = scores[~is_apart]
+            is_anomaly |= outliers.past_a_gap(sizes["error"], by_flags["error"])
+    is_held_out = np.arange(len(scores)) < len(held_out.complete)
+    scores = scores[~is_anomaly]
+    if "cell" in weights:  # The masked autoencoder flatters its own rows most in the tail.
+        scores = with_held_out_tail(scores, is_held_out[~is_anomaly])
     emptiness = Emptiness(np.concatenate([training.observed, held_out.observed]), groups)
     return Scorer(
         sources, weights, emptiness, Calibration(scores), groups, options.false_alarm_rate
     )
 
 
+def _on_fresh_rows(
+    sources: Sequence[FittedLayer],
+    fit: Callable[[Reconstructed], Sequence[FittedLayer]],
+    training: Reconstructed,
+    held_out: Reconstructed,
+    flags: np.ndarray,
+) -> tuple[BySignal, BySignal]:
+    """Measures the held-out rows. If they are few, each half of `training` is measured too, by
+    layers that are fitted on the other half, since a layer flatters its own rows."""
+    sizes, by_flags = _measured(sources, held_out, flags)
+    if len(held_out.complete) >= ENOUGH_HELD_OUT or len(training.complete) < 2:
+        return sizes, by_flags
+    final = dict(sizes)
+    for half, other in permutations([training.take(np.s_[::2]), training.take(np.s_[1::2])]):
+        stand_ins = fit(half)
+        paired = _measured(stand_ins, held_out, flags)[0]
+        crossed, shares = _measured(stand_ins, other, flags)
+        for name in final:
+            moved = as_if_held_out(crossed[name], paired[name], final[name])
+            sizes[name] = np.append(sizes[name], moved)
+            by_flags[name] = np.append(by_flags[name], shares[name])
+    return sizes, by_flags
+
+
 def _measured(
     sources: Sequence[FittedLayer], rows: Reconstructed, flags: np.ndarray
-) -> list[dict[str, np.ndarray]]:
+) -> list[BySignal]:
     """Each signal's size [n], and the share of it that the columns `flags` caused."""
 
     def measure(*batch: Any) -> list[dict[str, Any]]:
@@ -169,9 +188,7 @@ def _sources(
     return sources
 
 
-def _weights(
-    sizes: Mapping[str, np.ndarray], blocks: Sequence[Block], groups: np.ndarray
-) -> dict[str, float]:
+def _weights(sizes: BySignal, blocks: Sequence[Block], groups: np.ndarray) -> dict[str, float]:
     categories = sum(block.is_category for block in blocks) / len(set(groups))
     weights = WEIGHTS | {"cell": WEIGHTS["cell"] + CATEGORIES_WEIGHT * categories**2}
     return {

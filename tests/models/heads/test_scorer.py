@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from diabolo.models.baselines import fit_pca
 from diabolo.models.baselines.distances import detection_baselines
 from diabolo.models.heads.anomaly_signals import Reconstructed
-from diabolo.models.heads.calibration import Calibration
+from diabolo.models.heads.calibration import Calibration, with_held_out_tail
 from diabolo.models.heads.centres import Centres
 from diabolo.models.heads.denoiser import Denoiser
 from diabolo.models.heads.outliers import past_a_gap
@@ -244,6 +244,14 @@ def test_an_ensembles_error_is_the_median_of_its_members(random):
     rows = Reconstructed(*map(tf.constant, (x, x, x == x, errors, x[:, :0])))
     order = np.argsort(heads.scorer.sources[0](rows)["error"].size)
     np.testing.assert_array_equal(order, np.median(errors, axis=1).argsort())
+
+
+def test_flattered_scores_are_raised_to_the_held_out_tail_and_never_lowered(random):
+    scores, is_held_out = random.exponential(10, 4000), np.arange(4000) < 1000
+    raised = with_held_out_tail(np.where(is_held_out, scores, scores / 2), is_held_out)
+    np.testing.assert_allclose(raised, scores, rtol=0.1)
+    higher = np.where(is_held_out, scores, 2 * scores)
+    np.testing.assert_array_equal(with_held_out_tail(higher, is_held_out), higher)
 
 
 def test_the_fitted_tail_reaches_past_the_rows_that_it_saw(random):
