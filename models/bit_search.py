@@ -43,9 +43,7 @@ def best_signs(x: Tensor, raw: Tensor, search: Search) -> Tensor:
     the signs near the encoder's, whose Hamming distances mean more. With no steps, they are the
     encoder's.
     """
-    vectors, offset, coupling, lengths, curvature, is_spherical, pull, steps = map(
-        ops.convert_to_tensor, search
-    )
+    vectors, offset, coupling, lengths, curvature, is_spherical, pull, steps = search
     with_row = ops.matmul(x, ops.transpose(vectors))
     with_offset = ops.matmul(vectors, offset[:, None])[:, 0]
     row_with_offset = ops.matmul(x, offset[:, None])[:, 0]

@@ -41,10 +41,14 @@ class BinaryAutoencoder(Autoencoder):
         body, inputs = self.body, self._body_inputs(ops.convert_to_tensor(x))
         origin = body.mean / (body.std * body.unit)
         search = Search(
-            body.decoder_kernel,
-            body.decoder_bias + origin,
-            *(self.coupling, self.lengths, self.curvature, self.is_spherical),
-            *(self.pull, self.search_steps),
+            vectors=body.decoder_kernel.value,
+            offset=body.decoder_bias + origin,
+            coupling=self.coupling.value,
+            lengths=self.lengths.value,
+            curvature=self.curvature.value,
+            is_spherical=self.is_spherical.value,
+            pull=self.pull.value,
+            steps=self.search_steps.value,
         )
         return (best_signs(inputs / body.unit + origin, body.encode(inputs, None), search) + 1) / 2
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import faiss
 import numpy as np
@@ -42,15 +42,15 @@ def _opq(width: int, bits: int, metric: int) -> faiss.Index:
     """Each byte gets a slice of up to 12 rotated numbers."""
     size = math.ceil(bits / 8)
     rotated = size * min(math.ceil(width / size), 12)
-    index = faiss.index_factory(width, f"OPQ{size}_{rotated},PQ{size}np", metric)
-    rotation = faiss.downcast_VectorTransform(index.chain.at(0))
+    index: Any = faiss.index_factory(width, f"OPQ{size}_{rotated},PQ{size}np", metric)
+    rotation: Any = faiss.downcast_VectorTransform(index.chain.at(0))
     rotation.niter = OPQ_TURNS
     return index
 
 
 def _residual(width: int, bits: int, metric: int) -> faiss.Index:
     """Greedy. A beam would take several times as long."""
-    index = faiss.index_factory(width, f"RQ{math.ceil(bits / 8)}x8", metric)
+    index: Any = faiss.index_factory(width, f"RQ{math.ceil(bits / 8)}x8", metric)
     index.rq.max_beam_size, index.rq.train_type = 1, faiss.ResidualQuantizer.Train_default
     return index
 

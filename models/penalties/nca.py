@@ -30,6 +30,6 @@ class Nca(Penalty):
 
         raw = step.raw[:, : step.code.shape[1]]
         bits = ops.tanh(SHARPNESS * raw * ops.rsqrt(unit_variances(raw)))
-        scale = self.settings.temperature * math.sqrt(bits.shape[1])
+        scale = self.settings.temperature * math.sqrt(step.code.shape[1])
         logits = ops.where(is_other, ops.matmul(bits / scale, ops.transpose(bits)), -1 / EPSILON)
         return ops.mean(ops.sparse_categorical_crossentropy(nearest, logits, from_logits=True))
