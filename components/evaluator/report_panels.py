@@ -181,7 +181,7 @@ def write_report_samples(evaluation: Evaluation, top_rows: Sequence[RowLocation]
     write_part(reconstructions(sample), uri, "reconstructions")
     goal = GOALS[evaluation.manifest.goal]
     if goal.scores_thoroughly:
-        scores = (sample.outputs[name] for name in ("score", "p_value"))
+        scores = sample.outputs["score"], sample.outputs["p_value"]
         reasons, rate = (
             sample.outputs["feature_error"].argmax(axis=1),
             evaluation.options.false_alarm_rate,

@@ -59,4 +59,5 @@ class Detection:
             return None
         counts = np.bincount(self.rows.reason[self.flagged])
         most = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MAX_BARS)]
-        return charts.bars([self.names[i] for i in most], {"rows": counts[most]}, "flagged rows")
+        names = [self.names[int(place)] for place in most]
+        return charts.bars(names, {"rows": counts[most]}, "flagged rows")

@@ -101,7 +101,7 @@ class Distances(FittedLayer):
         super().__init__()
         x, thorough = training.complete, GOALS[options.goal].scores_thoroughly
         self.levels = CLEAN_LEVELS if options.clean else LEVELS
-        scales = range_scales(x, blocks) if thorough else np.float32([1])
+        scales = range_scales(x, blocks) if thorough else np.ones(1, np.float32)
         x, self.scales, self.denoiser = x * scales, self.add_constant(scales), None
         if thorough:
             ridge = RIDGE if is_table(blocks) else NOISY_RIDGE
