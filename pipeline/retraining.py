@@ -61,8 +61,9 @@ def check_may_replace(config: RunConfig, digests: Digests) -> None:
 
 
 def _with_sizes(config: RunConfig, served: Manifest) -> RunConfig:
-    """Keeps the served sizes and `match`, unless the goal or the kind of code has changed."""
+    """Keeps the served metric, and its sizes and `match` unless the goal or code has changed."""
     recipe, old = config.recipe(), served.model
+    config = config.model_copy(update={"metric": config.metric or old.metric})
     if config.goal != served.goal or form_of(recipe) != _form(served):
         return config
     is_open = not (config.match or "binary" in config.model)

@@ -18,7 +18,7 @@ from .dataset import Dataset
 from .devices import Device, Precision
 from .errors import InputError
 from .goals import DEFAULT_GOAL, GOALS, checked_goal
-from .results.units import VectorRule
+from .results.units import Metric, VectorRule
 from .slots.combinations import check_conflicts
 from .slots.recipe import Match, Recipe
 from .slots.registry import CODES, PENALTIES, SLOTS
@@ -64,7 +64,7 @@ class ModelOptions(Schema):
     """Bits in a hash. Chosen from the data when left out."""
     match: Match | None = None
     """What a hash keeps together: each row's nearest rows, by default, or whole clusters."""
-    metric: Literal["cosine", "euclidean"] | None = None
+    metric: Metric | None = None
     """Treat a row's numbers as one vector, under this metric. It is cosine for unit vectors."""
     clean: bool = False
     """The training data holds no anomalies."""

@@ -19,10 +19,10 @@ def filled(x: np.ndarray) -> np.ndarray:
 
 
 def common_length(x: np.ndarray) -> float | None:
-    """The length of the rows, if they share one. Rows of zeros or with gaps do not count."""
+    """The length that the rows share, if any. Fewer than half may be zeros or have gaps."""
     lengths = np.linalg.norm(x, axis=1)
     lengths = lengths[lengths > 0]
-    if len(lengths) and np.ptp(lengths) <= LENGTH_TOLERANCE * lengths.mean():
+    if len(lengths) > max(len(x) / 2, 1) and np.ptp(lengths) <= LENGTH_TOLERANCE * lengths.mean():
         return float(lengths.mean())
     return None
 

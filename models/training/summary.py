@@ -46,6 +46,7 @@ def summarise(
         parameters=sum(math.prod(variable.shape) for variable in model.trainable_variables),
         epochs=epochs,
         refusal=refusal,
+        metric=options.metric,
         findings=findings,
     )
 

@@ -6,6 +6,7 @@ from ..base import Schema
 from ..slots.presets import DEFAULT
 from ..slots.recipe import Recipe
 from .tuning import Tuning
+from .units import Metric
 
 PLAIN_PRESETS = {DEFAULT, "conv", "lstm"}
 """The names that the default model goes by, beside its goal's preset."""
@@ -29,6 +30,8 @@ class ModelSummary(Schema):
     """Figures that only some models have, such as `active_units` and `log_likelihood`."""
     form: str = ""
     """The kind of body and code. A retrained model keeps the codes of one with the same form."""
+    metric: Metric | None = None
+    """What `--metric` said. A retrained model keeps it."""
     training_digest: str = ""
     """Of the rows and settings that alone gave its weights. Empty if an older model guided them."""
     is_baseline: bool = False

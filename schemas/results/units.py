@@ -9,7 +9,8 @@ from .domain import Domain
 
 UNITS_FILE = "assets.extra/units.json"
 
-VectorRule = Literal["", "unit", "any", "cosine", "euclidean"]
+Metric = Literal["cosine", "euclidean"]
+VectorRule = Literal["", "unit", "any", Metric]
 """Which numbers are scaled as one vector and not column by column.
 
 With "", none are. With `unit`, those that have unit length in every row are, under the cosine

@@ -97,3 +97,27 @@ def test_an_input_that_is_left_out_is_still_accepted(tmp_path):
     for changed in (rows.assign(site="west"), rows.drop(columns="site")):
         np.testing.assert_array_equal(new.encode(changed), new.encode(rows))
     assert b"north" not in (tmp_path / "serving/model/2/saved_model.pb").read_bytes()
+
+
+def test_a_hash_of_neighbours_keeps_its_metric_and_its_bits(tmp_path):
+    random = np.random.default_rng(0)
+    directions = random.normal(size=(900, 6)) @ random.normal(size=(6, 24))
+    vectors = np.float32(directions * random.uniform(0.1, 10, (900, 1)))
+    pipeline.run(vectors[:600], goal="hash", bits=32, metric="cosine", workspace=tmp_path)
+
+    result = pipeline.run(vectors[100:800], goal="hash", workspace=tmp_path, force=True)
+    kept = result.verdict.neighbours
+    assert (result.model.bits, result.model.metric, kept.metric) == (32, "cosine", "cosine")
+    assert result.verdict.movement.hashes < 0.25
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    true = np.argsort(-unit[800:] @ unit[100:800].T)[:, :10]
+    found = serving.Index.build(vectors[100:800], tmp_path).search(vectors[800:], rerank=True)
+    recall = (found["match"].to_numpy().reshape(-1, 10, 1) == true[:, None]).any(axis=1).mean()
+    assert recall == pytest.approx(kept.reranked, abs=0.06)
+    assert recall > kept.by_hash + 0.1
+
+
+def test_a_hash_of_topics_stays_one(tmp_path):
+    options = {"goal": "hash", "workspace": tmp_path, "epochs": 1, "force": True}
+    pipeline.run(surface(300, 0), match="topics", **options)
+    assert pipeline.run(surface(300, 1), **options).model.presets == ("hashing",)

@@ -63,6 +63,11 @@ def test_other_numbers_are_scaled_by_column(features, options, x):
     np.testing.assert_allclose(stds[:2], 1, atol=0.3)
 
 
+def test_one_complete_row_does_not_make_the_rest_unit_vectors():
+    x = np.vstack([UNIT[:1], np.where(np.eye(WIDTH)[np.arange(300) % WIDTH], np.nan, X)])
+    assert not fitted([VECTOR], {"goal": "hash"}, x=np.float32(x)).units.numbers.cosine
+
+
 def test_a_number_beside_a_vector_is_scaled_by_itself():
     raw = {"x": X, "price": 1000 * normal(300)}
     x = transform(fitted([VECTOR, PRICE], {"metric": "cosine"}, **raw), **raw)

@@ -43,3 +43,16 @@ def test_a_method_that_cannot_run_says_why_and_stops_nothing(arena):
     assert "could simply copy" in too_long.entry.note
     assert "needs labels" in arena.classical("lda", 2).entry.note
     assert "does not apply" in arena.classical("pca", 65).entry.note
+
+
+@pytest.mark.parametrize(("key", "size"), [("itq", 2), ("opq", 2), ("rq", 2), ("rabitq", 10)])
+def test_a_quantizer_is_measured_by_its_own_kind_of_search(arena, key, size):
+    entry = arena.quantizer(key, 16).entry
+    recall = 1 - entry.goal_loss if key == "itq" else entry.reranked
+    assert (entry.goal_loss is None) != (entry.reranked is None)
+    assert entry.bytes_per_row == size
+    assert 0.3 < recall < 0.8
+
+
+def test_itq_says_why_it_cannot_have_more_bits_than_numbers(arena):
+    assert "one bit for each of the 64 numbers" in arena.quantizer("itq", 128).entry.note
