@@ -16,7 +16,10 @@ SHARPNESS = 2
 
 
 class Nca(Penalty):
-    """The cross-entropy of picking each row's nearest other row by the likeness of soft bits."""
+    """The cross-entropy of picking each row's nearest other row by the likeness of soft bits.
+
+    That of a blind guess is taken off, so that it does not grow with the batch.
+    """
 
     share = 10
     typical = 1
@@ -32,4 +35,6 @@ class Nca(Penalty):
         bits = ops.tanh(SHARPNESS * raw * ops.rsqrt(unit_variances(raw)))
         scale = self.settings.temperature * math.sqrt(step.code.shape[1])
         logits = ops.where(is_other, ops.matmul(bits / scale, ops.transpose(bits)), -1 / EPSILON)
-        return ops.mean(ops.sparse_categorical_crossentropy(nearest, logits, from_logits=True))
+        losses = ops.sparse_categorical_crossentropy(nearest, logits, from_logits=True)
+        rivals = ops.sum(ops.cast(is_other, "float32"), axis=1)
+        return ops.mean(ops.where(rivals > 0, losses - ops.log(ops.maximum(rivals, 1)), 0.0))
