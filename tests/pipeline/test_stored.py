@@ -17,7 +17,7 @@ from diabolo.storage.workspace import Workspace
 STORED = Path(__file__).parents[1] / "stored"
 
 
-@pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0"])
+@pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0", "0.4.0"])
 def workspace(request, tmp_path, monkeypatch):
     shutil.unpack_archive(STORED / f"{request.param}.tar.xz", tmp_path)
     monkeypatch.chdir(tmp_path)
