@@ -80,6 +80,8 @@ def _why_codes_change(config: RunConfig, served: Manifest) -> str:
     recipe = config.recipe()
     if config.goal != served.goal:
         return f"the goal was {served.goal}"
+    if config.metric != served.model.metric:
+        return "it has another --metric"
     # Before format 3, the default model went by these names too.
     unnamed = PLAIN_PRESETS | ({"basic", "deep"} if not served.model.form else set())
     if (
