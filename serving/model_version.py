@@ -98,7 +98,8 @@ class ModelVersion(ABC):
             if error.code == StatusCode.INVALID_ARGUMENT:
                 raise InputError(f"The model refused these rows: {error}") from error
             raise
-        return {name: decoded(array) for name, array in outputs.items()}
+        files = {image.tensor for image in self.manifest.dataset.images}  # `impute` passes them on.
+        return {name: cells if name in files else decoded(cells) for name, cells in outputs.items()}
 
 
 def check_can_impute(manifest: Manifest) -> None:

@@ -114,7 +114,7 @@ def _expected(sample: PredictedRows) -> np.ndarray:
     for reasons in np.argsort(-sample.outputs["feature_error"], axis=1).T[:MAX_REASONS]:
         is_hidden = model.layout.error_groups == reasons[:, None]
         expected[is_hidden] = model.impute(np.where(is_hidden, np.nan, sample.x))[is_hidden]
-    return expected
+    return np.where(np.isnan(expected), sample.outputs["reconstruction"], expected)
 
 
 def neighbours(sample: PredictedRows) -> Gallery:
