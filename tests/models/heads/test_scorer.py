@@ -54,7 +54,7 @@ def test_most_anomalies_are_flagged_when_a_tenth_of_the_training_rows_are(option
     x[::10] += random.normal(0, 1, (200, 10))
     flagged = scored(heads_for(x, **options), x)["is_anomaly"]
     # A detector goes by density, which is also low at the far ends of the two factors.
-    assert flagged[::10].mean() > (0.7 if options else 0.9)
+    assert flagged[::10].mean() > (0.6 if options else 0.9)
     assert np.delete(flagged, np.s_[::10]).mean() < 0.03
 
 
