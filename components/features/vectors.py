@@ -35,13 +35,16 @@ def scale_vectors(
         is_unit = math.isclose(common_length(values) or 0, 1, rel_tol=LENGTH_TOLERANCE)
         if rule == "cosine" or (is_unit and rule != "euclidean"):
             center[own], spread[own] = 0, len(own) ** -0.5
-            cosine.append(own)
+            cosine.append(tuple(own))
         elif rule == "euclidean" or (rule == "any" and features[own[0]].is_vector):
             varies = np.nan_to_num(values - center[own]).any(axis=0)
             spread[own] = np.sqrt(np.mean(np.square(spread[own]) * varies)) or 1
-            euclidean.append(own)
+            euclidean.append(tuple(own))
     return Scaling(
-        center=center.tolist(), spread=spread.tolist(), cosine=cosine, euclidean=euclidean
+        center=center.tolist(),
+        spread=spread.tolist(),
+        cosine=tuple(cosine),
+        euclidean=tuple(euclidean),
     )
 
 
