@@ -14,6 +14,7 @@ Assignments = Annotated[
 ]
 WorkspacePath = Annotated[Path, typer.Option("--workspace", "-w", help="The workspace folder.")]
 Name = Annotated[str, typer.Option("--name", help="The served model's name.")]
+Version = Annotated[int | None, typer.Option(help="By default, the served one.")]
 PushTo = Annotated[
     str | None, typer.Option(metavar="PLACE", help="Where runs push, if not to the workspace.")
 ]

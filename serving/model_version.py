@@ -72,6 +72,11 @@ class ModelVersion(ABC):
             batches = with_originals([as_frame(data, dataset)], dataset)
         return DriftMonitor(self.manifest).warning(batches)
 
+    def has_encoded_images(self, inputs: Tensors) -> bool:
+        """Whether images come as files and not as pixels, so that a `_bytes` twin must answer."""
+        images = [inputs.get(image.tensor) for image in self.manifest.dataset.images]
+        return any(image is not None and image.dtype == object for image in images)
+
     def predict_batches(self, signature: str, batches: Iterable[Batch]) -> Iterator[Batch]:
         """Yields each batch's outputs, with its keys."""
         for batch in batches:
@@ -79,8 +84,7 @@ class ModelVersion(ABC):
 
     def predict(self, signature: str, inputs: Tensors) -> Tensors:
         """Runs a signature on any number of rows. Strings come back as `str`."""
-        images = [inputs.get(image.tensor) for image in self.manifest.dataset.images]
-        encoded = any(image is not None and image.dtype == object for image in images)
+        encoded = self.has_encoded_images(inputs)
         request = partial(self._requester(), bytes_twin(signature) if encoded else signature)
         parts = split_rows(inputs, self.rows_per_request)
         try:

@@ -9,7 +9,7 @@ import typer
 from ...schemas.addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ..console import messages, print_json, print_titled
 from ..inference import reporting_drift
-from ..options import Data, Json, Name, PushTo, WorkspacePath
+from ..options import Data, Json, Name, PushTo, Version, WorkspacePath
 
 if TYPE_CHECKING:
     from ...schemas.results.evaluation import EvaluationResult
@@ -25,7 +25,7 @@ def evaluate(
     ] = None,
     workspace: WorkspacePath = WORKSPACE,
     name: Name = DEFAULT_NAME,
-    version: Annotated[int | None, typer.Option(help="By default, the served one.")] = None,
+    version: Version = None,
     push_to: PushTo = None,
     as_json: Json = False,
 ) -> None:

@@ -14,7 +14,7 @@ from ...schemas.addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ...schemas.config import RunConfig
 from ...storage.workspace import Workspace
 from ..console import messages, plain, print_json, print_result, print_titled, results
-from ..options import Json, Name, PushTo, WorkspacePath
+from ..options import Json, Name, PushTo, Version, WorkspacePath
 
 if TYPE_CHECKING:
     from ...pipeline.history.runs import Run
@@ -52,7 +52,7 @@ def runs(
 def lineage(
     workspace: WorkspacePath = WORKSPACE,
     name: Name = DEFAULT_NAME,
-    version: Annotated[int | None, typer.Option(help="By default, the served one.")] = None,
+    version: Version = None,
     push_to: PushTo = None,
     as_json: Json = False,
 ) -> None:

@@ -186,13 +186,11 @@ def _search_text(
     if output:
         result = answers.result({}, 0, options.max_matches)
         readers.write_results(output, [result], searcher.model.provenance)
-    columns = {name: cells.tolist() for name, cells in answers.columns.items() if name != "query"}
-    rows = list(zip(*columns.values(), strict=True))
+    matches = answers.records()
     if as_json:
-        matches = [dict(zip(columns, row, strict=True)) for row in rows]
         print_json({"matches": matches, "index": searcher.record.summary()})
-    elif rows:
-        _print_table([tuple(columns), *rows])
+    elif matches:
+        _print_table([tuple(matches[0]), *(tuple(match.values()) for match in matches)])
     else:
         messages.print("No row matches.")
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...models.baselines import ITQ_ROWS, pca_predictor
+from ...models.baselines import ITQ_ROWS, Pca, pca_predictor
 from ...models.baselines.body import body_baseline
 from ...models.baselines.distances import detection_baselines
 from ...models.measures import MEASURES, Measure, Predictor, Sample, squared_errors
@@ -99,10 +99,14 @@ class Evaluation:
         return MEASURES[self.manifest.model.measure]
 
     @cached_property
+    def fitted_pca(self) -> Pca:
+        return read_pca(self.pca_uri)
+
+    @cached_property
     def pca(self) -> Predictor:
         layout = self.model.layout
         training = transformed_examples.read_sample(self.transformed_uri, layout.width, ITQ_ROWS)
-        return pca_predictor(read_pca(self.pca_uri), self.manifest.model, layout.blocks, training)
+        return pca_predictor(self.fitted_pca, self.manifest.model, layout.blocks, training)
 
     @cached_property
     def served_model(self) -> SavedModelPredictor | None:
@@ -209,7 +213,7 @@ class Evaluation:
             "reranked": search.recalls(own["point"], own["decoded"]),
         }
         if self.options.recipe().code.kind != "binary":
-            pca = read_pca(self.pca_uri).first(self.manifest.model.pca_components)
+            pca = self.fitted_pca.first(self.manifest.model.pca_components)
             recalls["by_code"] = search.recalls(own["code"])
             recalls["by_pca"] = search.recalls(pca.encode(search.rows))
         means = {name: float(each.mean()) for name, each in recalls.items()}
@@ -219,7 +223,7 @@ class Evaluation:
         """The linear anomaly scores by name, if they are the measure's baseline."""
         if not self.measure.ranks_by_distance:
             return {}
-        return detection_baselines(read_pca(self.pca_uri), self.manifest.model.pca_components)
+        return detection_baselines(self.fitted_pca, self.manifest.model.pca_components)
 
     def _baselines(self, losses: dict[str, np.ndarray]) -> Iterator[tuple[str, str, str]]:
         """What the candidate must match: a key of `losses`, a name and advice if it loses."""

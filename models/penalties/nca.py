@@ -9,7 +9,7 @@ from ..backends import Tensor
 from ..core.step import Step
 from ..core.tensors import EPSILON
 from .base import Penalty, unit_variances
-from .pairs import pairwise_distances
+from .pairs import row_distances
 
 SHARPNESS = 2
 """Of the tanh that stands in for a bit, whose input has a standard deviation of 1."""
@@ -25,8 +25,7 @@ class Nca(Penalty):
     typical = 1
 
     def value(self, step: Step) -> Tensor:
-        centre = ops.sum(step.target, axis=0) / ops.maximum(ops.sum(step.observed, axis=0), 1)
-        distances = pairwise_distances((step.target - centre) * step.observed)
+        distances = row_distances(step)
         # A row's copies get its hash whatever is learned, so they are neither targets nor rivals.
         is_other = distances > 0
         nearest = ops.argmin(ops.where(is_other, distances, np.inf), axis=1)

@@ -6,6 +6,7 @@ from ..backends import Tensor
 from ..core.step import Graph, Step
 from ..core.tensors import EPSILON, squared_norm
 from .base import Penalty, unit_variances
+from .pairs import observed_means
 
 MAX_NARROW_WIDTH = 256
 NARROW_SHARE, WIDE_SHARE = 0.6, 0.1
@@ -56,7 +57,7 @@ class Neighbours(Penalty):
     def _similarities(self, step: Step) -> Tensor:
         """[rows, partners], each row summing to 1."""
         assert self.graph is not None
-        centre = ops.sum(step.target, axis=0) / ops.maximum(ops.sum(step.observed, axis=0), 1)
+        centre = observed_means(step)
         rows, partners = (
             ops.where(ops.isfinite(x), x, centre)
             for x in (step.batch.x, step.batch.partners[self.graph])

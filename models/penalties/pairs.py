@@ -17,8 +17,7 @@ class Stress(Penalty):
     share = 3
 
     def value(self, step: Step) -> Tensor:
-        means = ops.sum(step.target, axis=0) / ops.maximum(ops.sum(step.observed, axis=0), 1)
-        wanted = pairwise_distances((step.target - means) * step.observed)
+        wanted = row_distances(step)
         errors = ops.square(wanted - pairwise_distances(step.code - ops.mean(step.code, axis=0)))
         if self.settings.sammon:
             errors = errors * ops.cast(wanted > 0, "float32") / ops.maximum(wanted, EPSILON)
@@ -42,6 +41,16 @@ class Relations(Penalty):
         if self.settings.threshold is None:
             return products
         return products * ops.cast(products >= self.settings.threshold, "float32")
+
+
+def observed_means(step: Step) -> Tensor:
+    """[width]: each column's mean over the batch's observed cells, or 0 where it has none."""
+    return ops.sum(step.target, axis=0) / ops.maximum(ops.sum(step.observed, axis=0), 1)
+
+
+def row_distances(step: Step) -> Tensor:
+    """[rows, rows]: the distances between the batch's rows, with each gap at its column's mean."""
+    return pairwise_distances((step.target - observed_means(step)) * step.observed)
 
 
 def pairwise_distances(x: Tensor) -> Tensor:

@@ -63,6 +63,11 @@ class Answers(NamedTuple):
             start += len(part.searchable)
         return Answers(concatenate(columns), np.concatenate(searchable))
 
+    def records(self) -> list[dict[str, Any]]:
+        """Each match as plain values by column, without its query."""
+        columns = {name: cells.tolist() for name, cells in self.columns.items() if name != "query"}
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
     def result(self, keys: Tensors, first: int, k: int | None) -> readers.Result:
         """What a file gets, given the queries' own keys and the number of the first of them."""
         query = self.columns["query"]

@@ -39,8 +39,7 @@ def answer(body: bytearray, searcher: LocalSearcher, abandoned: Event) -> bytes:
 
 def _written(answers: Answers) -> bytes:
     """A list of matches for each query, or null for one that had nothing to search by."""
-    columns = {name: cells.tolist() for name, cells in answers.columns.items() if name != "query"}
-    matches = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    matches = answers.records()
     bounds = np.searchsorted(answers.columns["query"], np.arange(len(answers.searchable) + 1))
     each = [
         matches[start:end] if searchable else None

@@ -115,9 +115,7 @@ def search(
     searcher: LocalSearcher, tensors: Tensors, options: SearchOptions, abandoned: Event
 ) -> Answers:
     """The matches of a caller's tensors, within the limits on an answer."""
-    images = [tensors.get(image.tensor) for image in searcher.model.manifest.dataset.images]
-    encoded = any(image is not None and image.dtype == object for image in images)
-    query_signature(searcher, encoded).check(tensors)
+    query_signature(searcher, searcher.model.has_encoded_images(tensors)).check(tensors)
     first_axes = {array.shape[:1] for array in tensors.values()}
     if len(first_axes) != 1 or () in first_axes:
         raise invalid_argument("Every input must have one entry for each query.")
