@@ -13,7 +13,7 @@ from ..schemas.data_options import DataOptions
 from ..schemas.dataset import SPLITS, Dataset
 from ..schemas.errors import InputError
 from .artifacts import files, raw_examples
-from .artifacts.raw_examples import ANOMALIES, CLUSTER, LABEL, Contents
+from .artifacts.raw_examples import ANOMALIES, LABEL, Contents
 from .beam_transforms import scatter
 from .data_description import describe_data
 from .dsl import BeamPipeline, Output, Text, component
@@ -88,8 +88,9 @@ def _write_shard(
     number: int, shard: readers.TrainingShard, options: DataOptions, dataset: Dataset, uri: str
 ) -> Iterator[LabelCounts]:
     for part, batch in enumerate(readers.read_training_shard(shard, options, dataset)):
-        labels = np.full(len(batch), "", object) if batch.labels is None else batch.labels
-        columns = {**conform(batch.tensors, dataset), LABEL: labels, CLUSTER: batch.clusters}
+        tensors = conform(batch.tensors, dataset)
+        columns = raw_examples.columns_of(tensors, batch.labels, batch.clusters)
+        labels = columns[LABEL]
         parts = {split: batch.splits == index for index, split in enumerate(SPLITS)}
         if (normal := dataset.reading.normal) is not None:
             known = (parts["train"] | parts["validation"]) & (labels != normal) & (labels != "")
@@ -97,7 +98,7 @@ def _write_shard(
         for split, chosen in parts.items():
             if np.any(chosen):
                 raw_examples.write_shard(
-                    {name: np.asarray(values)[chosen] for name, values in columns.items()},
+                    {name: values[chosen] for name, values in columns.items()},
                     f"{files.split_folder(uri, split)}/{number:06}-{part:06}.parquet",
                 )
         for index, split in enumerate(SPLITS):

@@ -12,7 +12,7 @@ from ..schemas.blocks import Block
 from ..schemas.goals import DEFAULT_GOAL
 from ..schemas.model_options import ModelOptions
 from .baselines import fit_pca
-from .heads.fitted_layer import in_batches
+from .core.batches import in_batches
 from .measures import squared_errors
 from .rows import Rows
 from .training import train

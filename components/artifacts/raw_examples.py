@@ -65,6 +65,15 @@ def _list_column(values: np.ndarray) -> pa.Array:
     return pa.LargeListArray.from_arrays(offsets, items)
 
 
+def columns_of(
+    tensors: dict[str, Any], labels: np.ndarray | None, clusters: np.ndarray
+) -> dict[str, np.ndarray]:
+    """What a shard holds of rows whose tensors have their stored shapes."""
+    labels = np.full(len(clusters), "", object) if labels is None else labels
+    columns = {**tensors, LABEL: labels, CLUSTER: clusters}
+    return {name: np.asarray(values) for name, values in columns.items()}
+
+
 def write_shard(columns: dict[str, np.ndarray], path: str) -> None:
     """Writes arrays of shape [n, ...] as one Parquet file."""
     table = pa.table({name: _list_column(values) for name, values in columns.items()})

@@ -20,7 +20,6 @@ class SampledRows(NamedTuple):
     labels: np.ndarray
     code: np.ndarray
     reconstruction: np.ndarray
-    score: np.ndarray
 
 
 class ScoredRows(NamedTuple):

@@ -62,6 +62,8 @@ class BatchResult(NamedTuple):
     """All of the candidate's outputs are finite."""
     sample: tuple[np.ndarray, ...]
     """Some rows, their labels and their clusters, for a measure that needs rows together."""
+    is_flagged: np.ndarray
+    """Whether the candidate takes each of those rows for an anomaly."""
     codes: tuple[np.ndarray, ...]
     """Some rows' codes and hashes by the candidate, and then by the served version."""
     top_rows: list[RowLocation]
@@ -159,6 +161,7 @@ class Evaluation:
                 clusters=clusters,
                 is_finite=all(np.isfinite(values).all() for values in own.values()),
                 sample=(x[kept], classes, clusters[kept]),
+                is_flagged=own["is_anomaly"][kept],
                 codes=self._new_and_served_codes(tensors, own["code"], own["hash"]),
                 top_rows=[RowLocation(float(scores[row]), shard, part, row) for row in top],
             )

@@ -12,7 +12,7 @@ from ...schemas.dataset import Dataset
 from ...schemas.results.evaluation import Alarms, EvaluationResult, Measured
 from ...schemas.results.verdict import Verdict
 from ..artifacts import files, raw_examples
-from ..artifacts.raw_examples import CLUSTER, LABEL
+from ..artifacts.raw_examples import LABEL
 from ..features.registry import conform
 from .evaluation import BatchResult, Evaluation
 
@@ -25,15 +25,11 @@ def write_test_split(batches: Iterable[Batch], dataset: Dataset, uri: str) -> Co
     """Writes the rows as ExampleGen writes its test split. Counts their labels, "" among them."""
     counts: Counter[str] = Counter()
     for number, batch in enumerate(batches):
-        labels = np.full(len(batch), "", object) if batch.labels is None else batch.labels
         # Windows that overlap are not independent.
         clusters = (counts.total() + np.arange(len(batch))) // (dataset.reading.window or 1)
-        columns = {**conform(batch.tensors, dataset), LABEL: labels, CLUSTER: clusters}
-        raw_examples.write_shard(
-            {name: np.asarray(values) for name, values in columns.items()},
-            f"{files.split_folder(uri, 'test')}/{number:06}.parquet",
-        )
-        counts.update(labels.tolist())
+        columns = raw_examples.columns_of(conform(batch.tensors, dataset), batch.labels, clusters)
+        raw_examples.write_shard(columns, f"{files.split_folder(uri, 'test')}/{number:06}.parquet")
+        counts.update(columns[LABEL].tolist())
     return counts
 
 
@@ -53,12 +49,13 @@ class OtherData(Evaluation):
 
     def result(self) -> EvaluationResult:
         """Takes the model's own measure, and another if that leaves the labels unused."""
-        results = self._results()
-        verdict, classes = self.verdict(results), self.contents.classes
-        measures = [self._measured(verdict)]
+        evaluations, classes = [self], self.contents.classes
         if classes and self.measure_name not in MEASURES_OF_LABELS:
-            by_labels = replace(self, measure_name="mixed_classes")
-            measures.append(by_labels._measured(by_labels.verdict(by_labels._results())))
+            evaluations.append(replace(self, measure_name="mixed_classes"))
+        # One pass serves both, if it keeps as many rows as either needs.
+        results = max(evaluations, key=lambda each: each.measure.max_rows or 0)._results()
+        verdict, *_ = verdicts = [each.verdict(results) for each in evaluations]
+        measures = map(OtherData._measured, evaluations, verdicts)
         return EvaluationResult(
             name=self.candidate.parent.name,
             version=int(self.candidate.name),
@@ -81,8 +78,8 @@ class OtherData(Evaluation):
         )
 
     def _alarms(self, results: list[BatchResult]) -> Alarms:
-        x, labels = (np.concatenate([r.sample[part] for r in results]) for part in (0, 1))
-        flagged = self.model.predict(x)["is_anomaly"]
+        labels = np.concatenate([result.sample[1] for result in results])
+        flagged = np.concatenate([result.is_flagged for result in results])
         caught, false = int(flagged[labels == 1].sum()), int(flagged[labels == 0].sum())
         anomalies, normal = np.count_nonzero(labels == 1), np.count_nonzero(labels == 0)
         return Alarms(

@@ -176,7 +176,7 @@ def write_report_samples(evaluation: Evaluation, top_rows: Sequence[RowLocation]
     size = int(np.clip(MAX_CELLS // width, MIN_ROWS, MAX_ROWS))
     tensors = sample_rows(evaluation.examples_uri, "test", size, width)
     sample = PredictedRows(evaluation, tensors, sorted(top_rows, reverse=True)[:TOP_ROWS])
-    outputs = (sample.outputs[name] for name in ("code", "reconstruction", "score"))
+    outputs = (sample.outputs[name] for name in ("code", "reconstruction"))
     write_part(SampledRows(sample.x, sample.labels, *outputs), uri, "rows")
     write_part(reconstructions(sample), uri, "reconstructions")
     goal = GOALS[evaluation.manifest.goal]

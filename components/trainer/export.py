@@ -22,7 +22,7 @@ from ..features.layout import Layout
 from ..features.registry import conform
 from ..features.sequences import raw_steps
 from .example_parsing import parse_examples
-from .infinities import as_far_values
+from .infinities import as_far_values, has_infinity
 from .input_specs import Specs, raw_specs, requiring_shapes, spec, warmup_example, warmup_request
 from .long_sequences import AnyLength, with_any_length
 from .public_manifest import public_manifest
@@ -119,7 +119,11 @@ def _raw_signatures(network: _Network, layout: Layout) -> dict[str, Signature]:
     def default(inputs: Tensors) -> Tensors:
         raw = parse_examples(inputs["examples"], dataset)
         x = rows(raw)
-        return {"code": network.encode(x), "hash": network.hash(x), "score": score(raw)["score"]}
+        scored = tf.cond(
+            has_infinity(raw, dataset), lambda: rows(as_far_values(raw, dataset)), lambda: x
+        )
+        codes = {"code": network.encode(x), "hash": network.hash(x)}
+        return codes | {"score": network.score(scored)["score"]}
 
     functions: dict[str, Callable[[Tensors], Tensors]] = {
         names.ENCODE: lambda raw: {"code": network.encode(rows(raw))},

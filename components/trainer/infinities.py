@@ -24,5 +24,15 @@ def as_far_values(raw: Tensors, dataset: Dataset) -> Tensors:
         clipped = tf.clip_by_value(cells, bounds["-"], bounds["+"])
         return tf.where(tf.math.is_inf(cells), clipped, cells)
 
+    return {**raw, **{name: bounded(cells) for name, cells in _floats(raw, dataset).items()}}
+
+
+def has_infinity(raw: Tensors, dataset: Dataset) -> Any:
+    """A scalar: whether `as_far_values` could change any of these rows."""
+    found = [tf.reduce_any(tf.math.is_inf(cells)) for cells in _floats(raw, dataset).values()]
+    return tf.reduce_any([False, *found])
+
+
+def _floats(raw: Tensors, dataset: Dataset) -> Tensors:
     names = (feature.tensor for feature in dataset.features if not feature.date)
-    return {**raw, **{n: bounded(raw[n]) for n in dict.fromkeys(names) if raw[n].dtype.is_floating}}
+    return {name: raw[name] for name in names if raw[name].dtype.is_floating}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..heads.fitted_layer import in_batches
+from ..core.batches import in_batches
 
 
 @dataclass(frozen=True)

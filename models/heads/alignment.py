@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from .fitted_layer import FittedLayer
+from ..core.tensors import BuiltLayer
 
 MIN_VARIANCE = 1e-6
 """As a share of the greatest. It keeps the map invertible where a unit is idle."""
 
 
-class Alignment(FittedLayer):
+class Alignment(BuiltLayer):
     """An affine map from new codes to old ones, and its inverse."""
 
     def __init__(self, codes: np.ndarray, old_codes: np.ndarray) -> None:

@@ -10,10 +10,11 @@ from ...schemas.blocks import Block
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ..baselines.distances import LinearDistance
+from ..core.batches import in_batches
 from ..core.clusters import MAX_CLUSTERS, MIN_CLUSTER_SIZE
+from ..core.tensors import BuiltLayer
 from .centres import Centres, Whitening
 from .denoiser import Denoiser
-from .fitted_layer import FittedLayer, in_batches
 
 DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE = 512, 5
 RIDGE, NOISY_RIDGE = 0.5, 10
@@ -72,7 +73,7 @@ class Signal(NamedTuple):
         return cls(ops.sqrt(ops.sum(squares, axis=1)), squares)
 
 
-class ReconstructionError(FittedLayer):
+class ReconstructionError(BuiltLayer):
     """The autoencoder's error, with each column scaled by its error on `training`."""
 
     def __init__(self, training: Reconstructed) -> None:
@@ -89,7 +90,7 @@ class ReconstructionError(FittedLayer):
         return {"error": error}
 
 
-class Distances(FittedLayer):
+class Distances(BuiltLayer):
     """How far a row is from the nearest cluster centre, and from what a denoiser makes of it.
 
     The denoiser, small clusters and scaling by range are for a goal that scores thoroughly.
@@ -122,7 +123,7 @@ class Distances(FittedLayer):
         return signals
 
 
-class WrongCell(FittedLayer):
+class WrongCell(BuiltLayer):
     """The evidence that one of the row's cells is wrong, whichever it is."""
 
     def call(self, rows: Reconstructed) -> dict[str, Signal]:
@@ -132,7 +133,7 @@ class WrongCell(FittedLayer):
         return {"cell": Signal(ops.relu(total - ops.log(count)), ops.square(rows.surprise))}
 
 
-class BaselineDistance(FittedLayer):
+class BaselineDistance(BuiltLayer):
     """One of the gate's baselines, for a model that falls back to it."""
 
     def __init__(self, distance: LinearDistance) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from .fitted_layer import FittedLayer
+from ..core.tensors import BuiltLayer
 
 KNOTS = 48
 RESOLUTION = 1e-3
@@ -15,7 +15,7 @@ BEYOND_DOUBT = 1e-9
 """The p-value of a row that is broken."""
 
 
-class Calibration(FittedLayer):
+class Calibration(BuiltLayer):
     """The logarithm of the p-value, as a broken line in the logarithm of the score.
 
     It follows the given scores while there are enough of them. Its last piece is a Pareto tail,
@@ -42,7 +42,7 @@ class Calibration(FittedLayer):
         return ops.exp(ops.sum(along * self.slopes, axis=1))
 
 
-class Emptiness(FittedLayer):
+class Emptiness(BuiltLayer):
     """Finds the rows that have under half as many features as the emptiest of `observed` has.
 
     That is a mask of training cells [n, width], and `groups` gives each column's feature.

@@ -8,9 +8,10 @@ from scipy.cluster.vq import vq
 
 from ..baselines import fit_pca
 from ..baselines.distances import MIN_VARIANCE, LinearDistance
+from ..core.batches import in_batches
 from ..core.clusters import cluster_means
+from ..core.tensors import BuiltLayer
 from ..rows import Rows
-from .fitted_layer import FittedLayer, in_batches
 
 MAX_ROWS = 4096
 MAX_CELLS = 2**20
@@ -32,7 +33,7 @@ class Nearest(NamedTuple):
     offset's square it is proportional to the negative logarithm of a kernel density."""
 
 
-class Whitening(FittedLayer):
+class Whitening(BuiltLayer):
     """Applies a distance's gains to offsets [n, width]. The result is still laid out by column."""
 
     def __init__(self, distance: LinearDistance) -> None:
@@ -46,7 +47,7 @@ class Whitening(FittedLayer):
         return self.gain * offsets + ops.matmul(along, self.directions)
 
 
-class Centres(FittedLayer):
+class Centres(BuiltLayer):
     """Means of clusters, in units that are whitened by how rows differ from their own centre.
 
     In those units a broken relation between columns is a long way, however slight it looks.

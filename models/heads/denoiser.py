@@ -19,7 +19,6 @@ from ..rows import Rows
 from ..training.data.batch_sampler import BatchSampler
 from ..training.plan import ONE_CPU, Plan
 from ..training.run import TrainingRun
-from .fitted_layer import FittedLayer
 
 LOWEST_LEVEL, HIGHEST_LEVEL = 0.4, 3.0
 """Standard deviations of the noise in training, where the data's is 1."""
@@ -31,7 +30,7 @@ STEPS = (400, 1200)
 LEARNING_RATE = 6e-3
 
 
-class Denoiser(FittedLayer):
+class Denoiser(BuiltLayer):
     """Is trained on rows [n, width] as it is made. It sees their leading principal components."""
 
     def __init__(self, x: np.ndarray, seed: int) -> None:

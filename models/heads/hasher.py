@@ -6,10 +6,10 @@ import numpy as np
 from keras import ops
 
 from ..baselines import Hyperplanes, fit_itq, fit_planes
-from .fitted_layer import FittedLayer
+from ..core.tensors import BuiltLayer
 
 
-class Hasher(FittedLayer):
+class Hasher(BuiltLayer):
     """Codes [n, size] to packed hashes, uint8 [n, ceil(bits / 8)]."""
 
     def __init__(self, planes: Hyperplanes) -> None:

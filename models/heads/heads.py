@@ -16,11 +16,12 @@ from ..backends import backend
 from ..baselines.distances import LinearDistance
 from ..baselines.regression import Regression
 from ..cells import MaskedAutoencoder
+from ..core.batches import in_batches
 from ..core.teacher import Teacher, can_be_aligned
+from ..core.tensors import BuiltLayer
 from ..rows import Rows
 from .alignment import Alignment
 from .anomaly_signals import Reconstructed
-from .fitted_layer import FittedLayer, in_batches
 from .hasher import Hasher, fit_hasher
 from .scorer import Scorer, fit_scorer
 from .search_space import SearchSpace
@@ -32,7 +33,7 @@ MAX_MAGNITUDE = 1e6
 """Larger values are as strange as this one, and their squares could overflow."""
 
 
-class Heads(FittedLayer):
+class Heads(BuiltLayer):
     """Its methods take transformed rows, and answer each row whatever the rest of its batch."""
 
     def __init__(

@@ -6,8 +6,8 @@ import numpy as np
 from keras import ops
 
 from ...schemas.blocks import Block
+from ..core.tensors import BuiltLayer
 from .anomaly_signals import Reconstructed, Signal, range_scales
-from .fitted_layer import FittedLayer
 
 INVERSE_PENALTY = 0.03
 """Scikit-learn's `C`. It is small, as there are few anomalies to learn from."""
@@ -18,7 +18,7 @@ MAX_SHARE = 0.1
 """Of the rows without a label, the most that are taken for anomalies like the known ones."""
 
 
-class KnownAnomalies(FittedLayer):
+class KnownAnomalies(BuiltLayer):
     """A logistic regression that tells the known `anomalies` from the rows of `training`.
 
     Some of those rows may be anomalies too. That lowers all the odds, and keeps their order (Elkan

@@ -12,6 +12,8 @@ from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ...schemas.signatures import PART
 from ..baselines.distances import LinearDistance
+from ..core.batches import in_batches
+from ..core.tensors import BuiltLayer
 from . import outliers
 from .anomaly_signals import (
     BaselineDistance,
@@ -24,7 +26,6 @@ from .anomaly_signals import (
     range_scales,
 )
 from .calibration import Calibration, Emptiness, as_if_held_out, spread, with_held_out_tail
-from .fitted_layer import FittedLayer, in_batches
 from .known_anomalies import MAX_SHARE, KnownAnomalies, like_the_known
 
 BySignal = dict[str, np.ndarray]
@@ -39,12 +40,12 @@ LABELS_WEIGHT = 1
 """For each nat."""
 
 
-class Scorer(FittedLayer):
+class Scorer(BuiltLayer):
     """A row's score, with its p-value and each feature's share. See `Heads.score`."""
 
     def __init__(
         self,
-        sources: Sequence[FittedLayer],
+        sources: Sequence[BuiltLayer],
         importance: Mapping[str, float],
         emptiness: Emptiness,
         calibration: Calibration,
@@ -91,7 +92,7 @@ def fit_scorer(
     """
     flags = outliers.flag_mask(np.where(training.observed, training.complete, 0))
 
-    def fit(rows: Reconstructed) -> list[FittedLayer]:
+    def fit(rows: Reconstructed) -> list[BuiltLayer]:
         if baseline:
             return [BaselineDistance(baseline)]
         return _sources(rows, blocks, flags, options, anomalies)
@@ -127,8 +128,8 @@ def fit_scorer(
 
 
 def _on_fresh_rows(
-    sources: Sequence[FittedLayer],
-    fit: Callable[[Reconstructed], Sequence[FittedLayer]],
+    sources: Sequence[BuiltLayer],
+    fit: Callable[[Reconstructed], Sequence[BuiltLayer]],
     training: Reconstructed,
     held_out: Reconstructed,
     flags: np.ndarray,
@@ -151,7 +152,7 @@ def _on_fresh_rows(
 
 
 def _measured(
-    sources: Sequence[FittedLayer], rows: Reconstructed, flags: np.ndarray
+    sources: Sequence[BuiltLayer], rows: Reconstructed, flags: np.ndarray
 ) -> list[BySignal]:
     """Each signal's size [n], and the share of it that the columns `flags` caused."""
 
@@ -169,10 +170,10 @@ def _sources(
     flags: np.ndarray,
     options: ModelOptions,
     anomalies: Reconstructed | None,
-) -> list[FittedLayer]:
+) -> list[BuiltLayer]:
     """The layers that give the signals, fitted on those of the rows that seem normal."""
     x, thorough = training.complete, GOALS[options.goal].scores_thoroughly
-    sources: list[FittedLayer] = [WrongCell()] if training.surprise.shape[1] else []
+    sources: list[BuiltLayer] = [WrongCell()] if training.surprise.shape[1] else []
     is_normal = np.ones(len(x), bool)
     if anomalies:
         sources.append(known := KnownAnomalies(x, anomalies.complete, blocks))
@@ -197,7 +198,7 @@ def _weights(sizes: BySignal, blocks: Sequence[Block], groups: np.ndarray) -> di
     }
 
 
-def _signals(sources: Sequence[FittedLayer], rows: Reconstructed) -> dict[str, Signal]:
+def _signals(sources: Sequence[BuiltLayer], rows: Reconstructed) -> dict[str, Signal]:
     """All the signals by name, with causes that add up to 1 over a row's observed cells."""
     signals = {}
     for source in sources:

@@ -6,12 +6,11 @@ import numpy as np
 from keras import ops
 
 from ..autoencoder import Autoencoder
-from ..core.tensors import EPSILON, squared_norm
+from ..core.tensors import EPSILON, BuiltLayer, squared_norm
 from ..measures.distances import common_length
-from .fitted_layer import FittedLayer
 
 
-class SearchSpace(FittedLayer):
+class SearchSpace(BuiltLayer):
     """Euclidean distance between its points is the distance between transformed rows.
 
     Where all rows have one length, as under the cosine metric, points have unit length. A decoder

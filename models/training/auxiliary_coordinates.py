@@ -10,8 +10,8 @@ import numpy as np
 from ..autoencoder import Autoencoder
 from ..backends import backend
 from ..bodies.additive import SEARCH_STEPS, BinaryAutoencoder
+from ..core.batches import in_batches
 from ..core.teacher import Teacher
-from ..heads.fitted_layer import in_batches
 from ..rows import Rows
 from .early_stopping import EarlyStopping, clearly_lower
 

@@ -107,7 +107,10 @@ def test_an_unseen_category_is_answered_and_its_column_shows_it(model, raw):
     assert np.mean(blamed[::2] == "size") > 0.9
 
 
-def test_serialized_examples_get_the_same_answers(model, raw):
+@pytest.mark.parametrize("has_infinity", [False, True])
+def test_serialized_examples_get_the_same_answers(model, raw, has_infinity):
+    if has_infinity:
+        next(cells for cells in raw.values() if cells.dtype == np.float32)[0] = np.inf
     rows = [row.dropna().to_dict() for _, row in pd.DataFrame(raw).iterrows()]
     examples = serialized(
         row | {"seen": int(row["seen"])} if "seen" in row else row for row in rows

@@ -21,7 +21,7 @@ X = (np.random.default_rng(0).normal(size=(300, 9)) * np.arange(9, 0, -1)).astyp
 
 
 def diagnostics(x, reconstruction, code):
-    rows = SampledRows(x, None, code, reconstruction, None)
+    rows = SampledRows(x, None, code, reconstruction)
     summary = ModelSummary.model_construct(pca_components=2, findings={})
     return Diagnostics(rows, None, summary, fit_pca(Rows.of(X), 256))
 

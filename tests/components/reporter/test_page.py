@@ -10,6 +10,7 @@ import pytest
 import tensorflow as tf
 
 from diabolo.components.artifacts.exported_model import serving_folder
+from diabolo.components.artifacts.predictors import SavedModelPredictor
 from diabolo.components.artifacts.report_samples import Gallery, SampledRows, read_part
 from diabolo.components.reporter.component import REPORT_FILE, Reporter
 from diabolo.pipeline import RunResult
@@ -97,10 +98,14 @@ def test_each_kind_of_data_is_drawn_as_suits_it(browser, kind_runs, kind, drawn,
 @pytest.mark.slow
 def test_the_strangest_rows_are_those_that_score_highest(kind_runs):
     run = kind_runs["mixed"]
-    uri = str(outputs(run.workspace, run.result.run)["report_samples"])
+    made = outputs(run.workspace, run.result.run)
+    uri, model = (
+        str(made["report_samples"]),
+        SavedModelPredictor(serving_folder(str(made["model"]))),
+    )
     sampled, panel = read_part(SampledRows, uri, "rows"), read_part(Gallery, uri, "panel")
     assert len(sampled.x) == run.result.rows["test"]
-    highest = np.argsort(-sampled.score)[: len(panel.captions)]
+    highest = np.argsort(-model.predict(sampled.x)["score"])[: len(panel.captions)]
     np.testing.assert_allclose(panel.x[0], sampled.x[highest], atol=1e-6)
     scores = load(run.workspace).score(run.data)
     for caption in panel.captions:

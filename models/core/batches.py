@@ -1,4 +1,4 @@
-"""The base of the heads' layers, which are fitted in NumPy and run in `keras.ops`."""
+"""Running a function of tensors on NumPy rows, a batch at a time."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,14 +7,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from ..core.tensors import BuiltLayer
-
 MAX_BATCH_ROWS = 512
 MAX_BATCH_CELLS = 2**21
-
-
-class FittedLayer(BuiltLayer):
-    """A layer whose weights are found before it is made, and never trained."""
 
 
 def in_batches(function: Callable[..., Any], *arrays: np.ndarray) -> Any:
