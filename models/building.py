@@ -15,6 +15,7 @@ from ..schemas.model_options import ModelOptions
 from ..schemas.slots.recipe import Recipe
 from ..schemas.slots.registry import BODIES, load_plugins
 from .autoencoder import Autoencoder
+from .backends.device_info import ONE_CPU, Devices
 from .baselines import Pca, fit_pca
 from .core.data_stats import DataStats
 from .core.teacher import Teacher, can_be_aligned
@@ -55,15 +56,17 @@ def build(
     pca: Pca,
     predecessor: Teacher | None = None,
     sample: Chunk | None = None,
+    devices: Devices = ONE_CPU,
 ) -> tuple[Autoencoder, DataStats]:
     """Returns an untrained model, and the statistics that it was initialised from.
 
-    `sample` holds the rows to initialise it from, if not a sample of `training`.
+    `sample` holds the rows to initialise it from, if not a sample of `training`. The default
+    widths follow the `devices` that will train it.
     """
     load_plugins(options.plugins)
     GOALS[options.goal].check_rows(blocks)
     sample = sample or training.sample(int(np.clip(SAMPLE_CELLS // len(pca.mean), 256, 2048)))
-    recipe, code_size = recipe_and_code_size(options, blocks, sample, training.count, pca)
+    recipe, code_size = recipe_and_code_size(options, blocks, sample, training.count, pca, devices)
     _check_suits_data(recipe, blocks, sample, code_size)
     if predecessor is None:  # A served code keeps its size, even if the rows have become narrower.
         _check_cannot_copy(recipe, sample.x.shape[1], code_size)

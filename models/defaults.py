@@ -13,17 +13,28 @@ from ..schemas.slots.combinations import check_conflicts, conflicts
 from ..schemas.slots.recipe import Recipe
 from ..schemas.slots.registry import BODIES
 from ..schemas.slots.settings import BodySettings
+from .backends.device_info import ONE_CPU, Devices
 from .baselines import Pca
+from .bodies.conv import default_filters
 from .bodies.stack import BRANCHES
 from .rows import Chunk
 
 MIN_BITS, MAX_BITS = 32, 256
 """Of a hash whose size is chosen from the data. One that gathers topics gets the fewest."""
 DEFAULT_NECK = 16
+ERRORS = ("_error", "_denoising")
+"""The suffixes of the measures that more training is sure to lower."""
+ACCELERATED_WIDTH = 2
+"""Multiplies the default widths of a model that is scaled up."""
 
 
 def recipe_and_code_size(
-    options: ModelOptions, blocks: Sequence[Block], sample: Chunk, rows: int, pca: Pca
+    options: ModelOptions,
+    blocks: Sequence[Block],
+    sample: Chunk,
+    rows: int,
+    pca: Pca,
+    devices: Devices = ONE_CPU,
 ) -> tuple[Recipe, int]:
     """Returns the recipe with nothing left open, and the code's size, for `rows` training rows."""
     recipe, goal = options.recipe(), GOALS[options.goal]
@@ -34,10 +45,22 @@ def recipe_and_code_size(
     code = goal.code_defaults(recipe, code_size)
     recipe = recipe.changed(body=_default_body(recipe), code=code and code | options.code)
     recipe = recipe.changed(body=_branches(recipe, blocks))
-    recipe = _completed(recipe, blocks, sample, rows, code_size)
+    open_body, recipe = recipe.body, _completed(recipe, blocks, sample, rows, code_size)
+    if is_scaled_up(options, recipe, devices):
+        recipe = recipe.changed(body=_widened(open_body, recipe.body, blocks))
     if unused := options.unused_settings(recipe, is_complete=True):
         raise InputError(str(unused[0]))
     return recipe, code_size
+
+
+def is_scaled_up(options: ModelOptions, recipe: Recipe, devices: Devices) -> bool:
+    """Whether the defaults spend an accelerator on a wider model and a longer run.
+
+    That lowers an error. It could make a detector copy anomalies, or a hash memorise its rows.
+    """
+    measure = GOALS[options.goal].measure(recipe)
+    wants_low_error = measure is None or measure.endswith(ERRORS)
+    return devices.is_accelerator and wants_low_error and recipe.code.kind == "plain"
 
 
 def _code_size(options: ModelOptions, recipe: Recipe, blocks: Sequence[Block], pca: Pca) -> int:
@@ -114,6 +137,17 @@ def _hidden(body: BodySettings, width: int, rows: int, code_size: int) -> Sequen
     widest = 2 ** round(math.log2(np.clip(math.sqrt(rows * min(width, 1000)) / 8, 64, limit)))
     narrowest = max(min(widest, 128), 2 * code_size)
     return [max(widest >> layer, narrowest) for layer in range(depth)]
+
+
+def _widened(
+    given: BodySettings, chosen: BodySettings, blocks: Sequence[Block]
+) -> dict[str, list[int]]:
+    """The widths that were not given. Images that need different levels keep their filters."""
+    widths = {"hidden": chosen.hidden or ()} if given.hidden is None else {}
+    filters = {tuple(default_filters(block.shape)) for block in blocks if block.is_image}
+    if given.image == "conv" and given.filters is None and len(filters) == 1:
+        widths["filters"] = filters.pop()
+    return {name: [ACCELERATED_WIDTH * size for size in sizes] for name, sizes in widths.items()}
 
 
 def _neck(body: BodySettings, code_size: int) -> int | None:

@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[2]
 DIABOLO = Path(sys.executable).with_name("diabolo")
 PEER_PYTHON = ROOT / ".tools/peers/bin/python"
 """Has PyTorch and PyOD, which TFX's pins leave no room for. `make peers` sets it up."""
+HEADER = "| case | unit | diabolo | peers | ratio | peak MB |\n" + "| --- " * 6 + "|"
 
 
 class Row(NamedTuple):
@@ -83,7 +84,7 @@ def main(package):
     if unknown := set(arguments.cases) - set(cases):
         parser.error(f"there is no case {unknown.pop()}")
 
-    print("| case | unit | diabolo | peers | ratio | peak MB |\n" + "| --- " * 6 + "|")
+    print(HEADER)
     for name in arguments.cases or cases:
         with tempfile.TemporaryDirectory() as scratch:
             for row in cases[name](arguments.data.resolve(), Path(scratch)):

@@ -29,3 +29,6 @@ class Devices:
         Then each one takes a whole batch, so that the term means what it does on one device.
         """
         return wanted + -wanted % self.replicas if rowwise else wanted * self.replicas
+
+
+ONE_CPU = Devices()

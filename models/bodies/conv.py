@@ -110,9 +110,9 @@ class Conv(Branch):
 
     def setup(self) -> None:
         shape, settings = self.block.shape, self.settings
-        stride = 4 if max(shape[:2]) > 16 else 2
+        stride = _first_stride(shape)
         self.levels: list[Level] = []
-        widths = settings.filters or _filters(shape, stride)
+        widths = settings.filters or default_filters(shape)
         for number, filters in enumerate(widths, 1):
             neck = settings.neck if number == len(widths) else None
             self.levels.append(Level(shape, stride, filters, settings, neck))
@@ -147,8 +147,13 @@ class Conv(Branch):
         return sum(level.multiplications() for level in self.levels)
 
 
-def _filters(shape: Sequence[int], stride: int) -> list[int]:
-    filters = [48]
+def _first_stride(shape: Sequence[int]) -> int:
+    return 4 if max(shape[:2]) > 16 else 2
+
+
+def default_filters(shape: Sequence[int]) -> list[int]:
+    """The channels of each level, for an image of this shape."""
+    filters, stride = [48], _first_stride(shape)
     while math.ceil(shape[0] / stride) * math.ceil(shape[1] / stride) > MAX_GRID:
         filters, stride = [32, *filters], 2 * stride
     return filters

@@ -8,13 +8,21 @@ import numpy as np
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ..autoencoder import Autoencoder
-from ..backends import Devices
+from ..backends.device_info import ONE_CPU, Devices
+from ..defaults import is_scaled_up
 
 SCIPY_METHODS = {"lbfgs": "L-BFGS-B", "cg": "CG"}
 SCIPY_STEPS = 30
 SCIPY_BATCH = 4096
 BUDGET = 2.2e12
 """Forward multiplications that a run may spend by default: about two minutes on two cores."""
+ACCELERATED_BUDGET = 100
+"""Multiplies the budget on a GPU or TPU."""
+ACCELERATED_EFFORT = 3
+"""The `effort` of a model that is scaled up."""
+ACCELERATED_BATCH = 4
+"""Multiplies its batch at most, and only while an epoch keeps `MIN_STEPS_PER_EPOCH`."""
+MIN_STEPS_PER_EPOCH = 100
 OVERHEAD_PER_ROW = 30_000
 """Gathering a row and updating the weights, in the same units."""
 XLA_STEPS = 1000
@@ -29,7 +37,6 @@ WARM_UP = 0.05
 MAX_CHECKS = 30
 RATE_FACTORS = {"adagrad": 10, "adadelta": 200, "ftrl": 10, "lion": 0.2}
 """Each optimizer's default learning rate, as a multiple of Adam's."""
-ONE_CPU = Devices()
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,11 @@ class Plan:
         by_scipy = optimizer in SCIPY_METHODS
         defaults, goal = model.body.training_defaults(rows), GOALS[options.goal]
         default = max(defaults.batch_size, SCIPY_BATCH) if by_scipy else defaults.batch_size
+        # In a run of a set length, a larger batch would only mean fewer steps.
+        has_graph = "neighbours" in model.penalties
+        has_set_length = options.epochs or by_scipy or defaults.steps or has_graph
+        if is_scaled_up(options, model.recipe, devices) and not has_set_length:
+            default, effort = _accelerated_batch(default, rows), effort * ACCELERATED_EFFORT
         rowwise = all(penalty.rowwise for penalty in model.penalties.values())
         batch_size = devices.batch_size(min(options.batch_size or default, rows), rowwise)
         # A model that does not start from PCA needs more steps, and a weaker weight decay.
@@ -83,9 +95,10 @@ class Plan:
             steps = defaults.steps
         else:
             wanted = np.clip(100 * per_epoch, 2500 * min(slowness, 3), 30_000)
-            if "neighbours" in model.penalties:
+            if has_graph:
                 wanted = np.clip(GRAPH_EPOCHS * per_epoch, 400, 30_000)
             budget = BUDGET * (goal.conv_budget if defaults.is_convolutional else 1)
+            budget *= ACCELERATED_BUDGET if devices.is_accelerator else 1
             steps = int(max(min(effort * wanted, budget / (cost * batch_size)), 100))
         rate = defaults.learning_rate * RATE_FACTORS.get(optimizer, 1)
         repays_xla = steps >= XLA_STEPS or steps * batch_size * cost > defaults.xla_break_even
@@ -112,6 +125,12 @@ class Plan:
         done = (first + np.arange(count) + 0.5) / self.steps
         shape = np.minimum(done / WARM_UP, (1 - done) / (1 - WARM_UP)).clip(0)
         return (self.learning_rate * (shape if self.decays else np.ones(count))).astype(np.float32)
+
+
+def _accelerated_batch(default: int, rows: int) -> int:
+    """A small batch leaves most of a GPU idle, and a large one leaves few rows too few steps."""
+    fitting = 2 ** int(math.log2(max(rows / MIN_STEPS_PER_EPOCH, 1)))
+    return min(max(fitting, default), ACCELERATED_BATCH * default)
 
 
 def _shift(options: ModelOptions, model: Autoencoder, memorises: bool) -> int:

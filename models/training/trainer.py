@@ -19,6 +19,7 @@ from ..baselines import Pca
 from ..building import build, weigh_penalties
 from ..core.data_stats import DataStats
 from ..core.teacher import Teacher
+from ..defaults import ERRORS
 from ..rows import Chunk, Rows
 from .auxiliary_coordinates import fit_bit_search
 from .checkpoint import Checkpoint
@@ -34,8 +35,6 @@ from .summary import summarise
 from .validation import Validation
 
 RETRY_EFFORT = 3
-ERRORS = ("_error", "_denoising")
-"""The suffixes of the measures that more training is sure to lower."""
 PRETRAINING = 0.5
 """Steps and time for all layers together, as a share of fine-tuning's."""
 
@@ -93,7 +92,8 @@ def train(
     model = first.autoencoder
     if predecessor is None or first.summary.training_digest or options.time_budget:
         return first
-    default, longer = (Plan.of(options, model, training.count, effort=e) for e in (1, RETRY_EFFORT))
+    planned = partial(Plan.of, options, model, training.count, devices_for(options.device))
+    default, longer = planned(), planned(RETRY_EFFORT)
     if longer.steps < 2 * default.steps or not first.summary.measure.endswith(ERRORS):
         return first
     measured = Validation(model, options, validation, training)
@@ -118,12 +118,12 @@ def _train(
 ) -> Trained:
     began = time.monotonic()
     devices = devices_for(options.device, options.precision)
-    model, stats = build(options, blocks, training, pca, predecessor)
+    model, stats = build(options, blocks, training, pca, predecessor, devices=devices)
     plan = Plan.of(options, model, training.count, devices, effort)
     digest = _digest(options, model, plan, pca)
     if predecessor and predecessor.summary.training_digest == digest and not options.time_budget:
         # The same rows and settings give the same weights, so there is nothing to distil.
-        (model, stats), predecessor = build(options, blocks, training, pca), None
+        (model, stats), predecessor = build(options, blocks, training, pca, devices=devices), None
     new_feed = partial(BatchSampler, training, plan.batch_size, model.graphs, pca, options.seed)
     feed = plain_feed = new_feed()
     loss_unit = max(model.reconstruction_loss.per_squared_error(stats), 1)

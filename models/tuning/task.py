@@ -10,6 +10,8 @@ from ...schemas.blocks import Block
 from ...schemas.errors import DivergedError
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.tuning import Values
+from ..backends import Devices
+from ..backends.devices import devices_for
 from ..baselines import Pca
 from ..building import build
 from ..comparison.predictor import InMemoryPredictor
@@ -39,8 +41,10 @@ class TuningTask:
 
     def space(self) -> HyperParameters:
         """The hyperparameters to search, around those of the untuned model."""
-        model, _ = build(self.options, self.blocks, self.training, self.pca)
-        plan = Plan.of(self.options, model, self.training.count)
+        # A trial's `batch_size` is a setting, which the replicas have yet to share.
+        devices = Devices(devices_for(self.options.device).kind)
+        model, _ = build(self.options, self.blocks, self.training, self.pca, devices=devices)
+        plan = Plan.of(self.options, model, self.training.count, devices)
         return search_space(self.options, model.recipe, plan, self.training.count)
 
     def loss(self, settings: Values, on_progress: Callable[[Progress], None] | None) -> float:

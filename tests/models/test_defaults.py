@@ -1,3 +1,4 @@
+import math
 from functools import cache
 from pathlib import Path
 
@@ -5,9 +6,12 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from diabolo.models.autoencoder import Autoencoder
+from diabolo.models.backends import Devices
 from diabolo.models.baselines import fit_pca
 from diabolo.models.defaults import recipe_and_code_size
 from diabolo.models.rows import Rows
+from diabolo.models.training.plan import Plan
 from diabolo.models.training.summary import preset_names
 from diabolo.schemas.blocks import Block
 from diabolo.schemas.config import load_config
@@ -112,3 +116,44 @@ def test_the_printed_name_gives_the_same_model(blocks, goal):
 )
 def test_default_is_the_name_only_where_there_is_no_other(blocks, settings, names):
     assert preset_names(recipe_on(blocks, **settings)) == names
+
+
+GPU = Devices("gpu")
+LARGE = Block(name="large", kind="image", shape=(40, 40, 1))
+
+
+def sizes_on(devices, blocks, rows=60_000, **settings):
+    """The hidden layers, the filters, the batch and the epochs."""
+    options = ModelOptions(code_size=2, **settings)
+    sample, _, pca = data_of(sum(block.width for block in blocks))
+    recipe, size = recipe_and_code_size(options, blocks, sample, rows, pca, devices)
+    plan = Plan.of(options, Autoencoder.create(blocks, recipe, size, 0), rows, devices)
+    epochs = round(plan.steps / math.ceil(rows / plan.batch_size))
+    return recipe.body.hidden, recipe.body.filters, plan.batch_size, epochs
+
+
+@pytest.mark.parametrize(
+    ("blocks", "rows", "on_a_cpu", "on_a_gpu"),
+    [
+        ([PICTURE], 60_000, ((256,), None, 64, 11), ((512,), (96,), 256, 296)),
+        ([NUMBERS], 500, ((64, 64), None, 64, 312), ((128, 128), None, 64, 938)),
+        ([NUMBERS], 10**6, ((256, 128), None, 256, 8), ((512, 256), None, 1024, 92)),
+    ],
+)
+def test_a_gpu_gets_a_wider_model_and_more_work(blocks, rows, on_a_cpu, on_a_gpu):
+    assert sizes_on(Devices(), blocks, rows) == on_a_cpu
+    assert sizes_on(GPU, blocks, rows) == on_a_gpu
+
+
+def test_a_gpu_changes_no_size_that_is_given():
+    given = {"body": {"hidden": [9], "filters": [4]}, "epochs": 7}
+    assert sizes_on(GPU, [PICTURE], **given) == ((9,), (4,), 64, 7)
+
+
+def test_images_that_need_different_levels_keep_their_own_filters():
+    assert sizes_on(GPU, [PICTURE, LARGE])[1] is None
+
+
+@pytest.mark.parametrize("goal", ["detect", "generate", "impute"])
+def test_a_gpu_scales_up_only_a_model_that_is_judged_by_its_error(goal):
+    assert sizes_on(GPU, [NUMBERS], goal=goal) == sizes_on(Devices(), [NUMBERS], goal=goal)
