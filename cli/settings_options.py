@@ -129,4 +129,6 @@ MODEL = options_of(
     panel="Model",
     choices={"goal": GOALS},
 ) | options_of(ModelOptions, ["epochs", "time_budget", "tune", "device", "seed"], panel="Training")
+MODEL |= options_of(ModelOptions, ["false_events", "settle"], panel="Monitor")
 DATA = options_of(DataOptions, panel="Data")
+del DATA["timed"]  # The goal sets it.

@@ -12,6 +12,9 @@ ROW_BYTES = 16 << 20
 NESTING = 32
 IMAGE_PIXELS = 64_000_000
 SEQUENCE_STEPS = 100_000
+SENSORS = 2000
+ENTITIES = 100_000
+"""Of one monitor."""
 WHOLE_BYTES = 4 << 30
 """The size of what is held in memory whole: a compressed array, or a long table's sequences."""
 DOCUMENT_BYTES = 512 << 20

@@ -1,6 +1,6 @@
 """Reading a file to score."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from ..schemas.dataset import Dataset
@@ -13,7 +13,7 @@ from .batching.alignment import aligned, hints_for
 from .batching.originals import with_originals
 from .cells import images
 from .frame import Frame
-from .sharding import Shard, prefetch
+from .sharding import Item, Shard, prefetch
 from .sources import databases
 
 
@@ -33,16 +33,32 @@ def read(data: str, dataset: Dataset, originals: bool = False) -> Iterator[Batch
     """
     hints = hints_for(dataset)
     whole = sharding.whole(databases.as_file(data, owner=hints), hints)
-    batches = prefetch(read_scoring_shard(whole, dataset, originals))
-    if (first := next(batches, None)) is None:
+    yield from _not_empty(prefetch(read_scoring_shard(whole, dataset, originals)), data)
+
+
+def frames_of(data: str, dataset: Dataset) -> Callable[[], Iterator[Frame]]:
+    """A function that yields the aligned frames of DATA, each time that it is called."""
+    hints = hints_for(dataset)
+    whole = sharding.whole(databases.as_file(data, owner=hints), hints)
+
+    def frames() -> Iterator[Frame]:
+        return _not_empty(prefetch(aligned(sharding.frames(whole, hints), dataset)), data)
+
+    return frames
+
+
+def _not_empty(items: Iterator[Item], data: str) -> Iterator[Item]:
+    if (first := next(items, None)) is None:
         raise InputError(f"{without_password(data)} has no rows. Give a file with rows of data.")
-    yield from chain([first], batches)
+    yield from chain([first], items)
 
 
 def scoring_shards(data: str, dataset: Dataset) -> list[Shard]:
     """Divides the work of `read` into shards, in order, for workers to share."""
     hints = hints_for(dataset)
-    return sharding.divided(sharding.whole(databases.as_file(data, dataset), hints), hints, dataset)
+    whole = sharding.whole(databases.as_file(data, dataset), hints)
+    # A sequence's steps may lie in any part of any file.
+    return [whole] if dataset.features[0].channels else sharding.divided(whole, hints)
 
 
 def read_scoring_shard(shard: Shard, dataset: Dataset, originals: bool = False) -> Iterator[Batch]:

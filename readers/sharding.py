@@ -11,7 +11,6 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from ..schemas.dataset import Dataset
 from ..schemas.errors import InputError
 from ..storage.locations import display_path, location
 from . import formats, limits
@@ -83,10 +82,8 @@ def whole(data: str, hints: ReadHints, test: bool = False) -> Shard:
     return Shard(tuple(array_files.without_label_files(tables)), root, test=test)
 
 
-def divided(shard: Shard, hints: ReadHints, dataset: Dataset) -> list[Shard]:
+def divided(shard: Shard, hints: ReadHints) -> list[Shard]:
     """Divides a shard into smaller ones, in order. Large files are cut and small ones grouped."""
-    if dataset.features[0].channels:
-        return [shard]  # A sequence's steps may lie in any part of any file.
     if shard.collection:
         return [_slice(shard, *span) for span in even_spans(0, len(shard.paths), FILES_PER_SHARD)]
     shards, start, held = [], 0, 0

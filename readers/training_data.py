@@ -13,6 +13,7 @@ from . import sharding
 from .batch import Batch
 from .batching import series
 from .batching.inputs import aligned_frames, training_hints, whole_inputs
+from .series.pieces import Piece, pieces
 from .sharding import Shard
 from .splitting import dependence, splits
 
@@ -37,6 +38,8 @@ class TrainingShard(NamedTuple):
     files: Shard
     places: np.ndarray | None = None
     """Each row's position from 0 to 1, which the splits are cut from, unless its hash decides."""
+    piece: Piece | None = None
+    """For a series, the windows to make. `files` is then only the first shard that they need."""
 
 
 def training_shards(options: DataOptions, dataset: Dataset) -> list[TrainingShard]:
@@ -44,6 +47,11 @@ def training_shards(options: DataOptions, dataset: Dataset) -> list[TrainingShar
 
     Where rows depend on each other, this reads all of them to give each its position.
     """
+    if dataset.reading.window:
+        known = training_hints(options, dataset)
+        every = (sharding.divided(whole, known) for whole in whole_inputs(options))
+        planned = (piece for shards in every for piece in pieces(shards, options, dataset))
+        return [TrainingShard(piece.sources[0][0], piece=piece) for piece in planned]
     shards = _shards(options, dataset)
     if dataset.split == Split():
         return list(map(TrainingShard, shards))
@@ -64,7 +72,7 @@ def read_training_shard(
 ) -> Iterator[Batch]:
     """Yields a shard's batches, with `splits` and `clusters`, and `labels` if the data has any."""
     reading, start = dataset.reading, 0
-    for batch in _examples(shard.files, options, dataset):
+    for batch in _batches(shard, options, dataset):
         if dataset.label and batch.labels is None:
             batch = replace(batch, labels=np.full(len(batch), "", object))
         if reading.window and not reading.group:
@@ -98,6 +106,12 @@ def _sample(options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
                 break
 
 
+def _batches(shard: TrainingShard, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
+    if shard.piece:
+        return shard.piece.read_windows(options, dataset)
+    return _examples(shard.files, options, dataset)
+
+
 def _examples(shard: Shard, options: DataOptions, dataset: Dataset) -> Iterator[Batch]:
     return series.examples(aligned_frames(shard, options, dataset), dataset, not shard.test)
 
@@ -105,7 +119,9 @@ def _examples(shard: Shard, options: DataOptions, dataset: Dataset) -> Iterator[
 def _shards(options: DataOptions, dataset: Dataset) -> list[Shard]:
     known = training_hints(options, dataset)
     wholes = whole_inputs(options)
-    return [shard for whole in wholes for shard in sharding.divided(whole, known, dataset)]
+    if dataset.features[0].channels:
+        return wholes  # A sequence's steps may lie in any part of any file.
+    return [shard for whole in wholes for shard in sharding.divided(whole, known)]
 
 
 class TooFewRowsError(InputError):
@@ -135,10 +151,12 @@ def choose_splits(dataset: Dataset, options: DataOptions) -> Dataset:
 
 def _split_by_hash(dataset: Dataset, options: DataOptions) -> Dataset:
     reading = dataset.reading
-    batches = _examples(whole_inputs(options)[0], options, dataset)
+    shards = [TrainingShard(whole_inputs(options)[0])]
+    if reading.window:
+        shards = [shard for shard in training_shards(options, dataset) if not shard.files.test]
     needed = [SPLITS[index] for index in np.flatnonzero(np.diff([0, *reading.cuts, 1]))]
     if reading.window and not reading.group:
-        filled = {SPLITS[i] for batch in batches for i in np.unique(np.asarray(batch.splits))}
+        filled = {SPLITS[i] for s in shards if s.piece for i in np.unique(s.piece.windows.splits)}
         if not filled.issuperset(needed):
             raise TooFewRowsError(
                 f"{options.data} is too short to give windows of {reading.window:,} rows to "
@@ -146,7 +164,7 @@ def _split_by_hash(dataset: Dataset, options: DataOptions) -> Dataset:
             )
         return dataset
     places = np.empty(0)
-    for batch in batches:
+    for batch in (batch for shard in shards for batch in _batches(shard, options, dataset)):
         counted = np.full(len(batch), True)
         counted &= True if batch.splits is None else batch.splits == splits.TRAIN
         if reading.normal:

@@ -13,6 +13,7 @@ from .base import Flag, Names
 from .config_file import MAX_DEPTH, parse_settings, read_settings
 from .data_options import DataOptions
 from .errors import InputError
+from .goals import GOALS
 from .model_options import ModelOptions
 from .slots.presets import RATINGS
 
@@ -55,6 +56,12 @@ class RunConfig(ModelOptions, DataOptions):
     def _label_may_be_a_boolean(cls, settings: dict[str, Any]) -> dict[str, Any]:
         normal = settings.get("normal")
         return settings | {"normal": str(normal)} if type(normal) is bool else settings
+
+    @model_validator(mode="before")
+    @classmethod
+    def _goal_says_if_timed(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        goal = GOALS.get(str(settings.get("goal")))
+        return settings | {"timed": bool(goal and goal.follows_time)}
 
     @model_validator(mode="before")
     @classmethod

@@ -1,12 +1,10 @@
 """The settings that say which files to read and what their columns are for."""
 
-import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, PositiveInt
 
 from .base import Flag, Names, Schema
-from .errors import InputError
 from .queries import concealed
 
 DataKind = Literal["table", "image", "sequence", "text"]
@@ -21,16 +19,6 @@ Values = Annotated[Names, Flag("VALUES", collect=",".join)]
 SequenceColumn = Annotated[str | None, Flag("COLUMN", panel=SEQUENCES)]
 RowCount = Annotated[PositiveInt | None, Flag(panel=SEQUENCES)]
 TypedColumns = Annotated[Names, Flag("COLUMNS", panel=FORMAT, collect=",".join)]
-
-SPAN_UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
-
-
-def span_seconds(span: str) -> float:
-    """The seconds in a length of time such as `28d`."""
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+)", span.strip().lower())
-    if not found or found[2] not in SPAN_UNITS or not float(found[1]):
-        raise InputError(f"--last is {span!r}. Give a span such as 90min, 12h, 28d or 8w.")
-    return float(found[1]) * SPAN_UNITS[found[2]]
 
 
 class DataOptions(Schema):
@@ -67,13 +55,15 @@ class DataOptions(Schema):
     group: Column = None
     """Rows that share this column's value stay in one split."""
     sequence: SequenceColumn = None
-    """Rows that share this column's value are one sequence."""
+    """Rows that share this column's value are one sequence, or one entity of a monitor."""
     order_by: SequenceColumn = None
     """The column that orders the steps of a sequence or series."""
     window: RowCount = None
     """Cut one long series into windows of this many rows."""
     stride: RowCount = None
     """Rows from the start of one window to the start of the next."""
+    timed: bool = False
+    """The rows are points in time, whose column, step and windows are found. The goal sets it."""
     normal: Annotated[str | None, Flag("VALUE")] = None
     """The label of the normal rows. Those with another label are known anomalies."""
     ratings: Annotated[
@@ -100,3 +90,8 @@ class DataOptions(Schema):
     """The order of dates such as 01/02/2024, where they could be read either way."""
     encoding: Annotated[str | None, Flag("NAME", panel=FORMAT)] = None
     """The code page, such as cp1250, of text files that are not Unicode."""
+
+    @property
+    def is_long_table(self) -> bool:
+        """Whether each row is one step of a sequence or series."""
+        return bool(self.sequence or self.window or self.timed)

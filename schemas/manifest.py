@@ -6,9 +6,10 @@ from .base import Schema
 from .dataset import Dataset
 from .errors import InputError
 from .results.model_summary import ModelSummary
+from .results.monitoring import Monitoring
 from .results.reference_distribution import ReferenceDistribution
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MANIFEST_FILE = "assets.extra/manifest.json"
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 
@@ -26,6 +27,8 @@ class Manifest(Schema):
     """What each column of the `score` signature's `feature_error` belongs to."""
     usual: ReferenceDistribution = ReferenceDistribution()
     """The training rows' distribution, against which drift is measured. Empty before 0.2."""
+    monitoring: Monitoring | None = None
+    """Only a model that watches series has it."""
 
     @property
     def can_impute(self) -> bool:

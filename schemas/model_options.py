@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from .base import Names, Schema
+from .base import Flag, Names, Schema
 from .dataset import Dataset
 from .devices import Device, Precision
 from .errors import InputError
@@ -24,6 +24,7 @@ from .slots.recipe import Match, Recipe
 from .slots.registry import CODES, PENALTIES, SLOTS
 from .slots.settings import Pretraining
 from .slots.unused_settings import SHARED_BY_MODELS, UnusedSetting, unused_settings
+from .spans import settling_time
 
 MAX_BITS = 1024
 
@@ -70,6 +71,11 @@ class ModelOptions(Schema):
     """The training data holds no anomalies."""
     false_alarm_rate: Annotated[float, Field(gt=0, lt=1)] = 0.01
     """The share of normal rows that `is_anomaly` flags."""
+    false_events: Annotated[float, Field(ge=1e-4, le=1000)] | None = None
+    """For a monitor, the events that 10,000 normal points may raise. By default 1."""
+    settle: Annotated[str | None, Flag("SPAN")] = None
+    """How long a new level lasts before a monitor takes it as normal: a span such as 6h, or a
+    count of points. By default 100 points, and at least an hour."""
 
     body: Slot = Field(default={})
     """The networks of the encoder and decoder. Each slot's settings win over the presets'."""
@@ -153,6 +159,9 @@ class ModelOptions(Schema):
             raise InputError(f"A binary code has at most {MAX_BITS:,} bits. Lower code_size.")
         if self.match and recipe.code.kind != "binary" and not GOALS[self.goal].sizes_are_bits:
             raise InputError("--match says what a hash keeps together. Add --goal hash.")
+        if (self.false_events or self.settle) and not GOALS[self.goal].follows_time:
+            raise InputError("--false-events and --settle are a monitor's. Add --goal monitor.")
+        settling_time(self.settle, step=1, is_in_seconds=True)
         return self
 
 

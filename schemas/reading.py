@@ -77,6 +77,13 @@ class Reading(Schema):
     order_by: str | None = None
     window: int | None = None
     stride: int = 1
+    timed: bool = False
+    step: float | None = None
+    """The usual interval between two rows of a series, in the unit of `order_by`."""
+    max_step: float | None = None
+    """A longer interval is a gap, which no window spans."""
+    offsets: tuple[float, ...] = ()
+    """The offsets from UTC, in seconds, that a monitor's training dates had."""
     normal: str | None = None
     """The normal rows' label, spelt as the labels spell it."""
     cuts: tuple[float, float] = (0.8, 0.9)

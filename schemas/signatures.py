@@ -17,6 +17,10 @@ FUTURE = "future"
 QUERY = "search_query"
 DECODE_POINT = "search_decode"
 
+# What a monitor asks for: an entity's profile, and the forecast of a window in that one's units.
+PROFILE = "monitor_profile"
+FORECAST = "monitor_forecast"
+
 # The gate's own signatures, which work in transformed units.
 TRANSFORM = "transform"
 ANSWER_TRANSFORMED = "answer_transformed"

@@ -10,7 +10,7 @@ from ...schemas.data_options import DataOptions
 from ..console import plain, print_json, results
 from ..options import Json
 from ..run_settings import with_settings
-from ..settings_options import DATA
+from ..settings_options import DATA, MODEL
 
 if TYPE_CHECKING:
     from ...schemas.results.inspection import FeatureSummary, Inspection
@@ -19,7 +19,7 @@ MAX_FEATURES = 60
 MAX_LABELS = 12
 
 
-@with_settings(DATA)
+@with_settings(DATA | {"goal": MODEL["goal"]})
 def inspect(config: RunConfig, as_json: Json = False) -> None:
     """Show what a run would make of the data."""
     from ... import readers

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ...schemas.data_options import DataOptions, span_seconds
+from ...schemas.data_options import DataOptions
 from ...schemas.dataset import Dataset
 from ...schemas.errors import InputError
+from ...schemas.spans import span_seconds
 from .. import sharding
 from ..cells import images, values
 from ..frame import Frame, ReadHints
@@ -97,7 +98,7 @@ def window_start(frames: Iterable[Frame], dataset: Dataset) -> float:
     newest = max(np.nanmax(_row_dates(frame, name, dataset), initial=-np.inf) for frame in frames)
     if not np.isfinite(newest):
         raise InputError(f"--last counts by {name!r}, which holds no date. Use --last-by.")
-    return float(newest) - span_seconds(last)
+    return float(newest) - span_seconds(last, "--last")
 
 
 def _row_dates(frame: Frame, name: str, dataset: Dataset) -> np.ndarray:

@@ -6,20 +6,27 @@ from itertools import chain
 
 import numpy as np
 
-from ...schemas.data_options import DataOptions, span_seconds
+from ...schemas.data_options import DataOptions
 from ...schemas.dataset import Dataset
 from ...schemas.errors import InputError
+from ...schemas.spans import span_seconds
 from .. import limits
 from ..batching import assembly, series
 from ..batching.inputs import aligned_frames, whole_inputs, window_start
 from ..cells import images
 from ..frame import ROLES, Frame
+from ..series.long_table import read_long_table
+from ..series.sampling_rate import with_step
 from ..splitting import splits
 from ..training_data import choose_splits
 from .features import infer_features
 from .table_statistics import TableStatistics, compute_statistics, normal_label, not_missing
+from .type_inference import time_column
 
-RECORDED_OPTIONS = ("kind", "sheet", "records", "start_row", "last", "skip_broken", "window")
+RECORDED_OPTIONS = (
+    *("kind", "sheet", "records", "start_row"),
+    *("last", "skip_broken", "window", "timed"),
+)
 """The options that `Reading` keeps as they were given."""
 
 
@@ -36,12 +43,19 @@ def infer_schema(options: DataOptions) -> tuple[Dataset, dict[str, str]]:
     """`describe` without the choice of splits. Also returns how the first file was read."""
     _check_options(options)
     table = compute_statistics(options)
+    if options.timed and not options.order_by and (name := time_column(table, options)):
+        table.roles["order_by"] = name
     dataset = _with_reading(infer_features(table, options), table, options)
     read_as = dict(table.first.read_as)
     if options.last:
         since = window_start(_frames(options, dataset), dataset)
         dataset = dataset.updated(since=since)
         read_as["rows"] = f"{dataset.reading.last_by!r} after {np.datetime64(round(since), 's')}"
+    if options.window or options.timed:
+        dataset, found = with_step(
+            _frames(options, dataset), dataset, options, _names(dataset, table)
+        )
+        read_as |= found
     try:
         dataset = _with_shapes(dataset, options)
         if options.test and not _test_rows(dataset, options):
@@ -55,6 +69,13 @@ def infer_schema(options: DataOptions) -> tuple[Dataset, dict[str, str]]:
 
 def _frames(options: DataOptions, dataset: Dataset) -> Iterator[Frame]:
     return aligned_frames(whole_inputs(options)[0], options, dataset)
+
+
+def _names(dataset: Dataset, table: TableStatistics) -> list[str]:
+    """The columns of words that have no role, and so might name the series."""
+    unused = (table.by_column.get(column.name) for column in dataset.skipped)
+    taken = table.non_inputs()
+    return [c.name for c in unused if c and len(c.words) and c.distinct > 1 and c.name not in taken]
 
 
 def _with_reading(dataset: Dataset, table: TableStatistics, options: DataOptions) -> Dataset:
@@ -82,16 +103,23 @@ def _with_reading(dataset: Dataset, table: TableStatistics, options: DataOptions
 
 def _test_rows(dataset: Dataset, options: DataOptions) -> int:
     frames = aligned_frames(whole_inputs(options)[1], options, dataset, lenient=False)
+    if dataset.reading.window:
+        return sum(map(len, frames))
     return sum(map(len, series.examples(frames, dataset)))
 
 
 def _check_options(options: DataOptions) -> None:
-    if options.stride and not options.window:
+    if options.stride and not (options.window or options.timed):
         raise InputError("--stride is the step between windows. Give their length with --window.")
-    if options.order_by and not (options.sequence or options.window):
+    if options.order_by and not options.is_long_table:
         raise InputError("--order-by orders the steps of sequences. Add --sequence or --window.")
+    if options.timed and (options.group or options.normal):
+        raise InputError(
+            "A monitor learns from each series' earlier rows, anomalies and all, and is tested on "
+            "its latest. Leave out --group and --normal, and name the entities with --sequence."
+        )
     if options.last:
-        span_seconds(options.last)
+        span_seconds(options.last, "--last")
     elif options.last_by:
         raise InputError("--last-by names the dates of a window. Give its length with --last.")
     limits.check("--window", options.window or 0, limits.SEQUENCE_STEPS, "Use a shorter one.")
@@ -118,7 +146,7 @@ def _with_shapes(dataset: Dataset, options: DataOptions) -> Dataset:
             limits.check(what, shape[0], limits.SEQUENCE_STEPS, "Cut it with --window.")
         features.append(feature.model_copy(update={"shape": shape}) if shape else feature)
     dataset = dataset.updated(features=tuple(features), white=white)
-    if features[0].is_array and not features[0].from_files:
+    if features[0].is_array and not (features[0].from_files or dataset.reading.window):
         for _ in series.examples(_frames(options, dataset), dataset, training=True):
             pass  # Reading checks the pixels and the shapes.
     return dataset
@@ -127,6 +155,6 @@ def _with_shapes(dataset: Dataset, options: DataOptions) -> Dataset:
 def _longest(frames: Iterator[Frame], dataset: Dataset) -> int:
     feature = dataset.features[0]
     if feature.channels:
-        return int(np.diff(series.read_long_table(frames, dataset).bounds).max())
+        return int(np.diff(read_long_table(frames, dataset, with_values=False).bounds).max())
     lengths = (assembly.sequence_lengths(frame.columns[feature.name], frame) for frame in frames)
     return max((int(length.max()) for length in lengths), default=1)

@@ -35,7 +35,11 @@ def _single_feature(table: TableStatistics, options: DataOptions) -> Dataset:
     each_row = f"Each row of {first.source} is"
     if options.last:
         raise InputError(f"{each_row} one {kind}, with no date. Leave out --last.")
-    if options.sequence or options.window:
+    if options.timed:
+        raise InputError(
+            f"{each_row} one {kind}. A monitor needs a table with a row for each time."
+        )
+    if options.is_long_table:
         raise InputError(f"{each_row} already one {kind}. Leave out --sequence and --window.")
     if options.ratings is not None:
         raise InputError(f"{each_row} one {kind}. Give ratings as a table.")
@@ -53,7 +57,7 @@ def _table_features(
 ) -> Dataset:
     reasons = dict(inferred.reasons)
     inputs = {name: type_ for name, type_ in inferred.types.items() if name not in reasons}
-    is_series = options.sequence or options.window
+    is_series = options.is_long_table
     has_images = any(type_.kind == "image" for type_ in inputs.values())
     packed_kind = options.kind if options.kind in ("image", "sequence") and not has_images else None
     for name in list(inputs) if is_series or packed_kind else ():

@@ -1,6 +1,7 @@
 """What a run would make of the data, counted from the very batches that it would train on."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from ...schemas.dataset import LENGTH, SHARED, SPLITS, Dataset, Feature
 from ...schemas.results.inspection import FeatureSummary, Inspection
 from .. import training_data
 from ..batch import Batch
-from ..batching import series
 from ..batching.inputs import aligned_frames, whole_inputs
 from ..cells import values
+from ..frame import Frame
+from ..series.long_table import read_long_table, steps_of
+from ..series.windows import Windows
 from ..training_data import TooFewRowsError, choose_splits
 from .description import infer_schema
 
@@ -42,7 +45,7 @@ def inspect(options: DataOptions) -> Inspection:
                 for name, tensor_statistics in statistics.items():
                     tensor_statistics.add(_cells(batch, name, dataset))
     if dataset.reading.window:
-        rows, statistics[SHARED] = _count_long_table(options, dataset)
+        rows, statistics[SHARED] = _of_the_steps(options, dataset)
     return Inspection(
         rows=rows,
         features=tuple(statistics[feature.tensor].summary(feature) for feature in dataset.features),
@@ -116,10 +119,16 @@ def _cells(batch: Batch, name: str, dataset: Dataset) -> np.ndarray:
     return cells[np.arange(cells.shape[1]) < batch.tensors[LENGTH][:, None]]
 
 
-def _count_long_table(options: DataOptions, dataset: Dataset) -> tuple[int, TensorStatistics]:
+def _of_the_steps(options: DataOptions, dataset: Dataset) -> tuple[int, TensorStatistics]:
     """Windows overlap and some are dropped between splits, so the table itself is counted."""
-    frames = aligned_frames(whole_inputs(options)[0], options, dataset)
-    table, tensor_statistics = series.read_long_table(frames, dataset), TensorStatistics(dataset)
-    tensor_statistics.add(table.steps.tensors[SHARED])
-    spare = np.diff(table.bounds) - dataset.features[0].shape[0]
-    return int((spare[spare >= 0] // dataset.reading.stride + 1).sum()), tensor_statistics
+    statistics = TensorStatistics(dataset)
+
+    def counted() -> Iterator[Frame]:
+        for frame in aligned_frames(whole_inputs(options)[0], options, dataset):
+            statistics.add(steps_of(frame, dataset, training=False).tensors[SHARED])
+            yield frame
+
+    table = read_long_table(counted(), dataset, with_values=False)
+    if dataset.reading.timed:
+        return len(table.rows), statistics
+    return len(Windows.of(table, dataset, training=False, lenient=True).starts), statistics

@@ -86,7 +86,12 @@ class TypeInference:
         for name in self._table.columns:
             column = self._table.by_column.get(name)
             if column and name == self._table.roles.get("order_by"):
-                self.types[name] = self._numeric_type(column, is_forced=True)
+                dates = self._options.timed and numeric_date_format(column, self._options.missing)
+                self.types[name] = (
+                    ColumnType("number", dates)
+                    if dates
+                    else self._numeric_type(column, is_forced=True)
+                )
             elif name not in self.reasons:
                 kind = forced.get(name)
                 result = self._infer(column, kind) if column else ColumnType(kind or "number")
@@ -251,8 +256,7 @@ class TypeInference:
         steps = np.diff(column.numbers)
         if is_category or len(column.words) or len(steps) < 2:
             return None
-        is_series = self._options.sequence or self._options.window
-        if is_series and TIME_WORDS & set(words) and (steps >= 0).mean() > 0.6:
+        if self._options.is_long_table and _tells_time(column):
             return "it tells the time of each step"
         is_named = bool(COUNTER_WORDS & set(words)) or column.name in ("column_0", "#")
         counts_from_start = (steps == 1).all() and column.low in (0, 1) and len(steps) >= FEW_VALUES
@@ -265,7 +269,7 @@ def _ratings_kinds(table: TableStatistics, options: DataOptions) -> dict[str, Ki
     """The three inputs: those that `--ratings` names, or else the first that have no other role."""
     taken = table.non_inputs()
     free = [name for name in table.columns if name not in taken and name in table.by_column]
-    if options.sequence or options.window or options.kind not in (None, "table"):
+    if options.is_long_table or options.kind not in (None, "table"):
         raise InputError("Ratings are a plain table. Leave out --sequence, --window and --kind.")
     names = [find_column(name, table.columns, "--ratings") for name in options.ratings or free[:3]]
     if len(names) != 3 or len(set(names).intersection(free)) != 3:
@@ -275,6 +279,26 @@ def _ratings_kinds(table: TableStatistics, options: DataOptions) -> dict[str, Ki
             "Name them as in --ratings user,item,stars."
         )
     return {names[0]: "id", names[1]: "id", names[2]: "number"}
+
+
+def time_column(table: TableStatistics, options: DataOptions) -> str | None:
+    """The column that holds a series' times: its dates, or else a number that is named as one."""
+    free = [column for name, column in table.by_column.items() if name not in table.non_inputs()]
+    dated = [column for column in free if _has_dates(column, options)]
+    clocks = (column for column in free if _tells_time(column) or is_running_clock(column))
+    found = dated or list(clocks)[:1]
+    # Of several dates, those that hardly change are facts about the entity, such as its birth.
+    most = max((column.distinct for column in found), default=0)
+    names = [column.name for column in found if 2 * column.distinct > most]
+    if len(names) > 1:
+        message = f"The time of each row could be any of {listing(names)}. Choose with --order-by."
+        raise AmbiguousInputError(message, {"order_by": names[0]})
+    return names[0] if names else None
+
+
+def _tells_time(column: ColumnStatistics) -> bool:
+    is_named = bool(TIME_WORDS & set(name_words(column.name))) and len(column.numbers) > 2
+    return is_named and bool((np.diff(column.numbers) >= 0).mean() > 0.6)
 
 
 def _has_dates(column: ColumnStatistics, options: DataOptions) -> bool:

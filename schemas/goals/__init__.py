@@ -12,6 +12,7 @@ from .encode import Encode
 from .generate import Generate
 from .hash import Hash
 from .impute import Impute
+from .monitor import Monitor
 from .visualize import Visualize
 
 __all__ = ["DEFAULT_GOAL", "GOALS", "Goal", "checked_goal"]
@@ -20,6 +21,7 @@ GOALS: dict[str, Goal] = {
     "encode": Encode(),
     "hash": Hash(),
     "detect": Detect(),
+    "monitor": Monitor(),
     "impute": Impute(),
     "denoise": Denoise(),
     "generate": Generate(),

@@ -35,6 +35,8 @@ class Goal:
 
     scores_thoroughly: bool = False
     """The anomaly score gets a denoiser and many small clusters, which take seconds to fit."""
+    follows_time: bool = False
+    """The rows are points of series, and the model gets a forecaster and a profile of each."""
     reports_neighbours: bool = False
     """The verdict says how many of each row's true neighbours a search finds."""
     panel: str | None = None

@@ -1,0 +1,1 @@
+"""Long tables, which have a row for each step: their order, their clock and their windows."""
