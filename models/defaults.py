@@ -26,6 +26,8 @@ ERRORS = ("_error", "_denoising")
 """The suffixes of the measures that more training is sure to lower."""
 ACCELERATED_WIDTH = 2
 """Multiplies the default widths of a model that is scaled up."""
+MIN_ROWS_TO_SCALE_UP = 1000
+"""With fewer, the rows limit the model, and a larger one only memorises them sooner."""
 
 
 def recipe_and_code_size(
@@ -46,21 +48,22 @@ def recipe_and_code_size(
     recipe = recipe.changed(body=_default_body(recipe), code=code and code | options.code)
     recipe = recipe.changed(body=_branches(recipe, blocks))
     open_body, recipe = recipe.body, _completed(recipe, blocks, sample, rows, code_size)
-    if is_scaled_up(options, recipe, devices):
+    if is_scaled_up(options, recipe, rows, devices):
         recipe = recipe.changed(body=_widened(open_body, recipe.body, blocks))
     if unused := options.unused_settings(recipe, is_complete=True):
         raise InputError(str(unused[0]))
     return recipe, code_size
 
 
-def is_scaled_up(options: ModelOptions, recipe: Recipe, devices: Devices) -> bool:
+def is_scaled_up(options: ModelOptions, recipe: Recipe, rows: int, devices: Devices) -> bool:
     """Whether the defaults spend an accelerator on a wider model and a longer run.
 
     That lowers an error. It could make a detector copy anomalies, or a hash memorise its rows.
     """
     measure = GOALS[options.goal].measure(recipe)
     wants_low_error = measure is None or measure.endswith(ERRORS)
-    return devices.is_accelerator and wants_low_error and recipe.code.kind == "plain"
+    gains = wants_low_error and recipe.code.kind == "plain" and rows >= MIN_ROWS_TO_SCALE_UP
+    return devices.is_accelerator and gains
 
 
 def _code_size(options: ModelOptions, recipe: Recipe, blocks: Sequence[Block], pca: Pca) -> int:

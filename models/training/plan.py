@@ -79,7 +79,7 @@ class Plan:
         # In a run of a set length, a larger batch would only mean fewer steps.
         has_graph = "neighbours" in model.penalties
         has_set_length = options.epochs or by_scipy or defaults.steps or has_graph
-        if is_scaled_up(options, model.recipe, devices) and not has_set_length:
+        if is_scaled_up(options, model.recipe, rows, devices) and not has_set_length:
             default, effort = _accelerated_batch(default, rows), effort * ACCELERATED_EFFORT
         rowwise = all(penalty.rowwise for penalty in model.penalties.values())
         batch_size = devices.batch_size(min(options.batch_size or default, rows), rowwise)

@@ -136,13 +136,17 @@ def sizes_on(devices, blocks, rows=60_000, **settings):
     ("blocks", "rows", "on_a_cpu", "on_a_gpu"),
     [
         ([PICTURE], 60_000, ((256,), None, 64, 11), ((512,), (96,), 256, 296)),
-        ([NUMBERS], 500, ((64, 64), None, 64, 312), ((128, 128), None, 64, 938)),
+        ([NUMBERS], 1600, ((64, 64), None, 64, 100), ((128, 128), None, 64, 300)),
         ([NUMBERS], 10**6, ((256, 128), None, 256, 8), ((512, 256), None, 1024, 92)),
     ],
 )
 def test_a_gpu_gets_a_wider_model_and_more_work(blocks, rows, on_a_cpu, on_a_gpu):
     assert sizes_on(Devices(), blocks, rows) == on_a_cpu
     assert sizes_on(GPU, blocks, rows) == on_a_gpu
+
+
+def test_a_gpu_does_not_scale_up_a_model_of_few_rows():
+    assert sizes_on(GPU, [NUMBERS], 500) == sizes_on(Devices(), [NUMBERS], 500)
 
 
 def test_a_gpu_changes_no_size_that_is_given():
