@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..compat.start_up import UNUSED_IN_INFERENCE, lean_imports
-from .console import messages
+from .console import messages, plain
 
 SECONDS_PER_LINE = 5
 
@@ -61,8 +61,9 @@ def progress_line(quiet_seconds: float = SECONDS_PER_LINE) -> Iterator[Callable[
 
 @contextmanager
 def reporting_drift() -> Iterator[dict[str, str]]:
-    """On exit, warns once of all the drifted columns, and adds them to the dict that it yields."""
+    """On exit, warns of gaps in time, and once of all the drifted columns, which it yields."""
     from ..readers.drift import DriftWarning
+    from ..readers.series.windows import GapWarning
 
     drifted: dict[str, str] = {}
     with warnings.catch_warnings(record=True) as caught:
@@ -71,5 +72,7 @@ def reporting_drift() -> Iterator[dict[str, str]]:
     for warning in caught:
         if isinstance(warning.message, DriftWarning):
             drifted |= warning.message.moved
+        elif isinstance(warning.message, GapWarning):
+            messages.print(plain(f"Warning: {warning.message}"), style="yellow")
     if drifted:
         messages.print(f"Warning: {DriftWarning(drifted)}", style="yellow")

@@ -6,7 +6,18 @@ import typer
 
 from ..compat.start_up import own_the_process
 from ..schemas.errors import DiaboloError
-from .commands import compare, evaluate, history, infer, inspect, kubeflow, run, search, serve
+from .commands import (
+    compare,
+    evaluate,
+    history,
+    infer,
+    inspect,
+    kubeflow,
+    monitor,
+    run,
+    search,
+    serve,
+)
 from .console import messages
 
 app = typer.Typer(
@@ -27,6 +38,7 @@ COMMANDS = {
         infer.sample,
         serve.serve,
     ],
+    "Monitor": [monitor.events, monitor.watch],
     "Search": [search.index, search.search],
     "History": [history.runs, history.lineage, history.rollback, history.clean],
 }

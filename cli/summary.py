@@ -36,6 +36,7 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
             f"PCA of size {model.pca_components} has {_format_error(error.pca)}",
         ),
         *(("", f"{name.replace('_', ' ')}: {value:.4g}") for name, value in model.findings.items()),
+        *_monitoring(result, config),
         *verdict.lines(),
         ("Verdict", _verdict(result)),
         ("Report", str(result.report)),
@@ -59,6 +60,28 @@ def print_warnings(result: RunResult) -> None:
         messages.print(f"The gate refused the model. {refusal}", style="red")
     if result.version is None:
         messages.print("Nothing was pushed. --force would push it all the same.")
+
+
+def _monitoring(result: RunResult, config: RunConfig) -> list[tuple[str, str]]:
+    """What a pushed monitor found, and the settings that it runs by."""
+    if result.version is None:
+        return []
+    manifest = read_manifest(model_base(config) / str(result.version))
+    if not (found := manifest.monitoring):
+        return []
+    from ..readers.series.clock import format_interval
+
+    dataset, reading = manifest.dataset, manifest.dataset.reading
+    step, settle = (format_interval(time, dataset) for time in (reading.step or 1, found.settle))
+    times = f"{reading.order_by!r}, every {step}" if reading.order_by else "the rows' order"
+    return [
+        ("Time", f"{times}; seasons: {found.seasons}; windows of {found.window} points"),
+        (
+            "Alerts",
+            f"false events in 10,000 points: {found.false_events:g}; a new level settles in "
+            f"{settle}; a new entity warms up for {found.warm_up:,} points",
+        ),
+    ]
 
 
 def _format_error(value: float | None) -> str:

@@ -13,6 +13,8 @@ from ..schemas.data_options import DataOptions
 from ..schemas.dataset import SPLITS, Dataset
 from ..schemas.errors import InputError
 from .artifacts import files, raw_examples
+from .artifacts.overlaps import shift_of
+from .artifacts.points import write_points
 from .artifacts.raw_examples import ANOMALIES, LABEL, Contents
 from .beam_transforms import scatter
 from .data_description import describe_data
@@ -87,6 +89,8 @@ def _write_or_refuse(
 def _write_shard(
     number: int, shard: readers.TrainingShard, options: DataOptions, dataset: Dataset, uri: str
 ) -> Iterator[LabelCounts]:
+    if shard.piece and (points := shard.piece.read_points(options, dataset)):
+        write_points(points, uri, number)
     for part, batch in enumerate(readers.read_training_shard(shard, options, dataset)):
         tensors = conform(batch.tensors, dataset)
         columns = raw_examples.columns_of(tensors, batch.labels, batch.clusters)
@@ -100,6 +104,7 @@ def _write_shard(
                 raw_examples.write_shard(
                     {name: values[chosen] for name, values in columns.items()},
                     f"{files.split_folder(uri, split)}/{number:06}-{part:06}.parquet",
+                    shift_of(dataset),
                 )
         for index, split in enumerate(SPLITS):
             counts = pd.Series(labels[parts[split]]).value_counts()

@@ -18,6 +18,7 @@ from ..schemas.dataset import TRAINING_SPLITS
 from ..schemas.errors import InputError
 from ..schemas.results.units import VectorRule
 from .artifacts import files, raw_examples, transformed_examples
+from .artifacts.overlaps import shift_of
 from .artifacts.raw_examples import Contents
 from .artifacts.transform_graph import load_transform_fn, read_layout, write_transform_graph
 from .beam_transforms import scatter, sum_globally
@@ -89,4 +90,4 @@ class _TransformShard(beam.DoFn):
         for part, (tensors, labels) in enumerate(slices):
             classes = raw_examples.class_numbers(labels, self.classes)
             chunk = Chunk(transform_fn(tensors).numpy(), classes)
-            transformed_examples.write_shard(chunk, f"{prefix}-{part:06}")
+            transformed_examples.write_shard(chunk, f"{prefix}-{part:06}", shift_of(layout.dataset))

@@ -118,7 +118,10 @@ def _default_body(recipe: Recipe) -> dict[str, str]:
     return {}
 
 
-def _branches(recipe: Recipe, blocks: Sequence[Block]) -> dict[str, str]:
+def _branches(recipe: Recipe, blocks: Sequence[Block]) -> dict[str, str | None]:
+    kinds = {block.kind for block in blocks}
+    if recipe.body.image == "conv" and kinds == {"sequence"} and not recipe.body.sequence:
+        return {"image": None, "sequence": "conv"}
     if not recipe.lets_data_choose_branches:
         return {}
     chosen = {}

@@ -67,6 +67,7 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         **training_inputs,
         **(tuners[0].outputs if tuners else {}),
         statistics=statistics,
+        **({"examples": examples} if config.timed else {}),
         options=given.model_options,
         checkpoints=given.checkpoints,
         code_digest=given.code_digest,

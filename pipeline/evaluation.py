@@ -12,6 +12,7 @@ from ..readers.batch import Batch
 from ..readers.cells import values
 from ..readers.column_names import listing
 from ..readers.drift import DriftMonitor
+from ..readers.series.ordering import in_time_order
 from ..schemas.addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from ..schemas.dataset import MISSING_TOKENS, Dataset, Split
 from ..schemas.errors import InputError
@@ -66,9 +67,11 @@ def evaluate(
         prepare_for_tensorflow(f"{data if isinstance(data, str) else ''} {push_to}")
         from ..components.artifacts import files
         from ..components.artifacts.raw_examples import Contents
-        from ..components.evaluator.other_data import OtherData, write_test_split
+        from ..components.evaluator.other_data import OtherData, write_test_points, write_test_split
 
         counts = write_test_split(DriftMonitor(manifest).warning(batches), dataset, uri)
+        if manifest.monitoring:
+            write_test_points((points for points, _ in in_time_order(data, dataset)), uri)
         classes = _classes(counts, manifest, normal)
         contents = Contents(dataset=dataset, rows={"test": counts.total()}, classes=classes)
         files.write_json(contents, Contents.path(uri))
@@ -129,7 +132,7 @@ def _classes(counts: Counter[str], manifest: Manifest, normal: str | None) -> tu
         return (by_spelling[wanted],) if len(labels) > 1 else ()
     if len(labels) < 2:
         return ()
-    if manifest.model.measure != "detection":
+    if manifest.model.measure not in ("detection", "monitoring"):
         return tuple(labels)
     usual = (manifest.dataset.reading.normal or "").lower(), "normal", "0", "false"
     return (next((by_spelling[word] for word in usual if word in by_spelling), labels[0]),)

@@ -7,6 +7,7 @@ from typing import Annotated
 from .addresses import DEFAULT_NAME, DEFAULT_WORKSPACE
 from .base import Flag
 from .errors import InputError
+from .spans import settling_time
 
 DEFAULT_K = 10
 MAX_K = 1_000_000
@@ -35,6 +36,21 @@ class ModelSource:
     def __post_init__(self) -> None:
         if self.tls_ca and self.server is None:
             raise InputError("--tls-ca is for a server. Name one with --server HOST:PORT.")
+
+
+@dataclass(frozen=True)
+class MonitorOptions:
+    """Settings of a monitor that can be changed without training it again."""
+
+    false_events: float | None = None
+    """The events that 10,000 normal points may raise, in place of the monitor's own."""
+    settle: Annotated[str | int | None, Flag("SPAN")] = None
+    """How long a new level lasts before it is normal, in place of the monitor's own."""
+
+    def __post_init__(self) -> None:
+        if self.false_events is not None and not 1e-4 <= self.false_events <= 1000:
+            raise InputError(f"False events must be from 0.0001 to 1,000, not {self.false_events}.")
+        settling_time(self.settle, step=1, is_in_seconds=True)
 
 
 @dataclass(frozen=True)

@@ -23,11 +23,11 @@ def format_span(seconds: float) -> str:
     return f"{seconds / SPAN_UNITS[unit]:.3g}{unit}"
 
 
-def settling_time(settle: str | None, step: float, is_in_seconds: bool) -> float:
+def settling_time(settle: str | int | None, step: float, is_in_seconds: bool) -> float:
     """What `--settle` says, or its default, in the unit of a series with this step."""
     if settle is None:
         return max(SETTLING_POINTS * step, HOUR * is_in_seconds)
-    if settle.isdecimal() and 0 < len(settle.lstrip("0")) < 10:
+    if (settle := str(settle)).isdecimal() and 0 < len(settle.lstrip("0")) < 10:
         return int(settle) * step
     seconds = span_seconds(settle, "--settle")
     if not is_in_seconds:

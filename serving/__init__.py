@@ -6,15 +6,28 @@ Importing this loads no TensorFlow. Only `load` and an `Index` do.
 from typing import TYPE_CHECKING, Any
 
 from ..readers.drift import DriftWarning
+from ..readers.series.windows import GapWarning
 from .client import Client
 from .local import load
 from .model import Model
+from .monitoring.fleet import NewVersionWarning
+from .monitoring.monitor import Monitor
 from .search.searcher import EmptyQueryWarning
 
 if TYPE_CHECKING:
     from .search.index import Index
 
-__all__ = ["Client", "DriftWarning", "EmptyQueryWarning", "Index", "Model", "load"]
+__all__ = [
+    "Client",
+    "DriftWarning",
+    "EmptyQueryWarning",
+    "GapWarning",
+    "Index",
+    "Model",
+    "Monitor",
+    "NewVersionWarning",
+    "load",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,11 +12,14 @@ import numpy as np
 from .. import readers
 from ..readers.batch import Batch
 from ..readers.limits import max_steps
+from ..readers.writing.restoring import keyed
 from ..schemas.dataset import LENGTH
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
+from ..schemas.serving_options import MonitorOptions
 from ..schemas.signatures import DECODE, ENCODE, FUTURE, HASH, RECONSTRUCT, SAMPLE
 from .model_version import ModelVersion, seed_batches
+from .monitoring.answers import answer_all
 from .reasons import scored_batches
 from .tensors import concatenate
 from .threshold import Threshold
@@ -102,14 +105,42 @@ class Model(AbstractContextManager["Model"], ABC):
             the largest errors. For a table, `actual_1`, `expected_1` and so on give each one's
             value, and the value that the model expects from the rest of the row. `note` names an
             unseen category. The result keeps the index of a DataFrame that it answers row by row.
+            A monitor answers each point, with its entity, its time and the expected values.
         """
         from pandas import DataFrame
 
         threshold = Threshold(false_alarm_rate, top)
-        outputs, manifest = self._joined(lambda v: scored_batches(v, v.batches(data)))
+
+        def scored(version: ModelVersion) -> Iterable[Batch]:
+            if version.manifest.monitoring:
+                return answer_all(version, data, MonitorOptions())
+            return scored_batches(version, version.batches(data))
+
+        outputs, manifest = self._joined(scored)
         [outputs] = threshold.applied([outputs])
-        scores = DataFrame(outputs.keys | outputs.tensors)
-        return _indexed_like(data, scores, manifest)
+        scores = DataFrame(keyed(outputs.keys, outputs.tensors))
+        return _indexed_like(data, scores, manifest, is_score=True)
+
+    def events(
+        self, data: Any, *, false_events: float | None = None, settle: str | int | None = None
+    ) -> DataFrame:
+        """Merges a monitor's alarms into events.
+
+        Args:
+            data: A DataFrame, a dict of arrays, or a path, with a row for each point.
+            false_events: The events that 10,000 normal points may raise, if not the model's own.
+            settle: How long a new level lasts before it is normal, if not the model's own.
+
+        Returns:
+            A DataFrame with the entity, the times `start`, `end` and `peak`, and the `score`,
+            `reason_1` to `reason_3` and `note` at that peak.
+        """
+        from pandas import DataFrame
+
+        from .monitoring.events import find_events
+
+        options = MonitorOptions(false_events, settle)
+        return DataFrame(self.with_version(lambda version: find_events(version, data, options)))
 
     def reconstruct(self, data: Any) -> DataFrame | np.ndarray:
         """Encodes each row and decodes it again.
@@ -199,10 +230,11 @@ def _restore(outputs: Batch, manifest: Manifest) -> Any:
     return readers.restore(outputs.tensors, manifest.dataset)
 
 
-def _indexed_like(data: Any, result: Any, manifest: Manifest) -> Any:
+def _indexed_like(data: Any, result: Any, manifest: Manifest, is_score: bool = False) -> Any:
     """A table that answers a DataFrame row by row keeps its labels, so that the two line up."""
     both_tables = hasattr(data, "columns") and hasattr(result, "iloc")
-    if both_tables and len(data) == len(result) and not manifest.dataset.sequence:
+    is_by_row = not manifest.dataset.sequence or (is_score and manifest.monitoring)
+    if both_tables and len(data) == len(result) and is_by_row:
         result.index = data.index
         result = result.rename(columns={str(label): label for label in data.columns})
     return result

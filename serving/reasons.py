@@ -28,7 +28,7 @@ def scored_batches(version: ModelVersion, batches: Iterable[Batch]) -> Iterator[
     for batch in batches:
         outputs = version.predict(SCORE, batch.tensors)
         columns = {name: outputs[name] for name in ("score", "p_value", "is_anomaly")}
-        reasons = _largest(outputs["feature_error"])
+        reasons = largest(outputs["feature_error"])
         is_too_empty = outputs.get("is_too_empty", False)  # Models before format 4 do not say.
         reasons = np.where(is_too_empty, NO_REASON, reasons)
         names = np.array([*manifest.error_names, ""], object)[reasons]
@@ -39,7 +39,7 @@ def scored_batches(version: ModelVersion, batches: Iterable[Batch]) -> Iterator[
         yield Batch(columns, batch.keys)
 
 
-def _largest(errors: np.ndarray) -> np.ndarray:
+def largest(errors: np.ndarray) -> np.ndarray:
     """[reasons, rows]: the places of each row's largest errors. An error of 0 is no reason."""
     errors, rows, places = np.nan_to_num(errors), np.arange(len(errors)), []
     for _ in range(NUM_REASONS):

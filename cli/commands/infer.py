@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ...schemas import signatures
-from ...schemas.serving_options import ModelSource
+from ...schemas.serving_options import ModelSource, MonitorOptions
 from ..console import print_result
 from ..inference import lean_tensorflow, reporting_drift, row_counter
 from ..options import Data, Json, Output
@@ -21,7 +21,12 @@ BeamOptions = Annotated[
     ),
 ]
 
+NO_MONITOR = MonitorOptions()
+
 with_source = with_options("source", ModelSource, options_of(ModelSource))
+with_monitor_options = with_options(
+    "monitor", MonitorOptions, options_of(MonitorOptions, panel="Monitor")
+)
 
 
 def _command(signature: str, summary: str) -> Command:
@@ -45,8 +50,10 @@ impute = _command(signatures.IMPUTE, "Write a table with its empty cells filled.
 
 
 @with_source
+@with_monitor_options
 def score(
     source: ModelSource,
+    monitor: MonitorOptions,
     data: Data,
     output: Output,
     false_alarm_rate: Annotated[
@@ -65,7 +72,7 @@ def score(
     from ...serving.threshold import Threshold
 
     threshold = Threshold(false_alarm_rate, top)
-    _answer(signatures.SCORE, source, data, output, beam, as_json, threshold=threshold)
+    _answer(signatures.SCORE, source, data, output, beam, as_json, monitor, threshold=threshold)
 
 
 @with_source
@@ -78,11 +85,16 @@ def sample(
 ) -> None:
     """Write new rows, from a model that generates."""
     from ...readers.writing.overwriting import check_inference_output
+    from ...serving.batch.inference import write_predictions
     from ...serving.model_version import seed_batches
+
+    def write(version: Any, counted: Callable[..., Any]) -> Any:
+        seeds = counted(seed_batches(count, seed))
+        return write_predictions(version, signatures.SAMPLE, seeds, output)
 
     check_inference_output(output, source.workspace)
     with lean_tensorflow():
-        written = _write(source, signatures.SAMPLE, lambda _: seed_batches(count, seed), output)
+        written = _write(source, write)
     _report(written, source, output, as_json)
 
 
@@ -93,13 +105,20 @@ def _answer(
     output: Path,
     beam: list[str] | None,
     as_json: bool,
+    monitor: MonitorOptions = NO_MONITOR,
     **options: Any,
 ) -> None:
     """`options` are those of `write_predictions`."""
     from ...readers.writing.overwriting import check_inference_output
+    from ...serving.batch.inference import write_answers, write_predictions
+    from ...serving.monitoring.answers import answer_all
 
-    def read(version: Any) -> Any:
-        return version.originals(data) if signature == signatures.IMPUTE else version.batches(data)
+    def write(version: Any, counted: Callable[..., Any]) -> Any:
+        if signature == signatures.SCORE and (version.manifest.monitoring or monitor != NO_MONITOR):
+            answers = counted(answer_all(version, data, monitor))
+            return write_answers(version, answers, output, **options)
+        read = version.originals if signature == signatures.IMPUTE else version.batches
+        return write_predictions(version, signature, counted(read(data)), output, **options)
 
     check_inference_output(output, source.workspace, data)
     with lean_tensorflow(), reporting_drift() as drifted:
@@ -108,22 +127,16 @@ def _answer(
 
             written = write_shards(source, signature, data, output, beam, **options)
         else:
-            written = _write(source, signature, read, output, **options)
+            written = _write(source, write)
     _report(written, source, output, as_json, moved=drifted)
 
 
-def _write(
-    source: ModelSource, signature: str, inputs: Callable[..., Any], output: Path, **options: Any
-) -> Any:
-    """`inputs` gives the batches for the version that it is called with."""
-    from ...serving.batch.inference import open_model, write_predictions
+def _write(source: ModelSource, write: Callable[..., Any]) -> Any:
+    """`write` is called with a version, and a function that shows the batches going through it."""
+    from ...serving.batch.inference import open_model
 
     with row_counter() as counted, open_model(source) as model:
-        return model.with_version(
-            lambda version: write_predictions(
-                version, signature, counted(inputs(version)), output, **options
-            )
-        )
+        return model.with_version(lambda version: write(version, counted))
 
 
 def _report(written: Any, source: ModelSource, output: Path, as_json: bool, **more: Any) -> None:

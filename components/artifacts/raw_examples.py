@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...schemas.base import Schema
-from ...schemas.dataset import Dataset, Dtype, RawTensor
+from ...schemas.dataset import SHARED, Dataset, Dtype, RawTensor
 from . import files
+from .overlaps import with_overlaps, without_overlaps
 
 LABEL = "__label"
 """It cannot be a tensor's name, as none has two underscores in a row."""
@@ -74,9 +75,16 @@ def columns_of(
     return {name: np.asarray(values) for name, values in columns.items()}
 
 
-def write_shard(columns: dict[str, np.ndarray], path: str) -> None:
-    """Writes arrays of shape [n, ...] as one Parquet file."""
-    table = pa.table({name: _list_column(values) for name, values in columns.items()})
+def write_shard(columns: dict[str, np.ndarray], path: str, shift: int = 0) -> None:
+    """Writes arrays of shape [n, ...] as one Parquet file.
+
+    With a `shift`, a window's list has only the cells that the one before it lacks.
+    """
+    arrays = {name: _list_column(values) for name, values in columns.items()}
+    if shift:
+        cells, ends = without_overlaps(columns[SHARED].reshape(len(columns[SHARED]), -1), shift)
+        arrays[SHARED] = pa.LargeListArray.from_arrays(np.append(0, ends), pa.array(cells))
+    table = pa.table(arrays)
     buffer = pa.BufferOutputStream()
     # Looking for repeats among floats would double the time of writing.
     repeating = [f"{name}.list.item" for name in columns if columns[name].dtype.kind != "f"]
@@ -99,12 +107,17 @@ def read_slices(
     path: str, dataset: Dataset, width: int
 ) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:
     """Tensors and labels, few enough at a time to be transformed into rows `width` wide."""
-    tensors = stored_tensors(dataset)
-    for batch in read_shard(path).to_batches(max(1, CELLS_PER_SLICE // width)):
+    tensors, table, done = stored_tensors(dataset), read_shard(path), 0
+    windows = table[SHARED].combine_chunks() if dataset.reading.window else None
+    for batch in table.to_batches(max(1, CELLS_PER_SLICE // width)):
         values = {
             name: column.flatten().to_numpy(zero_copy_only=False)
             for name, column in zip(batch.schema.names, batch.columns, strict=True)
         }
+        if windows is not None:
+            ends = windows.offsets.to_numpy()[1:][done : (done := done + len(batch))]
+            size = math.prod(tensors[SHARED].shape)
+            values[SHARED] = with_overlaps(windows.values.to_numpy(), ends, size)
         shaped = {name: values[name].reshape(-1, *tensors[name].shape) for name in tensors}
         yield shaped, values[LABEL]
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from . import files
 
-Name = Literal["rows", "scores", "reconstructions", "panel"]
-"""The artifact's parts: `SampledRows`, `ScoredRows` and two galleries. Only some goals have all."""
+Name = Literal["rows", "scores", "reconstructions", "panel", "timelines"]
+"""The artifact's parts: two galleries, and one of each other class. No goal has all."""
 
 
 class SampledRows(NamedTuple):
@@ -51,10 +51,27 @@ class Gallery(NamedTuple):
     """The members of a group run across the page."""
 
 
-Part = TypeVar("Part", SampledRows, ScoredRows, Gallery)
+class Timelines(NamedTuple):
+    """The latest points of some entities, end to end, and what a monitor made of them."""
+
+    entity: np.ndarray
+    time: np.ndarray
+    is_tested: np.ndarray
+    sensors: np.ndarray
+    """The names of the columns of `values` and `expected`."""
+    values: np.ndarray
+    expected: np.ndarray
+    score: np.ndarray
+    is_anomaly: np.ndarray
+    starts_event: np.ndarray
+    threshold: float
+    is_dated: bool
 
 
-def write_part(part: SampledRows | ScoredRows | Gallery, uri: str, name: Name) -> None:
+Part = TypeVar("Part", SampledRows, ScoredRows, Gallery, Timelines)
+
+
+def write_part(part: SampledRows | ScoredRows | Gallery | Timelines, uri: str, name: Name) -> None:
     """Writes one part of the artifact at `uri`."""
     files.write_arrays(f"{uri}/{name}.npz", **part._asdict())
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...models.rows import Chunk, Rows
 from . import files
+from .overlaps import with_overlaps, without_overlaps
 
 BYTES_PER_CHUNK = 400_000_000
 """Training holds one chunk at a time. A split that is no larger stays on the device."""
@@ -14,11 +15,13 @@ BYTES_PER_CHUNK = 400_000_000
 SPARSE_BELOW = 0.1
 
 
-def write_shard(chunk: Chunk, prefix: str) -> None:
-    """Writes one file, whose name ends with its count of rows."""
+def write_shard(chunk: Chunk, prefix: str, shift: int = 0) -> None:
+    """Writes one file, whose name ends with its count of rows. Windows overlap by a `shift`."""
     x, labels = chunk
     cells = {"values": x}
-    if np.count_nonzero(x) < SPARSE_BELOW * x.size:
+    if shift:
+        cells = dict(zip(("values", "ends"), without_overlaps(x, shift), strict=True))
+    elif np.count_nonzero(x) < SPARSE_BELOW * x.size:
         places = np.flatnonzero(x).astype(np.int32)
         cells = {"values": x.ravel()[places], "places": places}
     files.write_arrays(f"{prefix}.{len(x)}.npz", labels=labels, width=x.shape[1], **cells)
@@ -28,7 +31,9 @@ def read_shard(path: str) -> Chunk:
     """Gives float32 [n, width] rows and int32 [n] class numbers."""
     stored = files.read_arrays(path)
     x, labels = stored["values"], stored["labels"]
-    if "places" in stored:
+    if "ends" in stored:
+        x = with_overlaps(x, stored["ends"], int(stored["width"]))
+    elif "places" in stored:
         x = np.zeros((len(labels), stored["width"]), np.float32)
         np.put(x, stored["places"], stored["values"])
     return Chunk(x, labels)

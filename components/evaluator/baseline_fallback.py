@@ -17,8 +17,11 @@ FIELDS_KEPT = ("presets", "epochs", "form", "tuning", "training_digest")
 
 
 def is_needed(verdict: Verdict, options: ModelOptions) -> bool:
-    """Any higher squared error is enough. Other measures are noisier, and need a refusal."""
-    if not (_is_default(options) and verdict.comparisons):
+    """Any higher squared error is enough. Other measures are noisier, and need a refusal.
+
+    A monitor's baselines have no threshold and no state, so neither can stand in for it.
+    """
+    if GOALS[options.goal].follows_time or not (_is_default(options) and verdict.comparisons):
         return False
     against = verdict.comparisons[0]
     is_an_error = verdict.measure.startswith("squared error")

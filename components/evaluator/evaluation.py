@@ -23,6 +23,7 @@ from ..artifacts.pca import read_pca
 from ..artifacts.predictors import ConvertingPredictor, SavedModelPredictor
 from ..artifacts.raw_examples import Contents
 from .decision_rule import compare
+from .monitoring import BASELINES, LatestPoints, Watched
 from .served_version import measure_movement, takes_same_tensors, why_not_comparable
 
 MODEL, PCA = "the model", "PCA"
@@ -39,6 +40,7 @@ PCA_ADVICE = (
     "the default model never loses to its baseline."
 )
 BODY_ADVICE = "Train for longer (--epochs), or try another --code-size or --model."
+MONITOR_ADVICE = "Give a longer history, or leave out the sensors that never settle (--ignore)."
 EARLIER_ADVICE = "That one was made from these files: `diabolo rollback --to {}` serves it again."
 SERVED_ADVICE = "Keep the served version, train for longer (--epochs), or use another --name."
 
@@ -136,6 +138,11 @@ class Evaluation:
                 )
         return predictors
 
+    @cached_property
+    def latest_points(self) -> LatestPoints:
+        """What a monitor is measured on."""
+        return LatestPoints(self.examples_uri, Watched(self.model), self.pca)
+
     def evaluate(self, shard: str) -> Iterator[BatchResult]:
         """Runs every predictor on one shard of raw test rows."""
         layout = self.model.layout
@@ -173,7 +180,10 @@ class Evaluation:
         x, labels, sampled = _concatenate(result.sample for result in results)
         rows = np.random.default_rng(0).permutation(len(x))[: self.measure.max_rows]
         search = self._search(x[rows]) if self.measure.searches or self.model.can_search else None
-        if self.measure.max_rows is not None:
+        if self.measure.follows_time:
+            losses, basis = self.latest_points.losses(self._monitors())
+            clusters = clusters[:0]
+        elif self.measure.max_rows is not None:
             sample = Sample(x[rows], labels[rows], self.model.layout.blocks, self.options, search)
             losses = {name: self.measure(one, sample) for name, one in self.predictors.items()}
             losses |= {name: self.measure(one, sample) for name, one in self._distances().items()}
@@ -222,6 +232,10 @@ class Evaluation:
         means = {name: float(each.mean()) for name, each in recalls.items()}
         return KeptNeighbours(metric=search.metric, rows=len(search.rows), **means)
 
+    def _monitors(self) -> dict[str, Watched]:
+        converted = {n: p for n, p in self.predictors.items() if isinstance(p, ConvertingPredictor)}
+        return {MODEL: Watched(self.model)} | {n: Watched(p.exported) for n, p in converted.items()}
+
     def _distances(self) -> dict[str, Any]:
         """The linear anomaly scores by name, if they are the measure's baseline."""
         if not self.measure.ranks_by_distance:
@@ -230,7 +244,10 @@ class Evaluation:
 
     def _baselines(self, losses: dict[str, np.ndarray]) -> Iterator[tuple[str, str, str]]:
         """What the candidate must match: a key of `losses`, a name and advice if it loses."""
-        if own := body_baseline(self.options):
+        if self.measure.follows_time:
+            better = min(BASELINES, key=lambda name: losses[name].mean())
+            yield better, better, MONITOR_ADVICE
+        elif own := body_baseline(self.options):
             yield own.name, own.name, BODY_ADVICE
         elif distances := self._distances():
             better = min(distances, key=lambda name: losses[name].mean())

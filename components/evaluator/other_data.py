@@ -8,17 +8,21 @@ import numpy as np
 
 from ...models.measures import MEASURES, Measure
 from ...readers.batch import Batch
+from ...readers.series.pieces import PLACE
+from ...readers.splitting.splits import TEST
 from ...schemas.dataset import Dataset
 from ...schemas.results.evaluation import Alarms, EvaluationResult, Measured
 from ...schemas.results.verdict import Verdict
 from ..artifacts import files, raw_examples
+from ..artifacts.overlaps import shift_of
+from ..artifacts.points import write_points
 from ..artifacts.raw_examples import LABEL
 from ..features.registry import conform
 from .evaluation import BatchResult, Evaluation
 
 MAX_RANKED_CELLS = 2**25
 """Anomalies may be rare, so far more rows are ranked than the gate has time for."""
-MEASURES_OF_LABELS = ("detection", "mixed_classes", "retrieval", "separation")
+MEASURES_OF_LABELS = ("detection", "mixed_classes", "monitoring", "retrieval", "separation")
 
 
 def write_test_split(batches: Iterable[Batch], dataset: Dataset, uri: str) -> Counter[str]:
@@ -28,9 +32,19 @@ def write_test_split(batches: Iterable[Batch], dataset: Dataset, uri: str) -> Co
         # Windows that overlap are not independent.
         clusters = (counts.total() + np.arange(len(batch))) // (dataset.reading.window or 1)
         columns = raw_examples.columns_of(conform(batch.tensors, dataset), batch.labels, clusters)
-        raw_examples.write_shard(columns, f"{files.split_folder(uri, 'test')}/{number:06}.parquet")
+        path = f"{files.split_folder(uri, 'test')}/{number:06}.parquet"
+        raw_examples.write_shard(columns, path, shift_of(dataset))
         counts.update(columns[LABEL].tolist())
     return counts
+
+
+def write_test_points(batches: Iterable[Batch], uri: str) -> None:
+    """Writes a monitor's points, of which each entity's are in order, as all of the test split."""
+    done = 0
+    for number, points in enumerate(batches):
+        places, done = {PLACE: done + np.arange(len(points))}, done + len(points)
+        tested = replace(points, tensors=points.tensors | places, splits=np.full(len(points), TEST))
+        write_points(tested, uri, number)
 
 
 @dataclass(frozen=True)

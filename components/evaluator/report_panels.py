@@ -187,6 +187,8 @@ def write_report_samples(evaluation: Evaluation, top_rows: Sequence[RowLocation]
             evaluation.options.false_alarm_rate,
         )
         write_part(ScoredRows(sample.labels, *scores, reasons, rate), uri, "scores")
+    if goal.follows_time:
+        write_part(evaluation.latest_points.timelines(), uri, "timelines")
     if panel := goal.panel:
         write_part(PANELS[panel](sample), uri, "panel")
 

@@ -1,9 +1,11 @@
 """Reporter: one HTML page on the run, whatever the verdict."""
 
 import json
+from functools import partial
 
 from tfx.v1.types import standard_artifacts as artifacts
 
+from ...readers.series.clock import format_interval
 from ...storage.locations import location
 from ...storage.versions import read_manifest
 from ..artifacts import files
@@ -12,7 +14,7 @@ from ..artifacts.example_anomalies import read_anomalies
 from ..artifacts.exported_model import read_exported_layout, serving_folder
 from ..artifacts.pca import read_pca
 from ..artifacts.raw_examples import Contents
-from ..artifacts.report_samples import Gallery, SampledRows, ScoredRows, read_part
+from ..artifacts.report_samples import Gallery, SampledRows, ScoredRows, Timelines, read_part
 from ..artifacts.training_notes import read_notes
 from ..dsl import Input, Output, Text, component
 from . import training_charts
@@ -21,6 +23,7 @@ from .diagnostics import Diagnostics
 from .drawing import filter_pictures
 from .drift import drift_since
 from .page import render
+from .timelines import timeline_charts
 
 REPORT_FILE = "report.html"
 
@@ -49,6 +52,7 @@ def Reporter(
     sampled = read_part(SampledRows, report_samples.uri, "rows")
     assert sampled is not None
     scored = read_part(ScoredRows, report_samples.uri, "scores")
+    timelines = read_part(Timelines, report_samples.uri, "timelines")
     page = render(
         "report.html",
         manifest=manifest,
@@ -58,6 +62,8 @@ def Reporter(
         rows=Contents.of(examples.uri).rows,
         diagnostics=Diagnostics(sampled, layout, manifest.model, read_pca(pca.uri)),
         detection=scored and Detection(scored, manifest.error_names),
+        timelines=timelines and list(timeline_charts(timelines)),
+        interval=partial(format_interval, dataset=manifest.dataset),
         reconstructions=read_part(Gallery, report_samples.uri, "reconstructions"),
         panel=read_part(Gallery, report_samples.uri, "panel"),
         learning=training_charts.learning_chart(notes.history),

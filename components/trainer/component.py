@@ -23,6 +23,7 @@ from ..artifacts.training_notes import ROWS_PER_FILTER, write_notes
 from ..artifacts.tuning import read_tuning
 from ..dsl import Input, OptionalInput, Output, Text, component
 from ..progress import log_progress
+from .monitoring import fit_monitor
 from .packaging import Sources, write_model
 
 
@@ -39,6 +40,7 @@ def Trainer(
     code_digest: Text,
     predecessor: Text,
     predecessor_digest: Text,
+    examples: OptionalInput[Examples] = None,
     best_hyperparameters: OptionalInput[HyperParameters] = None,
     tuner_results: OptionalInput[TunerResults] = None,
 ) -> None:
@@ -46,7 +48,7 @@ def Trainer(
 
     An interrupted run resumes from the folder `checkpoints`.
     `predecessor` is the folder of the version whose codes the model is to keep, or "". Its digest
-    joins TFX's cache key.
+    joins TFX's cache key. A monitor is fitted on the points in `examples`.
     """
     settings = ModelOptions.model_validate_json(options)
     tuning = None
@@ -58,7 +60,7 @@ def Trainer(
     layout, splits = sources.layout, (sources.training, sources.validation)
     has_masked = needs_masked(settings, layout.blocks)
     each = settings
-    if has_masked and settings.time_budget:
+    if (has_masked or layout.dataset.reading.timed) and settings.time_budget:
         each = settings.model_copy(update={"time_budget": settings.time_budget / 2})
     autoencoder, summary, history = train(
         each,
@@ -71,7 +73,10 @@ def Trainer(
     )
     summary = summary.model_copy(update={"tuning": tuning, "form": form_of(settings.recipe())})
     masked = train_masked(each, layout.blocks, layout.error_groups, *splits) if has_masked else None
-    write_model(autoencoder, summary, settings, sources, model.uri, masked=masked)
+    monitor = None
+    if examples and layout.dataset.reading.timed:
+        monitor = fit_monitor(examples.uri, layout.dataset, each)
+    write_model(autoencoder, summary, settings, sources, model.uri, masked=masked, monitor=monitor)
     write_notes(autoencoder, history, sources.validation.sample(ROWS_PER_FILTER).x, model_run.uri)
     record_properties(model)
     shutil.rmtree(checkpoints, ignore_errors=True)

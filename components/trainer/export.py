@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from ...models.core.noise import Noise
 from ...schemas import signatures as names
-from ...schemas.dataset import LENGTH
+from ...schemas.dataset import LENGTH, SHARED
 from ...schemas.goals import GOALS
 from ...schemas.manifest import MANIFEST_FILE, Manifest
 from ...schemas.results.units import UNITS_FILE
@@ -25,6 +25,7 @@ from .example_parsing import parse_examples
 from .infinities import as_far_values, has_infinity
 from .input_specs import Specs, raw_specs, requiring_shapes, spec, warmup_example, warmup_request
 from .long_sequences import AnyLength, with_any_length
+from .monitoring import FittedMonitor
 from .public_manifest import public_manifest
 from .saving import save
 
@@ -51,7 +52,12 @@ class Signature(NamedTuple):
 
 
 def export(
-    heads: Any, transform_fn: TransformFn, layout: Layout, manifest: Manifest, folder: Path
+    heads: Any,
+    transform_fn: TransformFn,
+    layout: Layout,
+    manifest: Manifest,
+    folder: Path,
+    monitor: FittedMonitor | None = None,
 ) -> None:
     """Writes the SavedModel of `heads` and their autoencoder, with its manifest and warm-up."""
     network = _Network(heads, transform_fn, layout)
@@ -71,14 +77,32 @@ def export(
         manifest = with_any_length(manifest)
         for name, function in _any_length_functions(heads, transform_fn, layout).items():
             signatures[name] = signatures[name]._replace(function=function)
+    if monitor:
+        signatures |= {name: Signature(*parts) for name, parts in monitor.signatures().items()}
+    if window := layout.dataset.reading.window:
+        signatures[names.SCORE] = _of_whole_windows(signatures[names.SCORE], window)
     signatures[names.DESCRIBE] = _describe_signature(public_manifest(manifest))
     save({name: signature.checked() for name, signature in signatures.items()}, folder)
 
     requests = {name: warmup_request(signature.specs) for name, signature in signatures.items()}
     requests[names.DEFAULT]["examples"] = np.array([warmup_example(layout.dataset)], object)
+    if window:
+        whole = np.ones((1, *layout.dataset.features[0].shape), np.float32)
+        requests[names.SCORE] = {SHARED: whole, LENGTH: np.array([window])}
     write_warmup(folder, requests.items())
     files.write_json(manifest, str(folder / MANIFEST_FILE))
     files.write_json(layout.units, str(folder / UNITS_FILE))
+
+
+def _of_whole_windows(signature: Signature, window: int) -> Signature:
+    """Too few steps would be padded, and padding looks normal."""
+
+    def function(raw: Tensors) -> Tensors:
+        message = f"`{LENGTH}` must be {window}: a shorter window cannot be scored."
+        with requiring(raw[LENGTH] >= window, message):
+            return signature.function({name: tf.identity(cells) for name, cells in raw.items()})
+
+    return signature._replace(function=function)
 
 
 def _traced(function: Callable[[Any], Any], specs: Any) -> Any:

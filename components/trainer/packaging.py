@@ -29,6 +29,7 @@ from ..artifacts.transform_graph import load_transform_fn, read_layout
 from ..artifacts.transformed_examples import read_rows
 from ..features.layout import Layout
 from .export import export
+from .monitoring import FittedMonitor
 
 MAX_ANOMALIES = 4096
 ONLY_FOR_TRAINING = {
@@ -100,6 +101,7 @@ def write_model(
     uri: str,
     baseline: LinearDistance | None = None,
     masked: MaskedAutoencoder | None = None,
+    monitor: FittedMonitor | None = None,
 ) -> None:
     """Fits the heads and writes the Model artifact at `uri`. `baseline` goes to `fit_heads`."""
     layout, splits = sources.layout, (sources.training, sources.validation)
@@ -127,15 +129,25 @@ def write_model(
         model=summary,
         error_names=layout.error_names,
         usual=read_reference(sources.statistics_uri, layout.dataset, layout.units.vocabularies),
+        monitoring=monitor and monitor.settings,
     )
-    manifest = manifest.model_copy(update={"digest": _digest(heads, manifest, options, sources)})
+    weights = [*heads.get_weights(), *(monitor.weights if monitor else ())]
+    manifest = manifest.model_copy(
+        update={"digest": _digest(heads, weights, manifest, options, sources)}
+    )
     transform_fn = load_transform_fn(sources.graph_uri, layout)
     with uploaded(location(uri)) as folder:
-        export(heads, transform_fn, layout, manifest, folder / SERVING_FOLDER)
+        export(heads, transform_fn, layout, manifest, folder / SERVING_FOLDER, monitor)
         autoencoder.save(folder / KERAS_FILE)
 
 
-def _digest(heads: Heads, manifest: Manifest, options: ModelOptions, sources: Sources) -> str:
+def _digest(
+    heads: Heads,
+    weights: list[np.ndarray],
+    manifest: Manifest,
+    options: ModelOptions,
+    sources: Sources,
+) -> str:
     parts = [
         manifest.model_dump_json(exclude={"model": {"tuning", "training_digest"}}),
         sources.layout.units.model_dump_json(),
@@ -144,6 +156,6 @@ def _digest(heads: Heads, manifest: Manifest, options: ModelOptions, sources: So
         sources.code_digest,
     ]
     digest = hashlib.sha256("\0".join(parts).encode())
-    for weights in heads.get_weights():
-        digest.update(weights.tobytes())
+    for array in weights:
+        digest.update(array.tobytes())
     return digest.hexdigest()

@@ -1,4 +1,4 @@
-"""Convolutions for images of any size."""
+"""Convolutions for images of any size, and for sequences."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -109,7 +109,7 @@ class Conv(Branch):
     kind = "conv"
 
     def setup(self) -> None:
-        shape, settings = self.block.shape, self.settings
+        shape, settings = self.image_shape, self.settings
         stride = _first_stride(shape)
         self.levels: list[Level] = []
         widths = settings.filters or default_filters(shape)
@@ -120,6 +120,11 @@ class Conv(Branch):
         self.top_shape = shape
         self.features = math.prod(shape)
         self.suits_xla = all(is_small(level.grid) for level in self.levels)
+
+    @property
+    def image_shape(self) -> Sequence[int]:
+        """The height, width and channels that the convolutions see."""
+        return self.block.shape
 
     @classmethod
     def suits(cls, block: Block) -> bool:
@@ -145,6 +150,20 @@ class Conv(Branch):
 
     def multiplications(self) -> int:
         return sum(level.multiplications() for level in self.levels)
+
+
+class SequenceConv(Conv):
+    """Convolutions along time: a sequence is an image that is one pixel wide."""
+
+    @property
+    def image_shape(self) -> Sequence[int]:
+        return self.block.shape[0], 1, self.block.shape[1]
+
+    def stem(self, x: Tensor, length: Tensor | None) -> Tensor:
+        return super().stem(ops.expand_dims(x, 2), length)
+
+    def layers_to_pretrain(self) -> Sequence[Level]:
+        return []
 
 
 def _first_stride(shape: Sequence[int]) -> int:

@@ -13,12 +13,13 @@ from ...schemas.blocks import Block
 from ...schemas.slots.settings import BodySettings
 from ..backends import Tensor
 from .base import Body, Branch, Stage, TrainingDefaults
-from .conv import Conv
+from .conv import Conv, SequenceConv
 from .dense import Dense
 from .lstm import Lstm
 
 BRANCHES: dict[str, type[Branch]] = {"image": Conv, "sequence": Lstm}
-"""By the kind of block that each one reads."""
+"""The default for each kind of block."""
+OTHER_BRANCHES: dict[tuple[str, str], type[Branch]] = {("sequence", Conv.kind): SequenceConv}
 MAX_SMALL_IMAGE = 32 * 32 * 3
 """Larger images have more levels, through which a high learning rate overshoots at first."""
 
@@ -123,7 +124,9 @@ def _branches(blocks: Sequence[Block], settings: BodySettings) -> Iterator[Branc
     """Adjacent blocks without a branch of their own share one."""
     for has_own, run in groupby(blocks, lambda block: block.kind in settings.branches):
         if has_own:
-            yield from (BRANCHES[block.kind](block, settings) for block in run)
+            for block in run:
+                named = block.kind, settings.branches[block.kind]
+                yield OTHER_BRANCHES.get(named, BRANCHES[block.kind])(block, settings)
         else:
             yield Branch(_numbers(sum(block.width for block in run)), settings)
 

@@ -57,6 +57,9 @@ MEASURES = {
         ranks_by_distance=True,
         basis=detection.basis,
     ),
+    "monitoring": Measure(
+        "ROC-AUC", detection.missed_anomalies, None, shortfall=True, follows_time=True
+    ),
     "imputation": Measure(
         "error on hidden cells",
         imputation.hidden_cell_error,

@@ -55,6 +55,8 @@ class Measure:
     """It wants the sample's `search`. Without one, rows seek their neighbours among themselves."""
     ranks_by_distance: bool = False
     """The gate's baseline is the better of PCA's error and the Mahalanobis distance."""
+    follows_time: bool = False
+    """The gate takes it on the latest points of each series, and not on rows one by one."""
     basis: Callable[[Sample], str] = lambda sample: ""
     """Says what the figure rests on, where that depends on the rows or the settings."""
 

@@ -37,7 +37,7 @@ def missed_anomalies(predictor: Predictor, sample: Sample) -> np.ndarray:
     """
     scores = predictor.predict(sample.x)["score"]
     if _is_labelled(sample):
-        return _misranked_share(scores[sample.labels == 1], scores[sample.labels < 1])
+        return misranked_share(scores[sample.labels == 1], scores[sample.labels < 1])
     tries = max(MIN_MADE_UP // len(scores), 1)
     repeated = sample._replace(x=np.tile(sample.x, (tries, 1)))
     anomalies = made_up_anomalies(repeated)
@@ -45,7 +45,7 @@ def missed_anomalies(predictor: Predictor, sample: Sample) -> np.ndarray:
     if _is_continuous(sample).any():
         anomalies[2::3] = exaggerated(repeated)[2::3]
     return (
-        _misranked_share(predictor.predict(anomalies)["score"], scores)
+        misranked_share(predictor.predict(anomalies)["score"], scores)
         .reshape(tries, -1)
         .mean(axis=0)
     )
@@ -59,8 +59,8 @@ def overlap(predictor: Predictor, sample: Sample) -> np.ndarray:
 
     positive, negative = sample.labels == 0, sample.labels > 0
     if _has_other_classes(sample):
-        return _misranked_share(errors(sample.x[negative]), errors(sample.x[positive]))
-    return _misranked_share(errors(made_up_anomalies(sample)), errors(sample.x))
+        return misranked_share(errors(sample.x[negative]), errors(sample.x[positive]))
+    return misranked_share(errors(made_up_anomalies(sample)), errors(sample.x))
 
 
 def made_up_anomalies(sample: Sample) -> np.ndarray:
@@ -105,7 +105,7 @@ def _is_continuous(sample: Sample) -> np.ndarray:
     return np.repeat(is_continuous, [block.width for block in sample.blocks])
 
 
-def _misranked_share(anomalous: np.ndarray, normal: np.ndarray) -> np.ndarray:
+def misranked_share(anomalous: np.ndarray, normal: np.ndarray) -> np.ndarray:
     """For each anomaly, the share of normal rows that score higher. The mean is 1 - ROC-AUC."""
     ordered = np.sort(normal)
     below = (ordered.searchsorted(anomalous, "left") + ordered.searchsorted(anomalous, "right")) / 2

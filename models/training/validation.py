@@ -54,7 +54,7 @@ class Validation:
         self, model: Autoencoder, options: ModelOptions, rows: Rows, training: Rows
     ) -> None:
         name = gate_measure(options, model.recipe)
-        if name in ("detection", "imputation", "recall", "retrieval"):
+        if name in ("detection", "imputation", "monitoring", "recall", "retrieval"):
             name = own_measure(model.recipe)
         self._model, self._name, self._measure = model, name, MEASURES[name]
         paired = self._measure.shortfall or name in (*PENALTY_MEASURES.values(), "sample_distance")

@@ -36,6 +36,8 @@ def compare(
     callback = callback or RunCallback()
     if config.tune:
         raise InputError("A comparison does not tune. Give --tune to `diabolo run`.")
+    if config.timed:
+        raise InputError("A comparison has no monitors. Compare on --goal detect with --window.")
     seeks_neighbours = GOALS[config.goal].measure(config.recipe()) == "recall"
     known = METHODS | QUANTIZERS if seeks_neighbours else METHODS
     if methods is None:

@@ -42,6 +42,11 @@ def may_be_a_change(seconds: np.ndarray, dataset: Dataset) -> np.ndarray:
     return is_early
 
 
+def skipped_hour(intervals: np.ndarray, ends: np.ndarray, dataset: Dataset) -> np.ndarray:
+    """An hour for each interval that may hold the one which clocks skip in spring, and else 0."""
+    return HOUR * ((intervals > HOUR) & may_be_a_change(ends, dataset))
+
+
 def sort_keys(times: np.ndarray, sequence: np.ndarray, dataset: Dataset) -> np.ndarray:
     """The times, but the hour that a clock repeats in autumn follows its first showing."""
     if not (changing := may_be_a_change(times, dataset)).any():

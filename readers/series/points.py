@@ -1,19 +1,17 @@
 """The rows of a series as a monitor takes them: each with its entity, its time and its values."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...schemas.dataset import MISSING_TOKENS, SHARED, Dataset
-from .. import limits
 from ..batch import Batch
 from ..cells import values
 from ..frame import Column, Frame
 from . import clock
-from .long_table import ID, ORDER, read_long_table, steps_of
+from .long_table import ID, ORDER, steps_of
 
 ENTITY, TIME, OFFSET = "entity", "time", "offset"
 """Beside `SHARED`, the tensors of points. `TIME` plus `OFFSET` is the time on the wall."""
@@ -26,7 +24,8 @@ def points_of(frame: Frame, dataset: Dataset, counts: Counter[str] | None = None
     these points are added to them.
     """
     steps = steps_of(frame, dataset, training=False, with_values=False)
-    entities = entity_names(steps)
+    ids = steps.keys.get(ID, np.full(len(steps), "", object))
+    entities = values.mapped(ids, entity_name, object)
     times = steps.tensors[ORDER].astype(np.float64)
     if counts is not None and not dataset.reading.order_by:
         for row, entity in enumerate(entities):
@@ -48,30 +47,9 @@ def points_of(frame: Frame, dataset: Dataset, counts: Counter[str] | None = None
     return replace(steps, tensors=tensors, keys=keys)
 
 
-def entity_names(steps: Batch) -> np.ndarray:
-    """One spelling for each step's entity, whether its column holds numbers or text."""
-    ids = steps.keys.get(ID, np.full(len(steps), "", object))
-    return values.mapped(ids, lambda name: values.label(str(name), MISSING_TOKENS), object)
-
-
-def in_time_order(
-    frames: Callable[[], Iterable[Frame]], dataset: Dataset
-) -> Iterator[tuple[Batch, np.ndarray | None]]:
-    """Yields points with each entity's in the order of time.
-
-    Points that are in order already come a batch at a time, with None. Otherwise all come as one
-    batch, with the row of the input that each one is.
-    """
-    table = read_long_table(frames(), dataset, with_values=False)
-    rows, is_in_order, counts = table.rows, table.is_in_order, Counter[str]()
-    del table
-    batches = (points_of(frame, dataset, counts) for frame in frames())
-    if is_in_order:
-        yield from ((batch, None) for batch in batches)
-    else:
-        size = 8 * len(rows) * len(dataset.features[0].channels)
-        limits.check("The size of the unsorted rows", size, limits.WHOLE_BYTES, "Sort them.")
-        yield Batch.joined(list(batches)).take(rows), rows
+def entity_name(written: Any) -> str:
+    """One spelling for an entity, whether its column holds numbers or text."""
+    return values.label(str(written), MISSING_TOKENS)
 
 
 def _as_written(column: Column) -> Any:

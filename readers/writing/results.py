@@ -112,7 +112,7 @@ def write_filled(path: Path, parts: Iterable["Filled"], metadata: Metadata) -> i
 def _new_file(path: Path) -> Iterator[IO[bytes]]:
     if path.suffix.lower() not in SUFFIXES or path.is_dir():
         raise InputError(f"Cannot write {path}. Name a file that ends in {', '.join(SUFFIXES)}.")
-    with _draft(path) as draft, draft.open("wb") as file:
+    with drafted(path) as draft, draft.open("wb") as file:
         yield file
 
 
@@ -146,7 +146,7 @@ def _write_images(
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise InputError(f"{folder} is not empty. Name a new folder, so that nothing is replaced.")
     features = dataset.images
-    with _draft(folder) as draft:
+    with drafted(folder) as draft:
         draft.mkdir()
         for start, batch in batches:
             keys = next(iter(batch.keys.values()), np.full(len(batch), ""))
@@ -169,7 +169,7 @@ def _image_path(folder: Path, key: str, row: int) -> Path:
 
 
 @contextmanager
-def _draft(path: Path) -> Iterator[Path]:
+def drafted(path: Path) -> Iterator[Path]:
     """A path in a hidden folder beside `path`, which is moved there only if all goes well."""
     path = path.resolve()
     if not os.access(path.parent, os.W_OK):

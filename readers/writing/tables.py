@@ -6,6 +6,7 @@ from itertools import chain
 from typing import IO, Any
 
 import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
@@ -27,6 +28,17 @@ def write_table(
     tables = (_table(columns, suffix == ".csv") for columns in parts)
     writer_type = pyarrow.csv.CSVWriter if suffix == ".csv" else pyarrow.parquet.ParquetWriter
     _write_tables(writer_type, file, tables, metadata)
+
+
+def write_lines(file: IO[bytes], parts: Iterator[tuple[Columns, bool]]) -> None:
+    """Writes each part at once: as JSON lines where it comes with True, and else as CSV."""
+    for number, (columns, as_json) in enumerate(parts):
+        table = _table(columns, for_csv=not as_json)
+        if as_json:
+            file.write(b"".join(orjson.dumps(row, str) + b"\n" for row in table.to_pylist()))
+        else:
+            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=not number))
+        file.flush()
 
 
 def write_text(file: IO[bytes], parts: Iterator[Mapping[str, pa.Array]]) -> None:

@@ -26,6 +26,8 @@ class Goal:
 
     conv_budget: float = 1
     """Multiplies the default training budget of a convolutional model."""
+    max_steps: int = 30_000
+    """The most steps that training takes by default."""
     cells_budget: float = 1
     """Multiplies that of the masked autoencoder, which only a wide table uses up."""
     augments_images: bool = False

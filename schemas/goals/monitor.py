@@ -8,6 +8,7 @@ class Monitor(Goal):
     """A forecast of each next point, gated by the ROC-AUC of its scores on the latest rows."""
 
     preset = "basic"
+    max_steps = 2000
     follows_time = True
     command = ("events", "DATA")
 

@@ -45,7 +45,7 @@ class BodySettings(Settings):
     """A built-in body, or one that a plugin registers."""
     image: Literal["dense", "conv"] | None = None
     """What reads and writes images."""
-    sequence: Literal["dense", "lstm"] | None = None
+    sequence: Literal["dense", "lstm", "conv"] | None = None
     """What reads and writes sequences."""
     hidden: Sizes | None = None
     """The dense layers from the input to the code. The decoder mirrors them."""

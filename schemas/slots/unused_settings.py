@@ -63,9 +63,9 @@ def _is_a_request(settings: Any, name: str) -> bool:
 def _of_the_body(recipe: Recipe, is_complete: bool) -> Uses:
     body = recipe.body
     is_open = not is_complete and recipe.lets_data_choose_branches
-    has_conv = body.image == "conv" or (is_open and body.image is None)
+    has_conv = "conv" in (body.image, body.sequence) or (is_open and body.image is None)
     has_lstm = body.sequence == "lstm" or (is_open and body.sequence is None)
-    convolutions = "convolutions, which the conv preset gives to images"
+    convolutions = "convolutions, which the conv preset gives to images and sequences"
     yield ("filters", "blocks", "neck"), has_conv, convolutions
     yield ("units",), has_lstm, "the lstm and gated presets"
     depth = "the count of dense layers where body.hidden does not list them"

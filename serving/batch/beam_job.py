@@ -15,7 +15,7 @@ from ...compat.beam_options import LOCAL_RUNNER
 from ...readers.drift import DriftMonitor
 from ...schemas.errors import InputError
 from ...schemas.serving_options import ModelSource
-from ...schemas.signatures import IMPUTE
+from ...schemas.signatures import IMPUTE, SCORE
 from ..model_version import ModelVersion, check_can_impute
 from ..threshold import MODELS_OWN, Threshold
 from .inference import WriteSummary, open_model, write_predictions
@@ -40,6 +40,8 @@ def write_shards(
         number, manifest = model.with_version(lambda version: (version.number, version.manifest))
     if signature == IMPUTE:
         check_can_impute(manifest)
+    if signature == SCORE and manifest.monitoring:
+        raise InputError("A monitor scores each point after those before it. Leave out --beam.")
     pinned = replace(source, workspace=source.workspace.absolute(), version=number)
     shards = list(enumerate(readers.scoring_shards(data, manifest.dataset)))
 

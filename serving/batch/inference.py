@@ -11,7 +11,7 @@ from ... import readers
 from ...readers.batch import Batch
 from ...readers.writing.results import write_filled
 from ...schemas.errors import InputError
-from ...schemas.serving_options import ModelSource
+from ...schemas.serving_options import ModelSource, MonitorOptions
 from ...schemas.signatures import ENCODE, HASH, IMPUTE, SCORE
 from ..client import Client
 from ..imputation import filled_batches
@@ -65,6 +65,29 @@ def write_predictions(
     else:
         rows = readers.write_rows(output, outputs, manifest.dataset, version.provenance)
     return WriteSummary(rows, version.number, manifest.digest)
+
+
+def write_answers(
+    version: ModelVersion, answers: Iterable[Batch], output: Path, threshold: Threshold = MODELS_OWN
+) -> WriteSummary:
+    """Writes a monitor's answers, as `write_predictions` writes other scores."""
+    results = (_as_result(SCORE, batch) for batch in threshold.applied(answers))
+    rows = readers.write_results(output, results, version.provenance)
+    return WriteSummary(rows, version.number, version.manifest.digest)
+
+
+def write_events(
+    version: ModelVersion, data: str, options: MonitorOptions, output: Path
+) -> WriteSummary:
+    """Writes the events that a monitor finds in DATA."""
+    from ..monitoring.events import find_events
+
+    if output.suffix.lower() == ".npy":
+        raise InputError("Events are a table. Write .csv or .parquet.")
+    columns = find_events(version, data, options)
+    result = readers.Result(columns["score"], columns)
+    rows = readers.write_results(output, [result], version.provenance)
+    return WriteSummary(rows, version.number, version.manifest.digest)
 
 
 def _as_result(signature: str, outputs: Batch) -> readers.Result:

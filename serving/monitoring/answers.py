@@ -1,0 +1,60 @@
+"""A monitor's answers as a table, with a row for each point, and for a whole file of points."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...readers.batch import Batch
+from ...readers.column_names import distinct
+from ...readers.series.ordering import in_time_order
+from ...schemas.dataset import SHARED, Dataset
+from ...schemas.serving_options import MonitorOptions
+from ..model_version import ModelVersion
+from ..reasons import NO_REASON, largest
+from .detector import NOTES, Scores
+from .fleet import Fleet
+from .tails import p_values
+
+SILENT, NO_DATA = NOTES[-1], "no data"
+"""The note of a point that ends a silence, and its reason, which is no one sensor."""
+
+
+def answers(points: Batch, scores: Scores, dataset: Dataset) -> Batch:
+    """The columns of `diabolo score`, under the points' keys."""
+    sensors, rows = dataset.features[0].channels, np.arange(len(points))
+    reasons = largest(scores.blame)
+    notes = np.array([*NOTES, "warming up"], object)[scores.notes[rows, reasons[0].clip(0)]]
+    notes[(reasons[0] != NO_REASON) & ~scores.is_anomaly] = ""
+    notes[(reasons[0] == NO_REASON) & (scores.notes[:, 0] >= 0)] = ""
+    reasons[:, notes == SILENT] = NO_REASON
+    names = np.array([*sensors, ""], object)[reasons]
+    names[0, notes == SILENT] = NO_DATA
+    columns = {
+        "score": scores.score,
+        "p_value": p_values(scores.score, len(sensors)),
+        "is_anomaly": scores.is_anomaly,
+        **{f"reason_{rank}": own for rank, own in enumerate(names, 1)},
+    }
+    for rank, own in enumerate(reasons, 1):
+        for side, cells in (("actual", points.tensors[SHARED]), ("expected", scores.expected)):
+            columns[f"{side}_{rank}"] = np.where(own == NO_REASON, np.nan, cells[rows, own])
+    columns["note"] = notes
+    titles = distinct([f"expected_{name}" for name in sensors], columns)
+    return Batch(columns | dict(zip(titles, scores.expected.T, strict=True)), points.keys)
+
+
+def scored_points(
+    fleet: Fleet, version: ModelVersion, data: Any
+) -> Iterator[tuple[Batch, Scores, np.ndarray | None]]:
+    """Yields DATA's points as `in_time_order` does, with their scores."""
+    dataset = version.manifest.dataset
+    for points, rows in in_time_order(data, dataset):
+        yield points, fleet.score(version, points), rows
+
+
+def answer_all(version: ModelVersion, data: Any, options: MonitorOptions) -> Iterator[Batch]:
+    """Answers all of DATA from a fresh state, in the input's order."""
+    for points, scores, rows in scored_points(Fleet(version, options), version, data):
+        found = answers(points, scores, version.manifest.dataset)
+        yield found if rows is None else found.take(np.argsort(rows))

@@ -1,0 +1,158 @@
+"""Scores the next points of entities whose profiles are known."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...readers.batch import Batch
+from ...readers.series.clock import skipped_hour
+from ...readers.series.points import OFFSET, TIME
+from ...schemas.dataset import SHARED, Dataset
+from ...schemas.results.monitoring import Monitoring
+from . import seasons, signals, tails
+from .fitting import CLIPPED_AT, GAP_STEPS, MAX_CELLS, MAX_SIZE, since_gap
+from .levels import follow_levels, starting_level
+from .signals import Forecast
+from .state import Memory, Profiles
+from .streams import Streams
+
+EVENT_GAP = 32
+"""Alarms with fewer quiet points between them are one event."""
+NOTES = (*signals.NOTES[0], *signals.NOTES[1], "stuck", "empty", "silent")
+"""What `Scores.notes` counts in."""
+
+
+class Scores(NamedTuple):
+    """For each point."""
+
+    score: np.ndarray
+    is_anomaly: np.ndarray
+    starts_event: np.ndarray
+    expected: np.ndarray
+    """[points, sensors], in the user's units."""
+    blame: np.ndarray
+    """[points, sensors]: the most strange has the most, and 0 is none."""
+    notes: np.ndarray
+    """[points, sensors]: the way in which each is strangest."""
+
+
+def breach_scores(overruns: np.ndarray, threshold: float) -> np.ndarray:
+    """The scores of spells that have lasted this many times as long as they may."""
+    scores = threshold * (1.01 + np.log(np.fmax(overruns, 1)))
+    return np.where(overruns > 1, scores, 0).astype(np.float32)
+
+
+@dataclass
+class Detector:
+    """A score counts standard deviations, of the strangest signal of the strangest sensor."""
+
+    dataset: Dataset
+    settings: Monitoring
+    profiles: Profiles
+    memory: Memory
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: Monitoring, profiles: Profiles) -> "Detector":
+        """For entities that have sent nothing yet."""
+        history = max(settings.window, signals.HISTORY)
+        return cls(dataset, settings, profiles, Memory.blank(profiles, history))
+
+    @property
+    def threshold(self) -> float:
+        """A higher score is an anomaly."""
+        return tails.threshold(self.settings.false_events, self.profiles.center.shape[1])
+
+    def add(self, rows: np.ndarray, profiles: Profiles) -> None:
+        """Starts entities afresh in these rows of the state."""
+        self.profiles.put(rows, profiles)
+        self.memory.put(rows, self.of(self.dataset, self.settings, profiles).memory)
+
+    def score(self, entities: np.ndarray, points: Batch, forecast: Forecast) -> Scores:
+        """Scores and remembers points, of which each entity's are in order.
+
+        `entities` gives each point's row in the state.
+        """
+        order = np.argsort(entities, kind="stable")
+        size = max(MAX_CELLS // self.memory.residuals[0].size, 1)
+        parts = np.split(order, range(size, len(order), size))
+        found = [self._score(Streams(entities[at]), points.take(at), forecast) for at in parts]
+        return Scores(
+            *(np.concatenate(each)[np.argsort(order)] for each in zip(*found, strict=True))
+        )
+
+    def seasonal(self, entities: np.ndarray, points: Batch) -> np.ndarray:
+        """[points, sensors]: the usual value at each point's hour and weekday."""
+        clock = points.tensors[TIME] + points.tensors[OFFSET]
+        day, slot = seasons.places(clock, self.settings.days, self.settings.slots)
+        return self.profiles.center[entities] + self.profiles.seasons[entities, day, slot]
+
+    def _score(self, streams: Streams, points: Batch, forecast: Forecast) -> Scores:
+        profiles, memory, entities = self.profiles, self.memory, streams.entities
+        times, values = points.tensors[TIME], points.tensors[SHARED]
+        intervals = times - np.fmax.reduce(streams.windows(memory.times, times)[:, :-1], axis=1)
+        intervals -= skipped_hour(intervals, times, self.dataset)
+        seasonal, scale = self.seasonal(entities, points), profiles.scale[entities]
+        with np.errstate(over="ignore"):
+            residuals = ((values - seasonal) / scale).clip(-MAX_SIZE, MAX_SIZE)
+        windows, level = self._windows(streams, times, intervals, residuals)
+
+        spreads, threshold = profiles.spreads[entities], self.threshold
+        limits = CLIPPED_AT * spreads[:, 0]
+        whole, recent = signals.signals(windows, limits, forecast, self.settings.window)
+        for found in (whole, recent):
+            found[:, signals.NOISE] -= profiles.noise[entities]
+        sizes = signals.sizes(whole / spreads)
+        sizes /= tails.follow_tails(streams, times, sizes, self.settings.settle, profiles, memory)
+        # A long mean stays high after a fault has ended. That is strange still, but no alarm.
+        has_ended = (recent * whole < whole**2 / 2)[:, None]
+        sizes = np.where(has_ended, np.minimum(sizes, 0.99 * threshold), sizes)
+
+        overruns = self._overruns(streams, values, intervals)
+        breaches = breach_scores(overruns, threshold)
+        sizes = np.concatenate([sizes.reshape(len(sizes), -1, sizes.shape[-1]), breaches], axis=1)
+        worst = sizes.max(axis=1)
+        score = worst.max(axis=1)
+        is_anomaly = score > threshold
+        # One sensor's fault puts others out of step, but only that one is strange in several ways.
+        blame = np.linalg.norm(np.minimum(sizes, MAX_SIZE), axis=1) + MAX_SIZE * (worst > threshold)
+        blame *= (worst > threshold) | ~is_anomaly[:, None]
+        is_shifted = sizes[:, : 2 * signals.COUNT].reshape(len(sizes), 2, signals.COUNT, -1)
+        is_shifted = is_shifted[:, :, : len(signals.SPANS)].max(axis=(1, 2)) > threshold
+        forecasts = np.nan_to_num(windows[:, -1] - whole[:, signals.ERROR])
+        expected = seasonal + scale * (level + np.where(is_shifted, 0, forecasts))
+        starts_event = self._tally(streams, score, is_anomaly)
+        return Scores(score, is_anomaly, starts_event, expected, blame, sizes.argmax(axis=1))
+
+    def _windows(
+        self, streams: Streams, times: np.ndarray, intervals: np.ndarray, residuals: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each point's window about its level, and that level."""
+        profiles, memory, entities = self.profiles, self.memory, streams.entities
+        windows = streams.windows(memory.residuals, residuals.astype(np.float32))
+        level = follow_levels(streams, times, residuals, self.settings.settle, profiles, memory)
+        if (is_new := np.isnan(level).any(axis=1)).any():
+            level[is_new] = starting_level(windows[is_new], entities[is_new], profiles)
+        is_joined = intervals <= GAP_STEPS * profiles.step[entities]
+        unbroken = streams.runs(memory.unbroken, is_joined[:, None])
+        return since_gap(windows - level[:, None].astype(np.float32), unbroken), level
+
+    def _overruns(self, streams: Streams, values: np.ndarray, intervals: np.ndarray) -> np.ndarray:
+        """[points, 3, sensors]: how long each was stuck, empty and silent, over what it may be."""
+        before = streams.windows(self.memory.values, values)[:, 0]
+        runs = streams.runs(self.memory.runs, np.hstack([values == before, np.isnan(values)]))
+        overruns = runs.reshape(len(runs), 2, -1) / self.profiles.max_runs[streams.entities]
+        silence = np.nan_to_num(intervals) / self.profiles.max_silence[streams.entities]
+        silence = np.broadcast_to(silence[:, None, None], overruns[:, :1].shape)
+        return np.concatenate([overruns, silence], axis=1)
+
+    def _tally(self, streams: Streams, score: np.ndarray, is_anomaly: np.ndarray) -> np.ndarray:
+        """Counts the points and the events, and says which points start one."""
+        carried = self.memory.quiet[streams.entities, 0]
+        quiet = streams.runs(self.memory.quiet, ~is_anomaly[:, None])[:, 0]
+        starts = is_anomaly & (np.where(streams.rank, np.roll(quiet, 1), carried) >= EVENT_GAP)
+        tallies = self.memory.tallies
+        tallies[streams.own, :2] = np.column_stack([score, is_anomaly])[streams.lasts]
+        tallies[streams.own, 2] += streams.lasts - streams.firsts + 1
+        tallies[streams.own, 3] += np.add.reduceat(starts, streams.firsts, dtype=int)
+        return starts

@@ -1,0 +1,55 @@
+"""The ways in which a sensor's latest points can be strange, each as a signed number."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+Forecast = Callable[[np.ndarray], Mapping[str, np.ndarray]]
+"""The served model's forecaster: from windows [points, steps, sensors], `forecast` of the last
+step and `unexplained`, the part of the last steps that the other sensors do not account for."""
+
+SPANS = (1, 4, 16, 32)
+"""A small shift shows only in the mean of many points."""
+HISTORY = SPANS[-1]
+ERROR, RELATION, NOISE = range(len(SPANS), len(SPANS) + 3)
+NOTES = (
+    (*["too high"] * len(SPANS), "sudden rise", "out of step", "noisy"),
+    (*["too low"] * len(SPANS), "sudden fall", "out of step", ""),
+)
+"""For each signal, upwards and downwards."""
+COUNT = len(NOTES[0])
+
+
+def signals(
+    windows: np.ndarray, limits: np.ndarray, forecast: Forecast, steps: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each signal, and the same over just the last quarter of its span: [points, signals, sensors].
+
+    Args:
+        windows: [points, any steps, sensors] about the level, with NaN for what is unknown.
+        limits: [points, sensors]. The forecaster sees nothing larger, so that a spike has no echo.
+        forecast: The forecaster.
+        steps: How many steps before the last it takes.
+    """
+    known = np.nan_to_num(windows[:, -HISTORY - 1 :])
+    jumps = np.abs(np.diff(windows[:, -HISTORY - 1 :], axis=1))
+    seen = windows[:, -steps - 1 :].clip(-limits[:, None], limits[:, None])
+    answer = forecast(seen)
+    error = np.where(np.isnan(seen).any(axis=1), np.nan, windows[:, -1] - answer["forecast"])
+
+    def over(share: float) -> np.ndarray:
+        means = [_mean(known, span * share) for span in SPANS]
+        return np.stack([*means, error, answer["unexplained"], _mean(jumps, HISTORY * share)], 1)
+
+    return over(1), over(1 / 4)
+
+
+def _mean(steps: np.ndarray, span: float) -> np.ndarray:
+    return steps[:, -max(int(span), 1) :].mean(axis=1)
+
+
+def sizes(standardised: np.ndarray) -> np.ndarray:
+    """[points, 2, signals, sensors]: how far up each signal is, and how far down."""
+    both = np.fmax(np.stack([standardised, -standardised], axis=1), 0)
+    both[:, 1, NOISE] = 0
+    return both
