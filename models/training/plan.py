@@ -94,7 +94,7 @@ class Plan:
         elif defaults.steps:
             steps = defaults.steps
         else:
-            wanted = np.clip(100 * per_epoch, 2500 * min(slowness, 3), 30_000)
+            wanted = np.clip(100 * per_epoch, 2500 * min(slowness, 3), goal.max_steps)
             if has_graph:
                 wanted = np.clip(GRAPH_EPOCHS * per_epoch, 400, 30_000)
             budget = BUDGET * (goal.conv_budget if defaults.is_convolutional else 1)
