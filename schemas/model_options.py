@@ -75,7 +75,7 @@ class ModelOptions(Schema):
     """For a monitor, the events that 10,000 normal points may raise. By default 1."""
     settle: Annotated[str | None, Flag("SPAN")] = None
     """How long a new level lasts before a monitor takes it as normal: a span such as 6h, or a
-    count of points. By default 100 points, and at least an hour."""
+    count of points. By default 60 points, and at least an hour."""
 
     body: Slot = Field(default={})
     """The networks of the encoder and decoder. Each slot's settings win over the presets'."""

@@ -6,7 +6,7 @@ from .errors import InputError
 
 SPAN_UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 HOUR, DAY = SPAN_UNITS["h"], SPAN_UNITS["d"]
-SETTLING_POINTS = 100
+SETTLING_POINTS = 60
 
 
 def span_seconds(span: str, option: str) -> float:

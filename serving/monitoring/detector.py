@@ -56,7 +56,9 @@ class Detector:
     def of(cls, dataset: Dataset, settings: Monitoring, profiles: Profiles) -> "Detector":
         """For entities that have sent nothing yet."""
         history = max(settings.window, signals.HISTORY)
-        return cls(dataset, settings, profiles, Memory.blank(profiles, history))
+        memory = Memory.blank(profiles, history)
+        memory.factors[:] = tails.factors_of(profiles.tails)
+        return cls(dataset, settings, profiles, memory)
 
     @property
     def threshold(self) -> float:

@@ -24,7 +24,9 @@ GAP_STEPS = 4.5
 CLIPPED_AT = 5
 MIN_RUN, MIN_SILENCE = 8, 5
 """In points, and in steps."""
-WANDER = 25
+SPARSE_PEAK = 3
+"""The score of a sparse sensor's usual peak."""
+WANDER = 15
 """How many standard deviations to allow a sensor whose mean moved by one of them in training."""
 
 
@@ -37,6 +39,8 @@ class History:
     residuals: list[np.ndarray]
     levels: list[np.ndarray]
     """For each entity, [points, sensors]."""
+    is_sparse: np.ndarray
+    """[entities, sensors]: it mostly has one value, as a count of errors has."""
     unbroken: list[np.ndarray]
     """For each of its points, how many came before it since a gap."""
 
@@ -60,7 +64,12 @@ class History:
             GAP_STEPS * profiles.step[streams.entities]
         )
         unbroken = streams.runs(memory.unbroken, (is_joined & (streams.rank > 0))[:, None])
-        return cls(profiles, residuals, levels, np.split(unbroken, streams.firsts[1:]))
+        offsets = (
+            np.abs(one.tensors[SHARED] - c)
+            for one, c in zip(entities, profiles.center, strict=True)
+        )
+        is_sparse = np.array([median(own) == 0 for own in offsets])
+        return cls(profiles, residuals, levels, is_sparse, np.split(unbroken, streams.firsts[1:]))
 
     def windows(self, entity: int, points: np.ndarray, steps: int) -> np.ndarray:
         """[points, steps + 1, sensors]: those that end at these points, about the level there."""
@@ -102,6 +111,9 @@ class History:
         wander[signals.RELATION] = _wander(found[:, signals.RELATION])
         wander[signals.NOISE] = _wander(found[:, signals.NOISE])
         spreads = np.hypot(spreads, wander / CLIPPED_AT)
+        # A sparse sensor has no spread to speak of, so what it did twice before is normal for it.
+        peaks = np.sort(tails.block_peaks(np.nan_to_num(np.abs(found))), axis=0)[-2:][0]
+        spreads = np.maximum(spreads, self.is_sparse[entity] * peaks / SPARSE_PEAK)
         self.profiles.noise[entity], self.profiles.spreads[entity] = noise, spreads
         self.profiles.tails[entity] = tails.fit_tails(signals.sizes(found / spreads))
 
@@ -143,16 +155,24 @@ def _fit(points: Batch, days: int, slots: int, settle: float) -> tuple[Profiles,
 
 
 def _deviation(x: np.ndarray, otherwise: np.ndarray | float = 0.01) -> np.ndarray:
-    """The root mean square along the first axis, without incidents: by sigma clipping.
+    """The root mean square along the first axis, in which an incident counts for little.
 
-    Where that leaves nothing, as of counts that are mostly zero, it is that of all the values.
+    No block of points counts for over twice the ninth decile of the blocks, unless that is 0.
     """
-    squares, is_kept, variances = np.nan_to_num(np.square(x, dtype=float)), ~np.isnan(x), []
-    for _ in range(6):
-        variances.append((squares * is_kept).sum(axis=0) / np.maximum(is_kept.sum(axis=0), 1))
-        is_kept &= squares <= CLIPPED_AT**2 * variances[-1]
-    variance = np.where(variances[-1] > 1e-12 * variances[0], variances[-1], variances[0])
+    starts = np.arange(0, len(x), min(tails.BLOCK_POINTS, max(len(x) // 8, 1)))
+    counts = np.add.reduceat(~np.isnan(x), starts, dtype=int)
+    means = np.add.reduceat(np.nan_to_num(np.square(x, dtype=float)), starts) / counts.clip(1)
+    most = np.quantile(means, 0.9, axis=0, method="lower")
+    means = np.minimum(means, np.where(most > 1e-12 * means.max(axis=0), 2 * most, np.inf))
+    variance = (means * counts).sum(axis=0) / counts.sum(axis=0).clip(1)
     return np.where(variance > 0, np.sqrt(variance), otherwise)
+
+
+def _block_means(x: np.ndarray, size: int) -> np.ndarray:
+    """The mean of each block of points, or NaN if it has no value."""
+    starts = np.arange(0, len(x), size)
+    counts = np.add.reduceat(~np.isnan(x), starts, dtype=int)
+    return np.add.reduceat(np.nan_to_num(x), starts) / np.where(counts, counts, np.nan)
 
 
 def _wander(x: np.ndarray) -> np.ndarray:
@@ -160,7 +180,7 @@ def _wander(x: np.ndarray) -> np.ndarray:
 
     The cube leaves next to nothing of the chance differences between the quarters of a history.
     """
-    moved = 1.7 * np.std([median(part) for part in np.array_split(x, 4)], axis=0)
+    moved = 1.7 * np.std([median(_block_means(part, 16)) for part in np.array_split(x, 4)], axis=0)
     deviation = _deviation(x)
     return WANDER * deviation * np.minimum(moved / deviation, 2) ** 3
 

@@ -14,7 +14,7 @@ DAY_TYPES = ((0,) * 7, (0, 0, 1, 1, 0, 0, 0), (0, 1, 1, 0, 0, 0, 0), tuple(range
 """From Thursday: all days alike, a weekend from Saturday or from Friday, and each by itself."""
 FOLDS = 5
 MIN_POINTS_PER_SLOT = 3
-WORTHWHILE = 0.9
+WORTHWHILE = 0.8
 """A season must bring a sensor's error on held-out days below this share of what it was."""
 
 

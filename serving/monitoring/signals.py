@@ -8,9 +8,10 @@ Forecast = Callable[[np.ndarray], Mapping[str, np.ndarray]]
 """The served model's forecaster: from windows [points, steps, sensors], `forecast` of the last
 step and `unexplained`, the part of the last steps that the other sensors do not account for."""
 
-SPANS = (1, 4, 16, 32)
+SPANS = (1, 4, 16)
 """A small shift shows only in the mean of many points."""
-HISTORY = SPANS[-1]
+HISTORY = 32
+"""The points over which noise is measured."""
 ERROR, RELATION, NOISE = range(len(SPANS), len(SPANS) + 3)
 NOTES = (
     (*["too high"] * len(SPANS), "sudden rise", "out of step", "noisy"),

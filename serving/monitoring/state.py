@@ -81,6 +81,8 @@ class Memory(Table):
     """The sum and the count of the open block's residuals."""
     level_means: np.ndarray
     tails: np.ndarray
+    factors: np.ndarray
+    """By how much the tails raise each threshold."""
     tail_block: np.ndarray
     peaks: np.ndarray
     """The open block's."""
@@ -110,6 +112,7 @@ class Memory(Table):
             level_sums=full(2, sensors, value=0),
             level_means=full(LEVEL_BLOCKS, sensors),
             tails=profiles.tails.copy(),
+            factors=np.ones_like(profiles.tails[:, 0]),
             tail_block=full(),
             peaks=np.zeros_like(profiles.tails[:, 0]),
             held_peaks=np.zeros_like(profiles.tails[:, 0]),

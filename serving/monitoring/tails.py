@@ -5,6 +5,8 @@ record, as far as its lesser peaks make that record plausible. So a fault that s
 ordinary peaks does not hide its own repetition.
 """
 
+from functools import cache
+
 import numpy as np
 
 from .signals import COUNT
@@ -13,13 +15,15 @@ from .streams import Blocks, Streams
 
 BLOCK_POINTS = 50
 QUANTILES = np.array([0.5, 0.9])
-LEARNING_RATE = 0.05
+LEARNING_RATE = 0.1
 RECORD_DECAY = 0.998
 """For each block, which halves a record in 17,000 points."""
-RECORD_MARGIN = 1.2
-MAX_RATIO = 4
-EXTRAPOLATION = 3
-"""The tail is taken to go on for this many more steps like that from its median to its decile."""
+RATIOS = (1.3, 4)
+"""The bounds of the decile over the median. The lower is that of the normal distribution."""
+MARGIN, EXTRAPOLATION = 0.5, 2.5
+"""In powers of that ratio: how far a threshold lies above the record, and at most the decile."""
+GROWTH = 4
+"""A threshold rises by at most this factor in the settling time, or a slow fault would push it."""
 PER_POINTS = 10_000
 DEFAULT_FALSE_EVENTS = 1.0
 
@@ -32,16 +36,21 @@ def p_values(scores: np.ndarray, sensors: int) -> np.ndarray:
     return np.minimum(COUNT * sensors * np.exp(-(scores**2) / 2) / scores * (2 / np.pi) ** 0.5, 1)
 
 
+@cache
 def threshold(false_events: float, sensors: int) -> float:
     """The score that normal points exceed this often in `PER_POINTS`."""
     logs = -np.log(p_values(_SCORES, sensors))
     return float(np.interp(-np.log(false_events / PER_POINTS), logs, _SCORES))
 
 
+def block_peaks(sizes: np.ndarray) -> np.ndarray:
+    """The greatest of each block of one entity's sizes [points, ...]."""
+    return np.maximum.reduceat(sizes, np.arange(0, len(sizes), BLOCK_POINTS))
+
+
 def fit_tails(sizes: np.ndarray) -> np.ndarray:
     """[3, ...], from one entity's sizes [points, ...] in standard deviations."""
-    peaks = np.maximum.reduceat(sizes, np.arange(0, len(sizes), BLOCK_POINTS)).clip(1)
-    return np.quantile(peaks, [*QUANTILES, 1], axis=0, method="lower")
+    return np.quantile(block_peaks(sizes).clip(1), [*QUANTILES, 1], axis=0, method="lower")
 
 
 def follow_tails(
@@ -59,28 +68,38 @@ def follow_tails(
     usual, factors = threshold(DEFAULT_FALSE_EVENTS, sizes.shape[-1]), np.empty_like(peaks)
     for own, entities, ended in blocks.in_turn():
         if len(ended):
-            _end_block(ended, usual, settle / block_time[ended, None] + 2, memory)
-        factors[own] = np.maximum(_bound(memory.tails[entities]) / usual, 1)
+            _end_block(ended, usual, settle / block_time[ended], memory)
+        factors[own] = memory.factors[entities]
         memory.peaks[entities] = np.maximum(memory.peaks[entities], peaks[own])
     return factors[blocks.of_point]
 
 
-def _bound(tails: np.ndarray) -> np.ndarray:
+def factors_of(tails: np.ndarray) -> np.ndarray:
+    """By how much tails [entities, 3, ..., sensors] raise the thresholds."""
     median, decile, record = tails.swapaxes(0, 1)
-    plausible = decile * np.clip(decile / median, 1, MAX_RATIO) ** EXTRAPOLATION
-    return np.minimum(RECORD_MARGIN * record, plausible)
+    ratio = np.clip(decile / median, *RATIOS)
+    bound = np.minimum(record * ratio**MARGIN, decile * ratio**EXTRAPOLATION)
+    usual = threshold(DEFAULT_FALSE_EVENTS, tails.shape[-1])
+    return np.maximum(bound / usual, 1)
 
 
-def _end_block(entities: np.ndarray, usual: float, patience: np.ndarray, memory: Memory) -> None:
-    """An alarm counts as one block, once it has ended or has lasted for `patience` blocks."""
-    tails, peaks = memory.tails[entities], memory.peaks[entities]
-    is_alarm = (peaks > np.maximum(_bound(tails), usual)).any(axis=(1, 2))
+def _end_block(entities: np.ndarray, usual: float, settle: np.ndarray, memory: Memory) -> None:
+    """An alarm counts as one block, once it has ended or has outlasted `settle` blocks."""
+    tails, peaks, factors = memory.tails[entities], memory.peaks[entities], memory.factors[entities]
+    is_alarm = (peaks > usual * factors).any(axis=(1, 2))
     lasted = memory.held_blocks[entities] = (memory.held_blocks[entities] + 1) * is_alarm
-    is_held = (is_alarm & (lasted <= patience))[:, None, None]
-    peaks = np.maximum(peaks, memory.held_peaks[entities])
-    steps = (peaks[:, None] > tails[:, :2]) - (1 - QUANTILES)[:, None, None, None]
+    is_settled = (lasted > settle[:, None] + 2)[:, None, None]
+    is_held = is_alarm[:, None, None] & ~is_settled
+    highest = np.maximum(peaks, memory.held_peaks[entities])
+    steps = (highest[:, None] > tails[:, :2]) - (1 - QUANTILES)[:, None, None, None]
     learned = tails[:, :2] * np.exp(LEARNING_RATE * steps)
-    record = np.maximum(tails[:, 2] * RECORD_DECAY, peaks)
+    # Bursts or noise that have lasted so long are the new normal.
+    learned = np.maximum(learned, (is_settled * peaks / RATIOS[0])[:, None])
+    record = np.maximum(tails[:, 2] * RECORD_DECAY, highest)
     learned = np.concatenate([learned, record[:, None]], axis=1).clip(1)
-    memory.tails[entities] = np.where(is_held[:, None], tails, learned)
-    memory.held_peaks[entities], memory.peaks[entities] = peaks * is_held, 0
+    memory.tails[entities] = tails = np.where(is_held[:, None], tails, learned)
+    memory.held_peaks[entities], memory.peaks[entities] = highest * is_held, 0
+    most = np.where(
+        is_settled, np.inf, factors * GROWTH ** (1 / settle.clip(1))[:, None, None, None]
+    )
+    memory.factors[entities] = np.minimum(factors_of(tails), most)
