@@ -93,3 +93,8 @@ def cell_blocks(blocks: Sequence[Block]) -> list[Block]:
     """The block of numbers and the categories, with which a row begins."""
     numbers = [block for block in blocks[:1] if block.is_numbers]
     return [*numbers, *takewhile(lambda block: block.is_category, blocks[len(numbers) :])]
+
+
+def is_table(blocks: Sequence[Block]) -> bool:
+    """Whether a row holds only numbers and categories."""
+    return len(cell_blocks(blocks)) == len(blocks)

@@ -9,6 +9,7 @@ from ...schemas.blocks import Block, cell_blocks
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ..backends import backend
+from ..core.batches import in_batches
 from ..core.noise import Noise
 from ..rows import Rows
 from ..training.data.batch_sampler import BatchSampler
@@ -73,6 +74,24 @@ def train_masked(
             break
     model.set_weights(best_weights)
     return model
+
+
+def fresh_surprise(
+    options: ModelOptions,
+    blocks: Sequence[Block],
+    groups: np.ndarray,
+    training: np.ndarray,
+    validation: np.ndarray,
+    x: np.ndarray,
+) -> np.ndarray:
+    """The surprise of each cell of `x`, to a stand-in that is trained without those rows.
+
+    A network is several times less surprised by the strangest of its own rows than by fresh ones.
+    """
+    if options.time_budget:
+        options = options.model_copy(update={"time_budget": options.time_budget / 4})
+    model = train_masked(options, blocks, groups, Rows.of(training), Rows.of(validation))
+    return in_batches(backend.compiled(model.surprise, model.variables, xla=False), x)
 
 
 def _plan(model: MaskedAutoencoder, rows: int, options: ModelOptions) -> Plan:

@@ -1,12 +1,15 @@
-"""The signals that a row is anomalous, each with the columns that caused it."""
+"""The signals that a row is anomalous.
 
-from collections.abc import Sequence
+Each is [n, width] and never negative: what every column adds to it. A missing cell adds nothing.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from keras import ops
 
-from ...schemas.blocks import Block
+from ...schemas.blocks import Block, is_table
 from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ..baselines.distances import LinearDistance
@@ -15,30 +18,13 @@ from ..core.clusters import MAX_CLUSTERS, MIN_CLUSTER_SIZE
 from ..core.tensors import BuiltLayer
 from .centres import Centres, Whitening
 from .denoiser import Denoiser
+from .outliers import MAX_UNKNOWN, outlier_mask
 
-DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE = 512, 5
+DETECTOR_CLUSTERS = (512, 5)
+"""The most clusters, and the fewest rows in each."""
 RIDGE, NOISY_RIDGE = 0.5, 10
 """The second is for pixels, steps and words, whose many minor directions are mostly noise."""
-CLEAN_LEVELS, LEVELS = (0.8, 1.6), (0.8, 1.6, 2.4)
-"""Of the denoiser's noise. The highest blurs away the anomalies that it was trained on."""
-RANGE = 4
-MIN_ERROR = 1e-2
-"""Keeps the rounding errors of a perfect reconstruction from being magnified."""
-
-
-def is_table(blocks: Sequence[Block]) -> bool:
-    """Whether a row holds only numbers and categories."""
-    return all(block.is_numbers or block.is_category for block in blocks)
-
-
-def range_scales(x: np.ndarray, blocks: Sequence[Block]) -> np.ndarray:
-    """Factors [width] that give all numbers of `x` one range, so that no long tail outweighs the
-    rest. They double a category, so that a value which training never saw stands out."""
-    scales = np.repeat([1.0 + block.is_category for block in blocks], [b.width for b in blocks])
-    numbers = blocks[0].width if blocks[0].is_numbers else 0
-    # Only a constant column has a range under 2, since the others have a spread of 1.
-    scales[:numbers] = RANGE / np.ptp(x[:, :numbers], axis=0).clip(2)
-    return scales.astype(np.float32)
+NOISE_LEVELS = (0.8, 1.6, 2.4)
 
 
 class Reconstructed(NamedTuple):
@@ -57,80 +43,96 @@ class Reconstructed(NamedTuple):
         """Those of NumPy rows that an index or a mask selects."""
         return Reconstructed(*(part[rows] for part in self))
 
+    def shared(self, size: Any, causes: Any) -> Any:
+        """Shares out each row's `size` [n] among its cells, in proportion to `causes`."""
+        causes = ops.where(self.observed, causes + 1e-12, 0)
+        return ops.divide_no_nan(size, ops.sum(causes, axis=1))[:, None] * causes
 
-class Signal(NamedTuple):
-    """One measure of how anomalous each row is."""
-
-    size: Any
-    """[n], and never negative."""
-    causes: Any
-    """[n, width], in proportion to each column's part in it."""
-
-    @classmethod
-    def length_of(cls, offsets: Any, rows: Reconstructed) -> "Signal":
-        """The length of each of `offsets` [n, width], over the observed cells."""
-        squares = ops.where(rows.observed, ops.square(offsets), 0)
-        return cls(ops.sqrt(ops.sum(squares, axis=1)), squares)
+    def length(self, offsets: Any) -> Any:
+        """Shares out the length of each of `offsets` [n, width]."""
+        squares = ops.where(self.observed, ops.square(offsets), 0)
+        return self.shared(ops.sqrt(ops.sum(squares, axis=1)), squares)
 
 
-class ReconstructionError(BuiltLayer):
-    """The autoencoder's error, with each column scaled by its error on `training`."""
+def range_scales(x: np.ndarray, blocks: Sequence[Block]) -> np.ndarray:
+    """Factors [width] that give all numbers of `x` a range of 4, so that no long tail outweighs the
+    rest. They double a category, so that a value which training never saw stands out."""
+    scales = np.repeat([1.0 + block.is_category for block in blocks], [b.width for b in blocks])
+    numbers = blocks[0].width if blocks[0].is_numbers else 0
+    # Only a constant column has a range under 2, since the others have a spread of 1.
+    scales[:numbers] = 4 / np.ptp(x[:, :numbers], axis=0).clip(2)
+    return scales.astype(np.float32)
 
-    def __init__(self, training: Reconstructed) -> None:
-        super().__init__()
-        errors = np.square(training.residual).mean(axis=0)
-        self.gains = self.add_constant((errors + max(errors.mean(), MIN_ERROR)) ** -0.5)
 
-    def call(self, rows: Reconstructed) -> dict[str, Signal]:
-        error = Signal.length_of(rows.residual * self.gains, rows)
+class NetworkErrors(BuiltLayer):
+    """The autoencoder's error, and the masked one's evidence that some cell of the row is wrong."""
+
+    def call(self, rows: Reconstructed) -> dict[str, Any]:
+        error = rows.length(rows.residual)
         if members := rows.member_errors.shape[1]:
             # RandNet's score (Chen et al. 2017), bent to be positive and to grow as a length does.
             middle = ops.sort(rows.member_errors, axis=1)[:, (members - 1) // 2 : members // 2 + 1]
-            error = Signal(ops.sqrt(ops.softplus(ops.mean(middle, axis=1))), error.causes)
-        return {"error": error}
+            error = rows.shared(ops.sqrt(ops.softplus(ops.mean(middle, axis=1))), error)
+        if not rows.surprise.shape[1]:
+            return {"error": error}
+        count = ops.maximum(ops.sum(ops.cast(rows.surprise > 0, "float32"), axis=1), 1)
+        total = ops.logsumexp(ops.where(rows.surprise > 0, rows.surprise, -1e4), axis=1)
+        evidence = ops.relu(total - ops.log(count))
+        return {"error": error, "cell": rows.shared(evidence, ops.square(rows.surprise))}
 
 
 class Distances(BuiltLayer):
     """How far a row is from the nearest cluster centre, and from what a denoiser makes of it.
 
-    The denoiser, small clusters and scaling by range are for a goal that scores thoroughly.
+    Only a goal that scores thoroughly has `scales`, the denoiser and small clusters.
     """
 
     def __init__(
-        self, training: Reconstructed, blocks: Sequence[Block], options: ModelOptions
+        self, training: Reconstructed, scales: np.ndarray, table: bool, options: ModelOptions
     ) -> None:
         super().__init__()
-        x, thorough = training.complete, GOALS[options.goal].scores_thoroughly
-        self.levels = CLEAN_LEVELS if options.clean else LEVELS
-        scales = range_scales(x, blocks) if thorough else np.ones(1, np.float32)
-        x, self.scales, self.denoiser = x * scales, self.add_constant(scales), None
+        thorough = GOALS[options.goal].scores_thoroughly
+        scales, self.table = scales if thorough else np.ones(1, np.float32), table or not thorough
+        x, self.scales, self.denoiser = training.complete * scales, self.add_constant(scales), None
+        clusters = DETECTOR_CLUSTERS if thorough else (MAX_CLUSTERS, MIN_CLUSTER_SIZE)
+        self.centres = Centres(x, *clusters, RIDGE if self.table else NOISY_RIDGE)
         if thorough:
-            ridge = RIDGE if is_table(blocks) else NOISY_RIDGE
-            self.centres = Centres(x, DETECTOR_CENTRES, DETECTOR_CLUSTER_SIZE, ridge)
             centre, offset, _ = in_batches(self.centres, x, training.observed)
             self.denoiser = Denoiser(centre + offset, options.seed)
-        else:
-            self.centres = Centres(x, MAX_CLUSTERS, MIN_CLUSTER_SIZE, RIDGE)
 
-    def call(self, rows: Reconstructed) -> dict[str, Signal]:
-        centre, offset, isolation = self.centres(rows.complete * self.scales, rows.observed)
-        length, causes = Signal.length_of(offset, rows)
-        signals = {"centre": Signal(ops.sqrt(ops.square(length) + isolation), causes)}
+    def call(self, rows: Reconstructed) -> dict[str, Any]:
+        centre, offset, radius = self.centres(rows.complete * self.scales, rows.observed)
+        # Outside a table some clusters are far tighter than others, as 1s are than 8s.
+        signals = {"centre": rows.length(offset if self.table else offset / radius)}
         if self.denoiser is not None:
-            residuals = self.denoiser.residuals(centre + offset, self.levels)
-            by_level = zip(*(Signal.length_of(each, rows) for each in residuals), strict=True)
-            signals["denoiser"] = Signal(*(ops.mean(ops.stack(part), axis=0) for part in by_level))
+            residuals = (self.denoiser.residual(centre + offset, level) for level in NOISE_LEVELS)
+            signals["denoiser"] = sum(map(rows.length, residuals))
         return signals
 
 
-class WrongCell(BuiltLayer):
-    """The evidence that one of the row's cells is wrong, whichever it is."""
+class KnownAnomalies(BuiltLayer):
+    """A logistic regression that tells the known `anomalies` from the rows of `training`.
 
-    def call(self, rows: Reconstructed) -> dict[str, Signal]:
-        is_cell = rows.surprise > 0
-        count = ops.maximum(ops.sum(ops.cast(is_cell, "float32"), axis=1), 1)
-        total = ops.logsumexp(ops.where(is_cell, rows.surprise, -1e4), axis=1)
-        return {"cell": Signal(ops.relu(total - ops.log(count)), ops.square(rows.surprise))}
+    Some of those rows may be anomalies too. That lowers all the odds, and keeps their order (Elkan
+    and Noto 2008). `log_odds` has each one's.
+    """
+
+    def __init__(self, training: np.ndarray, anomalies: np.ndarray, scales: np.ndarray) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        super().__init__()
+        x = (np.concatenate([training, anomalies]) - (mean := training.mean(axis=0))) * scales
+        # The penalty is strong, as there are few anomalies to learn from.
+        regression = LogisticRegression(C=0.03, class_weight="balanced", max_iter=500)
+        regression.fit(x, np.arange(len(x)) >= len(training))
+        self.mean, self.slopes = map(self.add_constant, (mean, regression.coef_[0] * scales))
+        self.intercept = float(np.ravel(regression.intercept_)[0])
+        self.log_odds = regression.decision_function(x[: len(training)])
+
+    def call(self, rows: Reconstructed) -> dict[str, Any]:
+        parts = (rows.complete - self.mean) * self.slopes
+        log_odds = ops.sum(parts, axis=1) + self.intercept
+        return {"labels": rows.shared(ops.softplus(log_odds), ops.relu(parts))}
 
 
 class BaselineDistance(BuiltLayer):
@@ -140,6 +142,35 @@ class BaselineDistance(BuiltLayer):
         super().__init__()
         self.mean, self.whitening = self.add_constant(distance.pca.mean), Whitening(distance)
 
-    def call(self, rows: Reconstructed) -> dict[str, Signal]:
+    def call(self, rows: Reconstructed) -> dict[str, Any]:
         offsets = ops.where(rows.observed, rows.complete - self.mean, 0)
-        return {"baseline": Signal.length_of(self.whitening(offsets), rows)}
+        return {"baseline": rows.length(self.whitening(offsets))}
+
+
+def fitter(
+    training: Reconstructed,
+    blocks: Sequence[Block],
+    flags: np.ndarray,
+    options: ModelOptions,
+    anomalies: Reconstructed | None,
+    baseline: LinearDistance | None,
+) -> Callable[[np.ndarray], list[BuiltLayer]]:
+    """A function that fits all the layers on the rows of a mask, but for those that seem wrong."""
+    if baseline:
+        return lambda _: [BaselineDistance(baseline)]
+    x, scales = training.complete, range_scales(training.complete, blocks)
+    fixed: list[BuiltLayer] = [NetworkErrors()]
+    is_normal = np.ones(len(x), bool)
+    if anomalies:
+        fixed.append(known := KnownAnomalies(x, anomalies.complete, scales))
+        is_normal = options.clean | (known.log_odds <= np.quantile(known.log_odds, 1 - MAX_UNKNOWN))
+    elif GOALS[options.goal].scores_thoroughly and not options.clean:
+        is_normal = ~outlier_mask(x * scales, flags)
+
+    def fit(chosen: np.ndarray) -> list[BuiltLayer]:
+        if any(block.is_id for block in blocks):  # Only the network knows what the ids mean.
+            return fixed
+        normal = training.take(chosen & is_normal if (chosen & is_normal).any() else chosen)
+        return [*fixed, Distances(normal, scales, is_table(blocks), options)]
+
+    return fit

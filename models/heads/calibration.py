@@ -63,38 +63,26 @@ class Emptiness(BuiltLayer):
         return ops.where(filled < self.least, ops.divide_no_nan(holes, total), 0.0)
 
 
-def as_if_held_out(training: np.ndarray, held_out: np.ndarray, final: np.ndarray) -> np.ndarray:
-    """Estimates the sizes that a signal's final layer would give to fresh rows.
+def folds(training: int, held_out: int, enough: int) -> list[np.ndarray]:
+    """Masks of the training rows that are to calibrate too, if under `enough` are held out.
 
-    A few held-out rows cannot show a tail, but they show two ratios. One is how much the run's
-    networks flatter a training row, less what chance explains (James and Stein 1961). The other is
-    how the highest sizes differ between a stand-in layer and the final one. A fall counts only
-    beyond its standard error, since too low a threshold does more harm than too high a one.
-
-    Args:
-        training: The stand-in's sizes of training rows that it was not fitted on.
-        held_out: Its sizes of the held-out rows.
-        final: The final layer's sizes of those.
+    Each fold must be measured by layers that are fitted without it.
     """
-    training, held_out, final = (
-        np.log(sizes + MIN_SPREAD) for sizes in (training, held_out, final)
-    )
-    flattery = max(np.median(held_out) - np.median(training), 0)
-    chance = spread(held_out) ** 2 / len(held_out)
-    flattery *= max(1 - chance / max(flattery**2, 1e-12), 0)
+    size = min(2 * enough, training // 2)
+    count = 0 if held_out >= enough or not size else 1 + (size < enough)
+    return [np.arange(training) // size == number for number in range(count)]
+
+
+def as_if_held_out(fold: np.ndarray, held_out: np.ndarray, final: np.ndarray) -> np.ndarray:
+    """Scales a stand-in's sizes [n, 2] of a `fold` to those that the final layer gives fresh rows.
+
+    A few held-out rows cannot show a tail, but their sizes by the stand-in and by the `final`
+    layer show two ratios: how much training rows are flattered, and what more rows gain at the top.
+    """
+    fresh, seen, best = (np.sort(x[:, 0]) + MIN_SPREAD for x in (held_out, fold, final))
+    flattery = np.median(np.quantile(fresh, [0.5, 0.7, 0.9]) / np.quantile(seen, [0.5, 0.7, 0.9]))
     top = int(np.sqrt(len(final)))
-    gain = (np.sort(held_out) - np.sort(final))[-top:].mean()
-    gain = min(gain, max(gain - np.std(held_out - final) / top**0.5, 0))
-    return (np.exp(training + flattery - gain) - MIN_SPREAD).clip(0)
-
-
-def with_held_out_tail(scores: np.ndarray, is_held_out: np.ndarray) -> np.ndarray:
-    """Raises the other rows' scores until their highest twentieth matches the held-out rows'."""
-    if is_held_out.all() or not is_held_out.any():
-        return scores
-    logs = np.log(scores + MIN_SPREAD)
-    own, others = (x[x >= np.quantile(x, 0.95)] for x in (logs[is_held_out], logs[~is_held_out]))
-    return np.where(is_held_out, scores, scores * np.exp(max(own.mean() - others.mean(), 0)))
+    return fold * max(flattery, 1) * min(best[-top:].sum() / fresh[-top:].sum(), 1)
 
 
 def spread(sizes: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """Cluster centres that stand for normal data, and each row's offset from the nearest."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from keras import ops
@@ -17,20 +17,6 @@ MAX_ROWS = 4096
 MAX_CELLS = 2**20
 """In the centres, and again in the directions. It bounds the time of scoring a wide row."""
 MIN_COUNT = 16
-BANDWIDTH = 0.5
-"""Of the kernel on each centre, as a share of a row's mean squared distance from its own."""
-
-
-class Nearest(NamedTuple):
-    """Where rows lie among the centres, in whitened units."""
-
-    centre: Any
-    """[n, width]: the nearest one."""
-    offset: Any
-    """[n, width]: from that centre to the row."""
-    isolation: Any
-    """[n]: a squared distance, which grows as fewer rows belong to the centres nearby. With the
-    offset's square it is proportional to the negative logarithm of a kernel density."""
 
 
 class Whitening(BuiltLayer):
@@ -63,7 +49,7 @@ class Centres(BuiltLayer):
         super().__init__()
         x, count = x[:MAX_ROWS], min(count, max(MAX_CELLS // x.shape[1], MIN_COUNT))
         centres = cluster_means(x, count, cluster_size)
-        nearest = vq(x, centres)[0]
+        nearest, distances = vq(x, centres)
         spread = fit_pca(Rows.of(x - centres[nearest]), count)
         # No gain is over 1, so a rare flag is as far away in every fit, as calibration assumes.
         added = ridge * spread.total_variance / x.shape[1] + MIN_VARIANCE
@@ -71,18 +57,18 @@ class Centres(BuiltLayer):
         self.whitening = Whitening(LinearDistance(spread, gains[:-1], gains[-1]))
         self.centres, self.mean = self.add_constant(centres), self.add_constant(x.mean(axis=0))
         self.whitened = self.add_constant(in_batches(self.whitening, centres - x.mean(axis=0)))
-        sizes = np.bincount(nearest, minlength=len(centres)).clip(1)
-        self.log_shares = self.add_constant(np.log(sizes / sizes.sum()))
-        typical = np.square(in_batches(self.whitening, x - centres[nearest])).sum(axis=1).mean()
-        self.bandwidth = BANDWIDTH * float(typical) + MIN_VARIANCE
+        # Each cluster is taken to have some more rows of the usual spread, as it may have few.
+        squares = (distances**2 + MIN_VARIANCE) / np.mean(distances**2 + MIN_VARIANCE)
+        sums, sizes = (np.bincount(nearest, each, len(centres)) for each in (squares, None))
+        self.radii = self.add_constant(np.sqrt((sums + cluster_size) / (sizes + cluster_size)))
 
-    def call(self, x: Any, observed: Any) -> Nearest:
-        """Takes rows [n, width]. A cell that is not `observed` is taken to be as the centre's."""
+    def call(self, x: Any, observed: Any) -> tuple[Any, Any, Any]:
+        """Each row's centre and offset [n, width], and that cluster's relative radius [n, 1].
+
+        A cell that is not `observed` is taken to be as the centre's.
+        """
         closeness = 2 * ops.matmul(self.whitening(x - self.mean), ops.transpose(self.whitened))
-        closeness -= ops.sum(ops.square(self.whitened), axis=1)
-        nearest = ops.argmax(closeness, axis=1)
+        nearest = ops.argmax(closeness - ops.sum(ops.square(self.whitened), axis=1), axis=1)
         offset = ops.where(observed, x - ops.take(self.centres, nearest, axis=0), 0)
-        farther = (ops.max(closeness, axis=1, keepdims=True) - closeness) / self.bandwidth
-        isolation = -self.bandwidth * ops.logsumexp(self.log_shares - farther, axis=1)
         centre = ops.take(self.whitened, nearest, axis=0)
-        return Nearest(centre, self.whitening(offset), ops.relu(isolation))
+        return centre, self.whitening(offset), ops.take(self.radii, nearest)[:, None]

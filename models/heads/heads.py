@@ -23,7 +23,7 @@ from ..rows import Rows
 from .alignment import Alignment
 from .anomaly_signals import Reconstructed
 from .hasher import Hasher, fit_hasher
-from .scorer import Scorer, fit_scorer
+from .scorer import Scorer
 from .search_space import SearchSpace
 
 MAX_CELLS = 2**24
@@ -139,7 +139,7 @@ def fit_heads(
     reconstruct = partial(in_batches, of_batch)
     splits = reconstruct(x), reconstruct(held_out)
     known = None if anomalies is None else reconstruct(anomalies[:most])
-    scorer = fit_scorer(*splits, blocks, groups, options, known, baseline)
+    scorer = Scorer(*splits, blocks, groups, options, known, baseline)
     return Heads(autoencoder, hasher, scorer, SearchSpace(autoencoder, x), alignment, cells)
 
 

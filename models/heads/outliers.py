@@ -5,13 +5,13 @@ import numpy as np
 from .calibration import RESOLUTION
 
 OUTLIER_SHARE = 0.2
-WIDE_RADIUS, SMALL_RADIUS = 0.15, 0.02
-"""The shares of the rows that each radius holds. The wide one outnumbers a group of anomalies."""
+MAX_GROUP, SMALL_GROUP = 0.15, 0.02
+"""Shares of the rows. A group that is larger than the first is normal."""
 FAR = 2
 """A radius is far out if it is this many times the median."""
 MAX_COMPARED = 1024
-
-MAX_ANOMALIES = 0.3
+MAX_UNKNOWN = 0.1
+"""Of the rows without a label, the most that are taken for anomalies like the known ones."""
 MIN_GROUP_SIZE = 6
 MIN_GROUP_WIDTH = 0.02
 """As a share of its scores, so that rows which tie do not seem to crowd without limit."""
@@ -19,11 +19,6 @@ MIN_Z_SCORE = 2.5
 """Standard errors."""
 FLAG_SHARE = 0.25
 """A row that owes this share of its score to flags is rare, but no sure anomaly."""
-
-
-def flag_mask(x: np.ndarray) -> np.ndarray:
-    """bool [width]: the columns where most rows have one value, as flags and one-hot slots do."""
-    return (x == np.median(x, axis=0)).mean(axis=0) > 0.5
 
 
 def outlier_mask(points: np.ndarray, flags: np.ndarray) -> np.ndarray:
@@ -38,7 +33,7 @@ def outlier_mask(points: np.ndarray, flags: np.ndarray) -> np.ndarray:
         points[np.arange(len(points)), np.where(flags, abs(points), -1).argmax(axis=1)] = 0
     others = points[:MAX_COMPARED]
     apart = np.square(points).sum(1)[:, None] + np.square(others).sum(1) - 2 * points @ others.T
-    shares = [np.clip(3 / len(others), SMALL_RADIUS, WIDE_RADIUS), WIDE_RADIUS]
+    shares = [np.clip(3 / len(others), SMALL_GROUP, MAX_GROUP), MAX_GROUP]
     small, wide = np.sqrt(np.quantile(apart, shares, axis=1).clip(0))
     median_radius = np.median(wide)
     is_outlier = wide > np.quantile(wide, 1 - OUTLIER_SHARE)
@@ -47,31 +42,39 @@ def outlier_mask(points: np.ndarray, flags: np.ndarray) -> np.ndarray:
     return is_outlier
 
 
-def past_a_gap(sizes: np.ndarray, flag_shares: np.ndarray) -> np.ndarray:
-    """bool [n]: a gap sets its size apart, and not for a rare flag or category.
+def past_a_gap(*signals: np.ndarray) -> np.ndarray:
+    """Marks the rows that crowd above a gap in the geometric mean of `signals`, each [n, 2].
 
-    `flag_shares` is the share of each size that such columns caused.
+    They must outnumber what a Pareto tail through the bulk would put there and owe little to flags.
     """
-    descending = np.sort(sizes)[::-1]
-    return (sizes > descending[_count_past_a_gap(descending)]) & (flag_shares <= FLAG_SHARE)
-
-
-def _count_past_a_gap(descending: np.ndarray) -> int:
-    """Counts the scores in a cluster above a gap, which no heavy tail could have.
-
-    They count if they are also more than a Pareto tail through the bulk would put that high.
-    """
-    most = MAX_ANOMALIES * len(descending)
-    median, upper = np.log1p(np.quantile(descending, [0.5, 0.8]))
+    sizes = np.prod(signals, axis=0)[:, 0] ** (1 / len(signals))
+    by_flags = np.any([each[:, 1] > FLAG_SHARE * each[:, 0] for each in signals], axis=0)
+    ordered, most = np.sort(sizes)[::-1], 2 * MAX_GROUP * len(sizes)
+    median, upper = np.log1p(np.quantile(sizes, [0.5, 0.8]))
     if most < MIN_GROUP_SIZE or upper - median < RESOLUTION:
-        return 0
+        return np.zeros(len(sizes), bool)
     counts = np.unique(np.geomspace(MIN_GROUP_SIZE, most, 60).astype(int))
     across, quarter = np.maximum(counts // 8, 1), counts // 4
     first, within = counts - 1 - across // 2, counts - 2 * quarter
-    gap_spacing = (descending[first] - descending[first + across]).clip(1e-9) / across
-    group_width = descending[quarter] - descending[counts - quarter]
-    group_spacing = group_width.clip(MIN_GROUP_WIDTH * (1 + descending[quarter])) / within
+    gap_spacing = (ordered[first] - ordered[first + across]).clip(1e-9) / across
+    group_width = ordered[quarter] - ordered[counts - quarter]
+    group_spacing = group_width.clip(MIN_GROUP_WIDTH * (1 + ordered[quarter])) / within
     z_scores = np.log(gap_spacing / group_spacing) / np.sqrt(1 / across + 1 / within)
-    heights = (np.log1p(descending[counts // 2]) - upper).clip(0) / (upper - median)
-    z_scores[0.2 * (0.2 / 0.5) ** heights >= counts / len(descending)] = 0
-    return int(counts[z_scores.argmax()]) if z_scores.max() > MIN_Z_SCORE else 0
+    heights = (np.log1p(ordered[counts // 2]) - upper).clip(0) / (upper - median)
+    z_scores[0.2 * (0.2 / 0.5) ** heights >= counts / len(sizes)] = 0
+    count = counts[z_scores.argmax()]
+    is_group = z_scores.max() > MIN_Z_SCORE and count <= MAX_GROUP * len(sizes)
+    return is_group & (sizes > ordered[count]) & ~by_flags
+
+
+def like_the_known(scores: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Marks as many of the highest `scores` as are likely to be anomalies like the `known` ones.
+
+    Such anomalies pass each quantile of the known ones as often as those do, and normal rows only
+    add to that count. So each quantile bounds their number (Blanchard, Lee and Scott 2010).
+    """
+    levels = np.array([0.1, 0.25, 0.5, 0.75])
+    bounds = np.sum(scores[:, None] > np.quantile(known, levels), axis=0) / (1 - levels)
+    # The known ones score higher than their like, which makes the upper bounds too tight.
+    count = int(min(bounds[0], 1.5 * bounds.min(), MAX_UNKNOWN * len(scores)))
+    return scores > np.sort(scores)[-1 - count]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ...schemas.blocks import Block
 from ...schemas.errors import DivergedError
+from ...schemas.goals import GOALS
 from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import ModelSummary
 from ..autoencoder import Autoencoder
@@ -119,7 +120,8 @@ def _train(
     began = time.monotonic()
     devices = devices_for(options.device, options.precision)
     model, stats = build(options, blocks, training, pca, predecessor, devices=devices)
-    plan = Plan.of(options, model, training.count, devices, effort)
+    goals_effort = GOALS[options.goal].effort(model.recipe, blocks)
+    plan = Plan.of(options, model, training.count, devices, effort * goals_effort)
     digest = _digest(options, model, plan, pca)
     if predecessor and predecessor.summary.training_digest == digest and not options.time_budget:
         # The same rows and settings give the same weights, so there is nothing to distil.

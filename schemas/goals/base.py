@@ -66,6 +66,10 @@ class Goal:
         """Whether a table also gets a masked autoencoder, to predict each cell from the rest."""
         return False
 
+    def effort(self, recipe: Recipe, blocks: Sequence[Block]) -> float:
+        """Multiplies the default steps of the autoencoder's training."""
+        return 1
+
     def code_defaults(self, recipe: Recipe, code_size: int) -> dict[str, Any]:
         """Settings of the code slot that hold unless the user gives others."""
         return {}

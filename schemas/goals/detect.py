@@ -1,5 +1,8 @@
 """Anomaly scores."""
 
+from collections.abc import Sequence
+
+from ..blocks import Block, is_table
 from ..slots.recipe import Recipe
 from .base import Goal
 
@@ -18,6 +21,10 @@ class Detect(Goal):
 
     def models_cells(self, recipe: Recipe) -> bool:
         return True
+
+    def effort(self, recipe: Recipe, blocks: Sequence[Block]) -> float:
+        # Other networks than the default autoencoder make most of a table's score.
+        return 0.25 if is_table(blocks) and recipe.presets == (self.preset,) else 1
 
     def measure(self, recipe: Recipe) -> str:
         return "detection"

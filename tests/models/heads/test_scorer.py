@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from diabolo.models.baselines import fit_pca
 from diabolo.models.baselines.distances import detection_baselines
 from diabolo.models.heads.anomaly_signals import Reconstructed
-from diabolo.models.heads.calibration import Calibration, with_held_out_tail
+from diabolo.models.heads.calibration import Calibration, as_if_held_out, folds
 from diabolo.models.heads.centres import Centres
 from diabolo.models.heads.denoiser import Denoiser
 from diabolo.models.heads.outliers import past_a_gap
@@ -45,7 +45,7 @@ def test_fresh_clean_rows_are_flagged_at_the_false_alarm_rate(options, random):
 def test_three_hundred_rows_are_enough_to_calibrate(options, random):
     fresh = correlated(random, 2000)
     fits = [heads_for(correlated(random, 300), false_alarm_rate=0.02, **options) for _ in range(3)]
-    assert 0.007 < np.mean([scored(heads, fresh)["is_anomaly"] for heads in fits]) < 0.04
+    assert 0.01 < np.mean([scored(heads, fresh)["is_anomaly"] for heads in fits]) < 0.04
 
 
 @every_mode
@@ -53,8 +53,7 @@ def test_most_anomalies_are_flagged_when_a_tenth_of_the_training_rows_are(option
     x = correlated(random, 2000)
     x[::10] += random.normal(0, 1, (200, 10))
     flagged = scored(heads_for(x, **options), x)["is_anomaly"]
-    # A detector goes by density, which is also low at the far ends of the two factors.
-    assert flagged[::10].mean() > (0.6 if options else 0.9)
+    assert flagged[::10].mean() > 0.9
     assert np.delete(flagged, np.s_[::10]).mean() < 0.03
 
 
@@ -80,9 +79,11 @@ def test_the_outer_ones_of_many_normal_groups_are_not_anomalies(groups, random):
 def test_a_heavy_tail_is_kept_and_a_group_past_it_is_dropped(random):
     normal, group = 10 * random.lognormal(0, 0.7, 2700), random.normal(90, 4, 300)
     scores = np.r_[normal, group]
-    assert not past_a_gap(normal, 0 * normal).any()
-    assert 270 < past_a_gap(scores, 0 * scores).sum() < 400
-    assert not past_a_gap(scores, 0 * scores + 0.5).any()
+    by_numbers, by_flags = np.outer(scores, [1, 0]), np.outer(scores, [1, 0.5])
+    assert not past_a_gap(by_numbers[:2700]).any()
+    assert 270 < past_a_gap(by_numbers).sum() < 400
+    assert not past_a_gap(by_numbers, by_flags).any()
+    assert not past_a_gap(np.r_[by_numbers, by_numbers[2700:]]).any()  # Too many to be anomalies.
 
 
 def with_holes(x, random):
@@ -208,18 +209,22 @@ def test_the_centre_is_the_nearest_by_the_spread_within_clusters(random):
     spread = np.cov((x - centres[cdist(x, centres).argmin(axis=1)]).T)
     ridge = np.trace(spread) / 8
     apart = cdist(x, centres, "mahalanobis", VI=np.linalg.inv(np.eye(4) + spread / ridge))
-    _, offsets, isolation = layer(x, x == x)
-    lengths = np.linalg.norm(offsets, axis=1)
+    lengths = np.linalg.norm(layer(x, x == x)[1], axis=1)
     np.testing.assert_allclose(lengths, apart.min(axis=1), rtol=0.02)
-    density = np.exp(-(apart**2) / layer.bandwidth) @ np.exp(layer.log_shares)
-    np.testing.assert_allclose(lengths**2 + isolation, -layer.bandwidth * np.log(density), 0.04)
+
+
+def test_a_wider_cluster_has_a_greater_radius(random):
+    x = np.float32(random.normal(size=(600, 20)) * np.tile([[1], [3]], (300, 1)))
+    x[::2] += 50
+    radii = np.asarray(Centres(x, 2, 5, ridge=10)(x, x == x)[2])
+    assert radii[1, 0] / radii[0, 0] == pytest.approx(3, rel=0.08)
 
 
 def test_the_denoiser_learns_the_posterior_mean_of_two_points():
     denoiser = Denoiser(np.float32([[-1], [1]] * 500), seed=0)
     probes = np.float32([[-1.5], [-0.5], [0.3], [1]])
     for level in (0.8, 1.6, 2.4):
-        [residual] = denoiser.residuals(probes, [level])
+        residual = denoiser.residual(probes, level)
         np.testing.assert_allclose(probes - residual, np.tanh(probes / level**2), atol=0.1)
 
 
@@ -242,16 +247,25 @@ def test_an_ensembles_error_is_the_median_of_its_members(random):
     heads = heads_for(x, model="randnet")
     errors = heads.autoencoder.member_errors(x) + random.normal(size=(100, 8)).astype(np.float32)
     rows = Reconstructed(*map(tf.constant, (x, x, x == x, errors, x[:, :0])))
-    order = np.argsort(heads.scorer.sources[0](rows)["error"].size)
+    order = np.argsort(np.sum(heads.scorer.sources[0](rows)["error"], axis=1))
     np.testing.assert_array_equal(order, np.median(errors, axis=1).argsort())
 
 
-def test_flattered_scores_are_raised_to_the_held_out_tail_and_never_lowered(random):
-    scores, is_held_out = random.exponential(10, 4000), np.arange(4000) < 1000
-    raised = with_held_out_tail(np.where(is_held_out, scores, scores / 2), is_held_out)
-    np.testing.assert_allclose(raised, scores, rtol=0.1)
-    higher = np.where(is_held_out, scores, 2 * scores)
-    np.testing.assert_array_equal(with_held_out_tail(higher, is_held_out), higher)
+def test_a_folds_sizes_are_raised_if_flattered_and_lowered_if_more_rows_gain(random):
+    held_out, fold = random.exponential(10, (2, 2000, 2))
+    np.testing.assert_allclose(as_if_held_out(fold / 2, held_out, held_out), fold, rtol=0.1)
+    np.testing.assert_allclose(as_if_held_out(2 * fold, 2 * held_out, held_out), fold, rtol=0.1)
+    np.testing.assert_array_equal(as_if_held_out(2 * fold, held_out, 2 * held_out), 2 * fold)
+
+
+@pytest.mark.parametrize(
+    ("training", "held_out", "sizes"),
+    [(1, 1, []), (240, 30, [120, 120]), (3600, 450, [1600]), (8000, 1000, [])],
+)
+def test_folds_share_no_row_and_are_made_only_while_rows_are_lacking(training, held_out, sizes):
+    masks = folds(training, held_out, enough=800)
+    assert [mask.sum() for mask in masks] == sizes
+    assert np.max(np.sum(masks, axis=0)) <= 1
 
 
 def test_the_fitted_tail_reaches_past_the_rows_that_it_saw(random):
