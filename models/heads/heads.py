@@ -93,7 +93,8 @@ class Heads(BuiltLayer):
         That is [n, features], and a row's feature errors add up to its score. So do the signals'
         parts, which are further outputs.
         """
-        return self.scorer(_reconstruct(self.autoencoder, self.masked, x))
+        masked = self.masked if "cell" in self.scorer.importance else None
+        return self.scorer(_reconstruct(self.autoencoder, masked, x))
 
 
 def fit_heads(
@@ -115,10 +116,8 @@ def fit_heads(
     `cells` predicts a row's cells from its others, where the goal needs that.
     `anomalies` [n, width] are rows that are known to be such, and that are in neither split.
     """
-    most = min(
-        8192 if GOALS[options.goal].scores_thoroughly else 4096,
-        max(MAX_CELLS // len(groups), 256),
-    )
+    thorough = GOALS[options.goal].scores_thoroughly
+    most = min(8192 if thorough else 4096, max(MAX_CELLS // len(groups), 256))
     x, held_out = training.sample(most).x, validation.sample(most).x
     codes, alignment = in_batches(autoencoder.encode, x), None
     hasher = fit_hasher(codes, summary.bits, options.seed)
@@ -130,7 +129,7 @@ def fit_heads(
             alignment = Alignment(codes, old["code"])
         if predecessor.summary.bits == summary.bits and _differ(hasher(codes), old["hash"]):
             hasher = fit_hasher(codes, summary.bits, options.seed, old["hash"])
-    masked = cells if isinstance(cells, MaskedAutoencoder) else None
+    masked = cells if thorough and isinstance(cells, MaskedAutoencoder) else None
     of_batch = partial(_reconstruct, autoencoder, masked)
     if masked is not None:  # Its pass for each cell is slow unless it is compiled.
         of_batch = backend.compiled(
