@@ -14,6 +14,7 @@ from diabolo import pipeline
 from diabolo.compat.start_up import TFX_EXTENSIONS, speed_up_process
 from diabolo.storage.workspace import Workspace
 from support.runs import KINDS, SENTINEL, KindRun, TableRun, diabolo, mixed_table
+from support.series import fleet
 
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
@@ -86,3 +87,16 @@ def kind_runs(tmp_path_factory):
 def workspace_copy(table_run, tmp_path):
     """`table_run`'s workspace in another place, free to change."""
     return Workspace(shutil.copytree(table_run.workspace, tmp_path / "copy"))
+
+
+@pytest.fixture(scope="session")
+def monitor_workspace(tmp_path_factory):
+    """A real run with the goal monitor, on three weeks of `support.series.fleet`."""
+    with one_worker_at_a_time(tmp_path_factory, "monitor-run") as folder:
+        if not (folder / "workspace/serving").exists():
+            fleet(21).to_csv(folder / "fleet.csv", index=False)
+            options = {"goal": "monitor", "sequence": "host", "epochs": 3}
+            assert pipeline.run(
+                folder / "fleet.csv", workspace=folder / "workspace", **options
+            ).blessed
+    return folder / "workspace"

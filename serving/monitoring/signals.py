@@ -34,7 +34,7 @@ def signals(
     """
     known = np.nan_to_num(windows[:, -HISTORY - 1 :])
     jumps = np.abs(np.diff(windows[:, -HISTORY - 1 :], axis=1))
-    seen = windows[:, -steps - 1 :].clip(-limits[:, None], limits[:, None])
+    seen = windows[:, -steps - 1 :].clip(-limits[:, None], limits[:, None]).astype(np.float32)
     answer = forecast(seen)
     error = np.where(np.isnan(seen).any(axis=1), np.nan, windows[:, -1] - answer["forecast"])
 
