@@ -6,7 +6,7 @@ FOLDERS = ["schemas", "storage", "compat", "readers", "serving"]
 
 setup(
     name="diabolo-client",
-    version="0.4.0",
+    version="0.5.0",
     description="Asks a diabolo model on a server for codes, hashes and anomaly scores.",
     python_requires=">=3.10",
     package_dir={f"diabolo.{folder}": f"../{folder}" for folder in FOLDERS},
@@ -22,6 +22,7 @@ setup(
         "orjson",
         "pandas",
         "pillow",
+        "prometheus-client",
         "protobuf",
         "pyarrow",
         "pyarrow-hotfix",

@@ -15,7 +15,7 @@ import shlex
 import shutil
 import subprocess
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import pytest
 import typer
@@ -34,7 +34,7 @@ NOT_LOCAL = re.compile(
 """A command that matches would reach another machine or a device, so it is only parsed."""
 
 PLACEHOLDERS = {"DATA": "pictures/", "$IMAGE": "example/diabolo:1"}
-OWN_DATA = ("README.md", "first-run.md", "cleaning.md")
+OWN_DATA = ("README.md", "first-run.md", "cleaning.md", "live-alerts.md")
 """These pages write their own data, and their runs are not shortened."""
 FEW_EPOCHS = "--epochs=20"
 ONE_WORKSPACE = (*OWN_DATA, "retraining.md")
@@ -49,7 +49,7 @@ def check_diabolo(arguments):
     command = typer.main.get_command(app)
     while hasattr(command, "commands"):
         command, arguments = command.commands[arguments[0]], arguments[1:]
-    command.make_context("diabolo", list(arguments))
+    command.make_context("diabolo", list(takewhile("<".__ne__, arguments)))
 
 
 def check_python(arguments):

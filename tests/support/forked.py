@@ -15,7 +15,7 @@ PROCESSES.set_forkserver_preload(["diabolo.pipeline.local.runner", "diabolo.cli.
 
 class Forked:
     """Starts at once. With `stop=(pattern, signal)`, it gets the signal at the first file
-    operation or line of its log that matches."""
+    operation or line of its log that matches. The arguments may end with `<` and a file."""
 
     def __init__(self, *arguments, stop=None, cwd="."):
         self._folder = tempfile.TemporaryDirectory()
@@ -54,6 +54,9 @@ def _command(arguments, folder, stop, cwd):
         os.dup2(os.open(f"{folder}/{descriptor}", os.O_WRONLY | os.O_CREAT), descriptor)
     if stop:
         _stop_at(*stop)
+    if "<" in arguments:
+        *arguments, _, path = arguments
+        sys.stdin = Path(path).open()  # noqa: SIM115
     sys.argv = ["diabolo", *arguments]
     main()
 
