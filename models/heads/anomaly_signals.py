@@ -22,7 +22,7 @@ from .outliers import MAX_UNKNOWN, outlier_mask
 
 DETECTOR_CLUSTERS = (512, 5)
 """The most clusters, and the fewest rows in each."""
-RIDGE, NOISY_RIDGE = 0.5, 10
+RIDGE, NOISY_RIDGE = 0.5, 30
 """The second is for pixels, steps and words, whose many minor directions are mostly noise."""
 NOISE_LEVELS = (0.8, 1.6, 2.4)
 
@@ -84,26 +84,26 @@ class NetworkErrors(BuiltLayer):
 class Distances(BuiltLayer):
     """How far a row is from the nearest cluster centre, and from what a denoiser makes of it.
 
-    Only a goal that scores thoroughly has `scales`, the denoiser and small clusters.
+    `scales` multiply the columns. The denoiser and small clusters are for a thorough score.
     """
 
     def __init__(
-        self, training: Reconstructed, scales: np.ndarray, table: bool, options: ModelOptions
+        self, rows: Reconstructed, scales: Any, blocks: Sequence[Block], options: ModelOptions
     ) -> None:
         super().__init__()
-        thorough = GOALS[options.goal].scores_thoroughly
-        scales, self.table = scales if thorough else np.ones(1, np.float32), table or not thorough
-        x, self.scales, self.denoiser = training.complete * scales, self.add_constant(scales), None
+        x, thorough = rows.complete * scales, GOALS[options.goal].scores_thoroughly
+        self.scales, self.denoiser = self.add_constant(scales), None
+        self.by_radius = any(block.is_image for block in blocks)
         clusters = DETECTOR_CLUSTERS if thorough else (MAX_CLUSTERS, MIN_CLUSTER_SIZE)
-        self.centres = Centres(x, *clusters, RIDGE if self.table else NOISY_RIDGE)
+        self.centres = Centres(x, *clusters, RIDGE if is_table(blocks) else NOISY_RIDGE)
         if thorough:
-            centre, offset, _ = in_batches(self.centres, x, training.observed)
+            centre, offset, _ = in_batches(self.centres, x, rows.observed)
             self.denoiser = Denoiser(centre + offset, options.seed)
 
     def call(self, rows: Reconstructed) -> dict[str, Any]:
         centre, offset, radius = self.centres(rows.complete * self.scales, rows.observed)
-        # Outside a table some clusters are far tighter than others, as 1s are than 8s.
-        signals = {"centre": rows.length(offset if self.table else offset / radius)}
+        # Some clusters of pictures are far tighter than others, as 1s are than 8s.
+        signals = {"centre": rows.length(offset / radius if self.by_radius else offset)}
         if self.denoiser is not None:
             residuals = (self.denoiser.residual(centre + offset, level) for level in NOISE_LEVELS)
             signals["denoiser"] = sum(map(rows.length, residuals))
@@ -171,6 +171,6 @@ def fitter(
         if any(block.is_id for block in blocks):  # Only the network knows what the ids mean.
             return fixed
         normal = training.take(chosen & is_normal if (chosen & is_normal).any() else chosen)
-        return [*fixed, Distances(normal, scales, is_table(blocks), options)]
+        return [*fixed, Distances(normal, scales, blocks, options)]
 
     return fit
