@@ -25,7 +25,7 @@ WEIGHTS = {"denoiser": 0.5, "centre": 0.5, "error": 0.5, "cell": 0.15, "baseline
 """For each `spread` of a signal. The labels' evidence counts 1 for each nat."""
 ENOUGH_ROWS = 1000
 """To calibrate on. Half as many will do where more would need another masked autoencoder."""
-CATEGORIES_WEIGHT = 8
+CATEGORIES_WEIGHT = 16
 """The cells' weight grows by this times the square of the categories' share of the features."""
 
 
