@@ -91,3 +91,17 @@ def test_no_other_file_branches_on_a_goal():
 )
 def test_the_check_sees_a_branch(source):
     assert lines_that_branch(source) == [1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "effort"),
+    [
+        ("numbers", {"goal": "detect"}, 0.25),
+        ("numbers", {"goal": "detect", "model": "randnet"}, 1),
+        ("text", {"goal": "detect"}, 1),
+        ("numbers", {}, 1),
+    ],
+)
+def test_only_an_autoencoder_that_a_score_hardly_uses_trains_less(kind, settings, effort):
+    options, blocks = ModelOptions(**settings), [Block(name="x", kind=kind, shape=(4,))]
+    assert GOALS[options.goal].effort(options.recipe(), blocks) == effort

@@ -4,6 +4,7 @@ import numpy as np
 from keras import ops
 
 from diabolo.models import build_for
+from diabolo.models.cells import train_masked
 from diabolo.models.heads import fit_heads
 from diabolo.models.rows import Rows
 from diabolo.schemas.blocks import Block
@@ -23,20 +24,23 @@ def heads_for(
     model="denoising",
     anomalies=None,
     baseline=None,
+    has_masked=False,
     **options,
 ):
     """Holds out the first tenth of the rows."""
     validation, training = np.split(x.astype(np.float32), [max(len(x) // 10, 1)])
     blocks = blocks or [numbers(x.shape[1])]
+    groups = np.arange(x.shape[1]) if groups is None else groups
+    options, splits = ModelOptions(**options), (Rows.of(training), Rows.of(validation))
     sizes = {"code_size": code_size, "pca_components": code_size, "bits": 8}
     return fit_heads(
         build_for(training, blocks=blocks, code_size=code_size, model=model),
         ModelSummary(presets=(), measure="squared_error", parameters=0, epochs=0, **sizes),
-        ModelOptions(**options),
+        options,
         blocks,
-        np.arange(x.shape[1]) if groups is None else groups,
-        Rows.of(training),
-        Rows.of(validation),
+        groups,
+        *splits,
+        cells=train_masked(options, blocks, groups, *splits) if has_masked else None,
         baseline=baseline,
         anomalies=anomalies,
     )

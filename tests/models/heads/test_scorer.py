@@ -105,6 +105,16 @@ def test_what_is_rare_but_ordinary_keeps_the_false_alarm_rate(options, change, r
     assert 0.002 < scored(heads_for(training, **options), fresh)["is_anomaly"].mean() < 0.02
 
 
+@slow
+def test_the_rate_is_kept_though_the_masked_autoencoder_memorises_its_rows(random):
+    kinds = random.integers(0, 5, (3300, 1))
+    values = np.where(random.random((3300, 8)) < 0.8, kinds, random.integers(0, 5, (3300, 8)))
+    x = np.eye(6)[values].reshape(3300, 48)
+    blocks = [Block(name=f"c{number}", kind="category", shape=(6,)) for number in range(8)]
+    heads = heads_for(x[:300], 4, blocks, np.arange(48) // 6, has_masked=True, goal="detect")
+    assert 0.001 < scored(heads, x[300:])["is_anomaly"].mean() < 0.02
+
+
 def test_known_anomalies_bring_out_those_that_only_they_tell_apart(random):
     x, known, fresh = (correlated(random, rows).astype(np.float32) for rows in (1500, 15, 1000))
     along = 3 * np.linalg.svd(x, full_matrices=False)[2][0] * np.sqrt(5)
@@ -218,6 +228,15 @@ def test_a_wider_cluster_has_a_greater_radius(random):
     x[::2] += 50
     radii = np.asarray(Centres(x, 2, 5, ridge=10)(x, x == x)[2])
     assert radii[1, 0] / radii[0, 0] == pytest.approx(3, rel=0.08)
+
+
+def test_an_interrupt_stops_the_denoisers_training(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sklearn.neural_network._multilayer_perceptron.gen_batches", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        Denoiser(np.float32([[-1], [1]]), seed=0)
 
 
 def test_the_denoiser_learns_the_posterior_mean_of_two_points():
