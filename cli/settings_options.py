@@ -130,5 +130,6 @@ MODEL = options_of(
     choices={"goal": GOALS},
 ) | options_of(ModelOptions, ["epochs", "time_budget", "tune", "device", "seed"], panel="Training")
 MODEL |= options_of(ModelOptions, ["false_events", "settle"], panel="Monitor")
+MODEL |= options_of(ModelOptions, ["backbone", "pictures", "resolution"], panel="Pictures and text")
 DATA = options_of(DataOptions, panel="Data")
 del DATA["timed"]  # The goal sets it.

@@ -46,7 +46,8 @@ def print_summary(result: RunResult, config: RunConfig) -> None:
         state = "pushed to" if result.pushed else "already in"
         lines.append(("Version", f"{result.version}, {state} {folder}"))
         if not config.push_to:
-            lines.append(("Next", _next_command(config, read_manifest(folder).dataset)))
+            dataset = read_manifest(folder).dataset
+            lines += [("Hint", dataset.backbone_hint), ("Next", _next_command(config, dataset))]
     results.print()
     print_titled(line for line in lines if line[1])
 

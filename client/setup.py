@@ -26,7 +26,7 @@ setup(
         "protobuf",
         "pyarrow",
         "pyarrow-hotfix",
-        "pydantic>=2",
+        "pydantic>=2.12",
         "python-calamine",
     ],
 )

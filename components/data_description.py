@@ -26,7 +26,8 @@ def describe_data(options: str, digest: str, served: str = "") -> Description:
     """
     if not served:
         return _plain(options, digest)
-    return _as_served(options, digest, read_manifest(location(served)).dataset.model_dump_json())
+    as_read = read_manifest(location(served)).dataset.with_encoders({})
+    return _as_served(options, digest, as_read.model_dump_json())
 
 
 @lru_cache(maxsize=1)

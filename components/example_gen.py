@@ -12,6 +12,7 @@ from .. import readers
 from ..schemas.data_options import DataOptions
 from ..schemas.dataset import SPLITS, Dataset
 from ..schemas.errors import InputError
+from ..schemas.results.encoders import ENCODERS
 from .artifacts import files, raw_examples
 from .artifacts.overlaps import shift_of
 from .artifacts.points import write_points
@@ -35,6 +36,7 @@ def ExampleGen(
     workspace: Text,
     files_digest: Text,
     served: Text,
+    encoders: Text,
     beam_pipeline: BeamPipeline = None,
 ) -> None:
     """Reads the data that `options` name, and writes its train, validation and test splits.
@@ -43,11 +45,13 @@ def ExampleGen(
     copied workspace would use artifacts that lie in the original.
     `files_digest` is what the files were when the run began.
     `served` is the folder of a version whose inputs and reading rules are to be kept, or "".
+    `encoders` is "", or JSON with an `Encoder` by the name of each feature that needs one.
     """
     data_options = DataOptions.model_validate_json(options)
     refusal = f"{examples.uri}/refusal.txt"
     try:
         read_options, dataset = describe_data(options, digest, served)
+        dataset = dataset.with_encoders(ENCODERS.validate_json(encoders or "{}"))
         shards = list(enumerate(readers.training_shards(read_options, dataset)))
         with beam_pipeline:
             _ = (

@@ -24,6 +24,7 @@ MIN_BITS, MAX_BITS = 32, 256
 DEFAULT_NECK = 16
 ERRORS = ("_error", "_denoising")
 """The suffixes of the measures that more training is sure to lower."""
+FEW_EMBEDDINGS = 2400
 ACCELERATED_WIDTH = 2
 """Multiplies the default widths of a model that is scaled up."""
 MIN_ROWS_TO_SCALE_UP = 1000
@@ -47,12 +48,26 @@ def recipe_and_code_size(
     code = goal.code_defaults(recipe, code_size)
     recipe = recipe.changed(body=_default_body(recipe), code=code and code | options.code)
     recipe = recipe.changed(body=_branches(recipe, blocks))
+    recipe = _for_few_embeddings(options, recipe, blocks, rows)
     open_body, recipe = recipe.body, _completed(recipe, blocks, sample, rows, code_size)
     if is_scaled_up(options, recipe, rows, devices):
         recipe = recipe.changed(body=_widened(open_body, recipe.body, blocks))
     if unused := options.unused_settings(recipe, is_complete=True):
         raise InputError(str(unused[0]))
     return recipe, code_size
+
+
+def _for_few_embeddings(
+    options: ModelOptions, recipe: Recipe, blocks: Sequence[Block], rows: int
+) -> Recipe:
+    """Noise and soft targets, without which a hash would learn so few rows by heart."""
+    is_open = "nca" in recipe.penalties and not (options.penalties or recipe.is_corrupted)
+    if not (options.backbone and is_open and len(blocks) == 1 and rows < FEW_EMBEDDINGS):
+        return recipe
+    return recipe.changed(
+        corruption={"kind": "gaussian", "level": 0.6},
+        penalties={"nca": {"temperature": 1, "softness": 0.05}},
+    )
 
 
 def is_scaled_up(options: ModelOptions, recipe: Recipe, rows: int, devices: Devices) -> bool:

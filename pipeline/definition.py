@@ -33,13 +33,14 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         given: The components' parameters: values for a local run, and placeholders for Kubeflow.
         metadata_config: The connection to ML Metadata, for a runner that does not bring its own.
     """
-    # Reads the user's files into three splits of raw rows.
+    # Reads the user's files into three splits of raw rows, and runs any backbone on them.
     example_gen = ExampleGen(
         options=given.data_options,
         digest=given.data_digest,
         files_digest=given.files_digest,
         workspace=given.workspace,
         served=given.read_as,
+        encoders=given.encoders,
     )
     examples = example_gen.outputs["examples"]
 
@@ -67,7 +68,7 @@ def build_pipeline(config: RunConfig, given: Parameters, metadata_config: Any = 
         **training_inputs,
         **(tuners[0].outputs if tuners else {}),
         statistics=statistics,
-        **({"examples": examples} if config.timed else {}),
+        examples=examples,
         options=given.model_options,
         checkpoints=given.checkpoints,
         code_digest=given.code_digest,

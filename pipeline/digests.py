@@ -7,6 +7,7 @@ from importlib import metadata, util
 from pathlib import Path
 
 from .. import readers
+from ..components.backbones.repository import find_backbone
 from ..schemas.config import RunConfig
 from ..schemas.data_options import DataOptions
 from ..schemas.errors import InputError
@@ -25,7 +26,7 @@ class Digests:
     data: str
     """Of the files and all the code that reads them."""
     code: str
-    """Of the code that trains, the user's own plugins included."""
+    """Of the code that trains, the user's own plugins and backbone included."""
     recipe: str
     """Of everything that decides the model, but for the version that it follows."""
 
@@ -36,7 +37,8 @@ class Digests:
         libraries = [metadata.version(library) for library in LIBRARIES]
         files = readers.digest(data_options)
         data = _digest([files, own_code, *libraries])
-        code = _digest([own_code, _source_digest(config.plugins)])
+        backbone = [find_backbone(config.backbone).revision] if config.backbone else []
+        code = _digest([own_code, _source_digest(config.plugins), *backbone])
         roles = data_options.model_dump_json(exclude={"data", "test"})
         model_options = config.only(ModelOptions).model_dump_json()
         recipe = _digest([data, code, roles, model_options, str(config.fresh)])

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from ..schemas.config import RunConfig
 from ..schemas.data_options import DataOptions
 from ..schemas.model_options import ModelOptions
+from ..schemas.results.encoders import ENCODERS
 from ..storage.publishing import newest_version
 from ..storage.versions import read_manifest
 from ..storage.workspace import Workspace, model_base
@@ -33,6 +34,8 @@ class Parameters:
     code_digest: str
     recipe: str
     """A digest of the data, the settings and the code together."""
+    encoders: str
+    """As JSON, by name: how the pictures and texts are seen, where not just as they are."""
     vector_rule: str
     """Which numbers are scaled as one vector."""
     components: int
@@ -80,6 +83,7 @@ class Parameters:
             data_digest=digests.data,
             code_digest=digests.code,
             recipe=digests.recipe,
+            encoders=ENCODERS.dump_json(dataset.encoders).decode(),
             vector_rule=config.vector_rule(dataset),
             components=max(MIN_COMPONENTS, config.code_size or 0, config.bits or 0),
             workspace=" ".join(filter(None, map(str, cache_keys))),

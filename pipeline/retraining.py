@@ -15,6 +15,7 @@ from ..schemas.slots.recipe import Recipe
 from ..storage.versions import read_manifest
 from ..storage.workspace import model_base
 from .digests import Digests
+from .encoders import with_encoders
 from .served_version import check_same_features, has_same_inputs, version_to_beat
 
 
@@ -37,7 +38,8 @@ class Retraining(NamedTuple):
         served = version_to_beat(model_base(config), digests.recipe)
         if served is None or config.fresh:
             anew = "--fresh was given" if served else ""
-            return cls(config, describe_data(options, digests.data).dataset, served, anew=anew)
+            dataset = describe_data(options, digests.data).dataset
+            return cls(config, with_encoders(dataset, config, None), served, anew=anew)
         manifest, plain = read_manifest(served), None
         kept = describe_data(options, digests.data, str(served))
         with suppress(InputError):
@@ -46,11 +48,16 @@ class Retraining(NamedTuple):
         if is_read_as_served:
             config = RunConfig.model_validate(config.model_dump() | kept.options.model_dump())
         if not has_same_inputs(manifest.dataset, kept.dataset):
-            return cls(config, kept.dataset, served, is_read_as_served, "it has other features")
+            dataset = with_encoders(kept.dataset, config, None)
+            return cls(config, dataset, served, is_read_as_served, "it has other features")
+        dataset = with_encoders(kept.dataset, config, manifest)
+        if dataset.backbone:
+            config = config.model_copy(update={"backbone": dataset.backbone.name})
+        if dataset.encoders != manifest.dataset.encoders:
+            why = "it sees its pictures or texts in another way"
+            return cls(config, dataset, served, is_read_as_served, why)
         config = _with_sizes(config, manifest)
-        return cls(
-            config, kept.dataset, served, is_read_as_served, _why_codes_change(config, manifest)
-        )
+        return cls(config, dataset, served, is_read_as_served, _why_codes_change(config, manifest))
 
 
 def check_may_replace(config: RunConfig, digests: Digests) -> None:

@@ -1,12 +1,16 @@
 """A data set's features, and the raw tensors that carry them."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal
+
+from pydantic import Field
 
 from .base import Schema
 from .blocks import kind_in
 from .reading import Reading
+from .results.encoders import PLAIN, SUGGESTED, Backbone, Encoder
 
 Kind = Literal["number", "category", "id", "vector", "image", "sequence", "text"]
 Dtype = Literal["float32", "float64", "int64", "uint8", "string"]
@@ -17,6 +21,9 @@ TRAINING_SPLITS = SPLITS[:2]
 
 MAX_WORDS = 5_000
 """Of a text's vocabulary. Within a model, each text is a row of this many numbers."""
+
+LARGE_PICTURE = 64 * 64
+"""In pixels."""
 
 MISSING_TOKENS = ("", "na", "n/a", "#n/a", "nan", "null", "?")
 """Cells that mean "missing" in any column, after trimming and in any letter case."""
@@ -53,6 +60,8 @@ class Feature(Schema):
     """The model takes a sequence with more steps than `shape` says."""
     ignored: bool = False
     """The model does not look at it. It is in the signatures for an earlier version's clients."""
+    encoder: Encoder = Field(default=PLAIN, exclude_if=lambda encoder: encoder == PLAIN)
+    """How a picture or a text is seen. The run's settings choose that, and not the readers."""
 
     is_number = kind_in("number")
     """A cell is one number. A date is one."""
@@ -88,6 +97,26 @@ class Feature(Schema):
     def free_axes(self) -> int:
         """How many leading axes of `shape` may have any size in a request."""
         return 2 if self.from_files else int(self.is_sequence)
+
+    @property
+    def picture_shape(self) -> tuple[int, ...]:
+        """An image's (height, width, channels)."""
+        return (*self.shape, 1)[:3]
+
+    @property
+    def is_large_picture(self) -> bool:
+        """Whether it is an image with room for parts, unlike a digit or a thumbnail."""
+        return self.is_image and self.shape[0] * self.shape[1] >= LARGE_PICTURE
+
+    @property
+    def embedding_tensor(self) -> str:
+        """Where the pipeline stores what a backbone makes of it."""
+        return f"{self.tensor}__embedding"
+
+    @property
+    def detail_tensor(self) -> str:
+        """Where the pipeline stores it at the size at which its patches are scored."""
+        return f"{self.tensor}__detail"
 
     @property
     def display_kind(self) -> str:
@@ -199,6 +228,67 @@ class Dataset(Schema):
     def images(self) -> list[Feature]:
         """The features that are pictures."""
         return [feature for feature in self.features if feature.is_image]
+
+    @property
+    def inspected(self) -> Feature | None:
+        """The picture whose worst patches give the anomaly score, if they do."""
+        return next((feature for feature in self.features if feature.encoder.detail), None)
+
+    @property
+    def encoded_picture(self) -> Feature | None:
+        """The first picture that is not seen just as it is."""
+        return next((feature for feature in self.images if feature.encoder != PLAIN), None)
+
+    @property
+    def as_inspected(self) -> "Dataset":
+        """Without the embedding, which no score of patches needs."""
+        return self.with_encoders({n: Encoder(detail=e.detail) for n, e in self.encoders.items()})
+
+    @property
+    def encoders(self) -> dict[str, Encoder]:
+        """By name, those of the features that are not seen just as they are."""
+        return {f.name: f.encoder for f in self.features if f.encoder != PLAIN}
+
+    def with_encoders(self, encoders: Mapping[str, Encoder]) -> "Dataset":
+        """With these encoders, by the features' names, and no others."""
+        return self.updated(
+            tuple(
+                f.model_copy(update={"encoder": encoders.get(f.name, PLAIN)})
+                if f.is_image or f.is_text
+                else f
+                for f in self.features
+            )
+        )
+
+    @property
+    def backbone(self) -> Backbone | None:
+        """The pretrained encoder of its pictures or its texts, if it has one."""
+        return next(filter(None, (feature.encoder.backbone for feature in self.features)), None)
+
+    @property
+    def why_no_rows(self) -> str:
+        """Why a model of this data cannot give a whole row back. It is empty if it can."""
+        for name, encoder in ((f.name, f.encoder) for f in self.features):
+            if not encoder.is_invertible:
+                seen, remedy = "a fingerprint", "with --pictures whole"
+                if encoder.backbone:
+                    seen, remedy = f"what {encoder.backbone.name} makes", "without --backbone"
+                return (
+                    f"This model sees only {seen} of {name!r}, and cannot turn that back into a "
+                    f"picture or a text. For that, train one {remedy}, under another --name."
+                )
+        return ""
+
+    @property
+    def backbone_hint(self) -> str:
+        """Suggests a backbone for photographs or prose, unless there is one. Else it is empty."""
+        if self.backbone:
+            return ""
+        for f in self.features:
+            if not f.ignored and (f.is_text or f.is_large_picture):
+                what = "words mean" if f.is_text else "photographs show"
+                return f"To go by what {what}, add --backbone {SUGGESTED[f.kind]} (a download)."
+        return ""
 
     @property
     def missing_tokens(self) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from .dataset import Dataset
 from .devices import Device, Precision
 from .errors import InputError
 from .goals import DEFAULT_GOAL, GOALS, checked_goal
+from .results.encoders import PictureView
 from .results.units import Metric, VectorRule
 from .slots.combinations import check_conflicts
 from .slots.recipe import Match, Recipe
@@ -67,6 +68,14 @@ class ModelOptions(Schema):
     """What a hash keeps together: each row's nearest rows, by default, or whole clusters."""
     metric: Metric | None = None
     """Treat a row's numbers as one vector, under this metric. It is cosine for unit vectors."""
+    backbone: Annotated[str | None, Flag("NAME")] = None
+    """A pretrained encoder for images or text: a Hugging Face name, or a folder."""
+    pictures: Annotated[PictureView | None, Flag("VIEW")] = None
+    """Go by each picture as a whole, by its worst patches, or by a fingerprint that survives edits.
+    Chosen from the goal when left out."""
+    resolution: Annotated[int, Field(ge=32, le=512)] | None = None
+    """Patches are scored with a picture scaled to the area of a square of this side. By default
+    256."""
     clean: bool = False
     """The training data holds no anomalies."""
     false_alarm_rate: Annotated[float, Field(gt=0, lt=1)] = 0.01

@@ -12,6 +12,8 @@ DESCRIBE = "describe"
 IMPUTE = "impute"
 SAMPLE = "sample"
 FUTURE = "future"
+GIVE_ROWS = (RECONSTRUCT, DECODE, SAMPLE)
+"""For a feature that is seen as an embedding or a fingerprint, these give just that."""
 
 # What a search re-ranks by: a query's hash and point, and the point that a code decodes to.
 QUERY = "search_query"
@@ -24,6 +26,7 @@ FORECAST = "monitor_forecast"
 # The gate's own signatures, which work in transformed units.
 TRANSFORM = "transform"
 ANSWER_TRANSFORMED = "answer_transformed"
+INSPECT_STORED = "inspect_stored"
 IMPUTE_TRANSFORMED = "impute_transformed"
 SEARCH_TRANSFORMED = "search_transformed"
 SAMPLE_TRANSFORMED = "sample_transformed"

@@ -17,8 +17,8 @@ from ..schemas.dataset import LENGTH
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
 from ..schemas.serving_options import MonitorOptions
-from ..schemas.signatures import DECODE, ENCODE, FUTURE, HASH, RECONSTRUCT, SAMPLE
-from .model_version import ModelVersion, seed_batches
+from ..schemas.signatures import DECODE, ENCODE, FUTURE, HASH, RECONSTRUCT, SAMPLE, SCORE
+from .model_version import ModelVersion, inspected_picture, seed_batches
 from .monitoring.answers import answer_all
 from .reasons import scored_batches
 from .tensors import concatenate
@@ -120,6 +120,19 @@ class Model(AbstractContextManager["Model"], ABC):
         [outputs] = threshold.applied([outputs])
         scores = DataFrame(keyed(outputs.keys, outputs.tensors))
         return _indexed_like(data, scores, manifest, is_score=True)
+
+    def maps(self, data: Any) -> np.ndarray:
+        """Says where each picture is faulty, for a model that scores patches.
+
+        Args:
+            data: An array, a DataFrame, a dict of arrays, or a path.
+
+        Returns:
+            A float32 array of shape `[pictures, rows, columns]`. Each is a grid over the whole
+            picture, of how many standard deviations stranger than usual each patch is.
+        """
+        inspected_picture(self.manifest)
+        return self._predict(SCORE, lambda version: version.batches(data))[0].tensors["map"]
 
     def events(
         self, data: Any, *, false_events: float | None = None, settle: str | int | None = None

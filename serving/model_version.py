@@ -15,9 +15,10 @@ from ..readers.batch import Batch
 from ..readers.batching.originals import with_originals
 from ..readers.drift import MIN_ROWS, DriftMonitor
 from ..readers.in_memory import as_frame
+from ..schemas.dataset import Feature
 from ..schemas.errors import InputError
 from ..schemas.manifest import Manifest
-from ..schemas.signatures import bytes_twin
+from ..schemas.signatures import GIVE_ROWS, bytes_twin
 from .errors import ServingError
 from .limits import MAX_BATCH_ROWS, max_batch_rows
 from .tensors import Tensors, concatenate, split_rows
@@ -84,6 +85,8 @@ class ModelVersion(ABC):
 
     def predict(self, signature: str, inputs: Tensors) -> Tensors:
         """Runs a signature on any number of rows. Strings come back as `str`."""
+        if signature in GIVE_ROWS and (why := self.manifest.dataset.why_no_rows):
+            raise InputError(why)
         encoded = self.has_encoded_images(inputs)
         request = partial(self._requester(), bytes_twin(signature) if encoded else signature)
         parts = split_rows(inputs, self.rows_per_request)
@@ -115,6 +118,16 @@ def check_can_impute(manifest: Manifest) -> None:
         )
     if not manifest.can_impute:
         raise InputError("This model is from before diabolo had `impute`. Train it again.")
+
+
+def inspected_picture(manifest: Manifest) -> Feature:
+    """The feature that the `score` signature's `map` is of. Without one, an `InputError`."""
+    if picture := manifest.dataset.inspected:
+        return picture
+    raise InputError(
+        "This model has no maps, as it does not score the patches of a picture. Train one on "
+        "pictures alone, with --goal detect --pictures patches."
+    )
 
 
 def seed_batches(count: int, seed: int) -> Iterator[Batch]:

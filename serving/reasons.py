@@ -1,6 +1,6 @@
 """Why a row scores as it does: the features at fault, what they hold and what was expected."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -22,11 +22,19 @@ Cited = list[tuple[Feature, np.ndarray]]
 """Each feature that is a reason, with the rows in which it is."""
 
 
-def scored_batches(version: ModelVersion, batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Yields each batch's scores and reasons, as the columns of a table."""
+def scored_batches(
+    version: ModelVersion,
+    batches: Iterable[Batch],
+    observe: Callable[[Batch, Tensors], None] = lambda *_: None,
+) -> Iterator[Batch]:
+    """Yields each batch's scores and reasons, as the columns of a table.
+
+    `observe` is shown each batch, with all the outputs of the `score` signature.
+    """
     manifest = version.manifest
     for batch in batches:
         outputs = version.predict(SCORE, batch.tensors)
+        observe(batch, outputs)
         columns = {name: outputs[name] for name in ("score", "p_value", "is_anomaly")}
         reasons = largest(outputs["feature_error"])
         is_too_empty = outputs.get("is_too_empty", False)  # Models before format 4 do not say.

@@ -30,11 +30,13 @@ from support.serving import Server
 
 NOT_LOCAL = re.compile(
     r"(?<!sqlite)://|--host|--server (?!localhost)|--device[ =][gt]pu|--runner| submit |aiplatform"
+    r"|--backbone|--name things"
 )
-"""A command that matches would reach another machine or a device, so it is only parsed."""
+"""A command that matches needs another machine, a device or a download. It is only parsed."""
 
 PLACEHOLDERS = {"DATA": "pictures/", "$IMAGE": "example/diabolo:1"}
 OWN_DATA = ("README.md", "first-run.md", "cleaning.md", "live-alerts.md")
+OWN_DATA += ("inspection.md", "photo-search.md")
 """These pages write their own data, and their runs are not shortened."""
 FEW_EPOCHS = "--epochs=20"
 ONE_WORKSPACE = (*OWN_DATA, "retraining.md")

@@ -71,6 +71,7 @@ def lineage(
         ("Data", f"{run.settings['data']}, digest {run.data_digest:.{DIGEST_LENGTH}}"),
         *(("Setting", f"{key}: {value}") for key, value in _non_default(run.settings).items()),
         ("Code", f"{run.software}, digest {run.code_digest:.{DIGEST_LENGTH}}"),
+        *[("Backbone", run.backbone or "")] * bool(run.backbone),
         ("Model", f"{_model(run)}, digest {run.model_digest:.{DIGEST_LENGTH}}"),
     ]
     if verdict := run.verdict:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ...schemas import signatures
+from ...schemas.errors import InputError
 from ...schemas.serving_options import ModelSource, MonitorOptions
 from ..console import print_result
 from ..inference import lean_tensorflow, reporting_drift, row_counter
@@ -65,6 +66,12 @@ def score(
     top: Annotated[
         int | None, typer.Option(metavar="N", help="Flag the N rows with the highest scores.")
     ] = None,
+    maps: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="A new folder for a heat map of each picture's faults."
+        ),
+    ] = None,
     beam: BeamOptions = None,
     as_json: Json = False,
 ) -> None:
@@ -72,7 +79,9 @@ def score(
     from ...serving.threshold import Threshold
 
     threshold = Threshold(false_alarm_rate, top)
-    _answer(signatures.SCORE, source, data, output, beam, as_json, monitor, threshold=threshold)
+    _answer(
+        signatures.SCORE, source, data, output, beam, as_json, monitor, maps, threshold=threshold
+    )
 
 
 @with_source
@@ -106,21 +115,28 @@ def _answer(
     beam: list[str] | None,
     as_json: bool,
     monitor: MonitorOptions = NO_MONITOR,
+    maps: Path | None = None,
     **options: Any,
 ) -> None:
     """`options` are those of `write_predictions`."""
     from ...readers.writing.overwriting import check_inference_output
-    from ...serving.batch.inference import write_answers, write_predictions
+    from ...serving.batch.inference import write_answers, write_predictions, write_scores_and_maps
     from ...serving.monitoring.answers import answer_all
 
     def write(version: Any, counted: Callable[..., Any]) -> Any:
+        if maps:
+            batches = counted(version.batches(data))
+            return write_scores_and_maps(version, batches, output, maps, **options)
         if signature == signatures.SCORE and (version.manifest.monitoring or monitor != NO_MONITOR):
             answers = counted(answer_all(version, data, monitor))
             return write_answers(version, answers, output, **options)
         read = version.originals if signature == signatures.IMPUTE else version.batches
         return write_predictions(version, signature, counted(read(data)), output, **options)
 
-    check_inference_output(output, source.workspace, data)
+    if maps and beam:
+        raise InputError("--maps writes one folder, which --beam's workers cannot share. Give one.")
+    for path in filter(None, [output, maps]):
+        check_inference_output(path, source.workspace, data)
     with lean_tensorflow(), reporting_drift() as drifted:
         if beam:
             from ...serving.batch.beam_job import write_shards

@@ -58,6 +58,8 @@ def _print_inspection(inspection: "Inspection") -> None:
         results.print()
     for column in inspection.skipped:
         results.print(plain(f"Skipped {column.name!r}: {column.why}."))
+    if inspection.hint:
+        results.print(f"\n{inspection.hint}")
     if inspection.problem:
         results.print(f"\n{inspection.problem}", style="yellow")
 

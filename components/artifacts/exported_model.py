@@ -31,5 +31,7 @@ def record_properties(model: Any) -> None:
     manifest = read_manifest(serving_folder(model.uri))
     software = (f"{name} {metadata.version(name)}" for name in ("diabolo", "tfx", "keras"))
     model.set_string_custom_property("software", ", ".join(software))
+    if backbone := manifest.dataset.backbone:
+        model.set_string_custom_property("backbone", str(backbone))
     model.set_string_custom_property("digest", manifest.digest)
     model.set_string_custom_property("summary", manifest.model.model_dump_json())

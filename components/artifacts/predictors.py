@@ -35,6 +35,11 @@ class SavedModelPredictor:
         """Each transformed row's code, reconstruction, hash, score and the score's details."""
         return self._predict(signatures.ANSWER_TRANSFORMED, "x", x.astype(np.float32))
 
+    def inspect(self, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """The score and the map of each raw picture, for a model that scores its patches."""
+        names = self.model.signature(signatures.INSPECT_STORED).input_dtypes
+        return self.model.predict(signatures.INSPECT_STORED, {n: tensors[n] for n in names})
+
     @property
     def can_impute(self) -> bool:
         """Whether `impute` works, as it does for a model of the cells."""

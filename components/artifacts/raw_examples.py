@@ -57,7 +57,15 @@ def stored_tensors(dataset: Dataset) -> dict[str, RawTensor]:
         dtype: Dtype = "float32" if tensor.features[0].from_files else tensor.dtype
         return tensor.model_copy(update={"dtype": dtype})
 
-    return {name: stored(tensor) for name, tensor in dataset.tensors.items() if tensor.features}
+    tensors = {name: stored(tensor) for name, tensor in dataset.tensors.items() if tensor.features}
+    for f in dataset.features:
+        if backbone := f.encoder.backbone:
+            tensors[f.embedding_tensor] = RawTensor(
+                dtype="float32", shape=(backbone.size,), features=(f,)
+            )
+        if detail := f.encoder.detail:
+            tensors[f.detail_tensor] = RawTensor(dtype="uint8", shape=detail, features=(f,))
+    return tensors
 
 
 def _list_column(values: np.ndarray) -> pa.Array:

@@ -49,6 +49,8 @@ class Gallery(NamedTuple):
     their categories and texts as they were written. `x` cannot give those back."""
     across: bool = False
     """The members of a group run across the page."""
+    pictures: np.ndarray = np.empty(0)
+    """[members or fewer, groups]: the address of a picture to show in place of what `x` holds."""
 
 
 class Timelines(NamedTuple):

@@ -8,6 +8,7 @@ from ...schemas.model_options import ModelOptions
 from ...schemas.results.model_summary import PLAIN_PRESETS, ModelSummary
 from ...schemas.results.verdict import Verdict
 from ..artifacts.transformed_examples import read_sample
+from ..trainer.inspection import Inspection
 from ..trainer.packaging import Sources, write_model
 
 ROUNDING = 1e-4
@@ -29,7 +30,12 @@ def is_needed(verdict: Verdict, options: ModelOptions) -> bool:
 
 
 def write_baseline(
-    summary: ModelSummary, options: ModelOptions, sources: Sources, uri: str, name: str
+    summary: ModelSummary,
+    options: ModelOptions,
+    sources: Sources,
+    examples_uri: str,
+    uri: str,
+    name: str,
 ) -> None:
     """Writes the baseline as a Model artifact, at the sizes of the model that `summary` is of.
 
@@ -43,7 +49,8 @@ def write_baseline(
     )
     summary = own.model_copy(update={key: getattr(summary, key) for key in FIELDS_KEPT})
     distance = detection_baselines(sources.pca, summary.pca_components).get(name)
-    write_model(autoencoder, summary, options, sources, uri, distance)
+    inspection = Inspection.fitted(examples_uri, options, is_baseline=True)
+    write_model(autoencoder, summary, options, sources, uri, distance, inspection=inspection)
 
 
 def _is_default(options: ModelOptions) -> bool:

@@ -70,7 +70,12 @@ def Evaluator(
         sources = Sources(*inputs, "" if anew else served, code_digest)
         lost = verdict.comparisons[0]
         baseline_fallback.write_baseline(
-            evaluation.manifest.model, evaluation.options, sources, model.uri, lost.rival
+            evaluation.manifest.model,
+            evaluation.options,
+            sources,
+            examples.uri,
+            model.uri,
+            lost.rival,
         )
         evaluation = replace(evaluation, candidate=serving_folder(model.uri))
         second = _run(beam.Pipeline(options=beam_pipeline.options), evaluation, *outputs)

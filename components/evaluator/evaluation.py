@@ -22,6 +22,7 @@ from ..artifacts import raw_examples, transformed_examples
 from ..artifacts.pca import read_pca
 from ..artifacts.predictors import ConvertingPredictor, SavedModelPredictor
 from ..artifacts.raw_examples import Contents
+from . import inspection
 from .decision_rule import compare
 from .monitoring import BASELINES, LatestPoints, Watched
 from .served_version import measure_movement, takes_same_tensors, why_not_comparable
@@ -69,6 +70,7 @@ class BatchResult(NamedTuple):
     codes: tuple[np.ndarray, ...]
     """Some rows' codes and hashes by the candidate, and then by the served version."""
     top_rows: list[RowLocation]
+    inspected: inspection.Inspected | None
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,14 @@ class Evaluation:
                 else predictor.predict(x)
                 for name, predictor in self.predictors.items()
             }
-            own, scores = outputs[MODEL], outputs[MODEL]["score"]
+            own, inspected = outputs[MODEL], None
+            if picture := layout.dataset.inspected:
+                every = raw_examples.class_numbers(labels, self.contents.classes)
+                inspected, found = inspection.Inspected.of(
+                    self._exported(), tensors, every, self.contents.rows["test"], picture
+                )
+                own = {**own, **found}
+            scores = own["score"]
             kept = np.random.default_rng(0).permutation(len(x))[: math.ceil(share * len(x))]
             classes = raw_examples.class_numbers(labels[kept], self.contents.classes)
             top = np.argsort(-scores)[:TOP_ROWS]
@@ -171,6 +180,7 @@ class Evaluation:
                 is_flagged=own["is_anomaly"][kept],
                 codes=self._new_and_served_codes(tensors, own["code"], own["hash"]),
                 top_rows=[RowLocation(float(scores[row]), shard, part, row) for row in top],
+                inspected=inspected,
             )
 
     def verdict(self, results: list[BatchResult]) -> Verdict:
@@ -181,8 +191,11 @@ class Evaluation:
         rows = np.random.default_rng(0).permutation(len(x))[: self.measure.max_rows]
         search = self._search(x[rows]) if self.measure.searches or self.model.can_search else None
         if self.measure.follows_time:
-            losses, basis = self.latest_points.losses(self._monitors())
+            monitors = {name: Watched(model) for name, model in self._exported().items()}
+            losses, basis = self.latest_points.losses(monitors)
             clusters = clusters[:0]
+        elif self._inspects:
+            losses, basis = inspection.missed_faults([r.inspected for r in results if r.inspected])
         elif self.measure.max_rows is not None:
             sample = Sample(x[rows], labels[rows], self.model.layout.blocks, self.options, search)
             losses = {name: self.measure(one, sample) for name, one in self.predictors.items()}
@@ -232,9 +245,14 @@ class Evaluation:
         means = {name: float(each.mean()) for name, each in recalls.items()}
         return KeptNeighbours(metric=search.metric, rows=len(search.rows), **means)
 
-    def _monitors(self) -> dict[str, Watched]:
+    @property
+    def _inspects(self) -> bool:
+        return bool(self.measure.ranks_by_distance and self.manifest.dataset.inspected)
+
+    def _exported(self) -> dict[str, SavedModelPredictor]:
+        """The candidate and the comparable versions."""
         converted = {n: p for n, p in self.predictors.items() if isinstance(p, ConvertingPredictor)}
-        return {MODEL: Watched(self.model)} | {n: Watched(p.exported) for n, p in converted.items()}
+        return {MODEL: self.model} | {name: own.exported for name, own in converted.items()}
 
     def _distances(self) -> dict[str, Any]:
         """The linear anomaly scores by name, if they are the measure's baseline."""
@@ -247,6 +265,8 @@ class Evaluation:
         if self.measure.follows_time:
             better = min(BASELINES, key=lambda name: losses[name].mean())
             yield better, better, MONITOR_ADVICE
+        elif self._inspects:
+            yield inspection.BASELINE, inspection.BASELINE, PCA_ADVICE
         elif own := body_baseline(self.options):
             yield own.name, own.name, BODY_ADVICE
         elif distances := self._distances():

@@ -14,10 +14,12 @@ from ...models.measures import Sample
 from ...models.measures.imputation import folds_of
 from ...models.measures.reconstruction import NOISES, noisy
 from ...readers.histograms import string_features
+from ...readers.writing.maps import heat_map
 from ...schemas.goals import GOALS
 from ..artifacts.raw_examples import LABEL
 from ..artifacts.report_samples import Gallery, SampledRows, ScoredRows, write_part
 from ..artifacts.sampling import Tensors, gather_rows, sample_rows
+from ..features.display import picture
 from .evaluation import TOP_ROWS, Evaluation, RowLocation
 
 MAX_CELLS = 1_000_000
@@ -45,7 +47,9 @@ class PredictedRows:
 
     @cached_property
     def outputs(self) -> dict[str, np.ndarray]:
-        return self.evaluation.model.predict(self.x)
+        model = self.evaluation.model
+        inspected = model.inspect(self.tensors) if model.layout.dataset.inspected else {}
+        return model.predict(self.x) | inspected
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -58,6 +62,13 @@ class PredictedRows:
         longest = MAX_TEXT_BYTES if any(f.is_text for f in features) else MAX_TEXT_BYTES // 8
         columns = np.array([self.tensors[feature.tensor] for feature in features], f"S{longest}")
         return columns.reshape(len(features), len(self.x)).T
+
+    def pictures(self, rows: np.ndarray) -> np.ndarray:
+        """The addresses of these rows' pictures, if `x` cannot show them. Else it is empty."""
+        if (feature := self.evaluation.model.layout.dataset.encoded_picture) is None:
+            return np.empty(0)
+        pixels = self.tensors[feature.tensor][rows].reshape(-1, *feature.picture_shape) / 255
+        return np.reshape(list(map(picture, pixels)), rows.shape)
 
     def gallery(self, title: str, note: str, rows: np.ndarray, **versions: np.ndarray) -> Gallery:
         """Each of these rows under its label, beside other versions of it."""
@@ -102,8 +113,14 @@ def anomalies(sample: PredictedRows) -> Gallery:
         "The highest scores of all test rows. "
         "p is the share of normal rows that would score as high."
     )
-    gallery = top.gallery("The strangest rows", note, rows, Expected=_expected(top)[rows])
-    return gallery._replace(captions=np.array(captions))
+    shown = top.pictures(rows[None])
+    if part := layout.dataset.inspected:
+        pairs = zip(tensors[part.detail_tensor][rows], top.outputs["map"][rows], strict=True)
+        shown = np.vstack([shown, [picture(heat_map(*pair) / 255) for pair in pairs]])
+        gallery = top.gallery("The worst pictures", note, rows, Map=top.x[rows])
+    else:
+        gallery = top.gallery("The strangest rows", note, rows, Expected=_expected(top)[rows])
+    return gallery._replace(captions=np.array(captions), pictures=shown)
 
 
 def _expected(sample: PredictedRows) -> np.ndarray:
@@ -130,7 +147,7 @@ def neighbours(sample: PredictedRows) -> Gallery:
     note = f"The test rows whose hashes differ in the fewest of {bits} bits."
     members = np.transpose(rows)
     shown = np.full(len(rows), ""), np.transpose(names), sample.x[members], sample.strings[members]
-    return Gallery("Queries and their neighbours", note, *shown, across=True)
+    return Gallery("Queries and their neighbours", note, *shown, True, sample.pictures(members))
 
 
 def denoised(sample: PredictedRows) -> Gallery:

@@ -18,6 +18,8 @@ def why_not_comparable(candidate: Manifest, folder: Path) -> str:
     if not takes_same_tensors(candidate, served):
         are_sequences = candidate.dataset.sequence and served.dataset.sequence
         why = "its sequences have another shape" if are_sequences else "it has other features"
+        if candidate.dataset.encoders != served.dataset.encoders:
+            why = "it sees its pictures or texts in another way"
     elif new.measure != old.measure:
         why = "it was made for another measure"
     elif new.code_size != old.code_size:
@@ -74,7 +76,7 @@ def _bits_changed(new: np.ndarray, old: np.ndarray) -> float:
 
 def _input_spec(manifest: Manifest) -> dict[str, object]:
     return {
-        name: (tensor.dtype, tensor.shape, [(f.name, f.kind) for f in tensor.features])
+        name: (tensor.dtype, tensor.shape, [(f.name, f.kind, f.encoder) for f in tensor.features])
         for name, tensor in stored_tensors(manifest.dataset).items()
     }
 

@@ -95,8 +95,8 @@ class Diagnostics:
 
     def groups(self, gallery: Gallery) -> list[tuple[str, dict[str, Drawn]]]:
         """Draws a gallery. Gives each group's caption, and its rows by name."""
-        members = zip_longest(gallery.x, gallery.strings)
-        drawn = [draw(x, self.layout, strings) for x, strings in members]
+        members = zip_longest(gallery.x, gallery.strings, gallery.pictures)
+        drawn = [draw(x, self.layout, strings, pictures) for x, strings, pictures in members]
         groups = zip(gallery.captions, gallery.names.T, *drawn, strict=True)
         return [(caption, dict(zip(names, rows, strict=True))) for caption, names, *rows in groups]
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..features.display import MAX_VALUE_COLUMNS, MISSING, Style, picture
+from ..features.display import MAX_VALUE_COLUMNS, MISSING, Drawing, Style, picture
 from ..features.layout import Layout
 
 MAX_PICTURE_COLUMNS = 3
@@ -22,10 +22,16 @@ Drawn = dict[str, Cell]
 """One row, by column."""
 
 
-def draw(x: np.ndarray, layout: Layout, strings: np.ndarray | None = None) -> list[Drawn]:
+def draw(
+    x: np.ndarray,
+    layout: Layout,
+    strings: np.ndarray | None = None,
+    addresses: np.ndarray | None = None,
+) -> list[Drawn]:
     """Draws rows of shape [n, width]: pictures first, then lines, words and values.
 
     `strings` are the categories and texts as written. Without them the likeliest are shown.
+    `addresses` are of pictures to show for the data set's `encoded_picture`.
     """
     features = layout.dataset.features
     raw = {name: np.asarray(values) for name, values in layout.inverse_transform(x).items()}
@@ -35,6 +41,9 @@ def draw(x: np.ndarray, layout: Layout, strings: np.ndarray | None = None) -> li
         )
     places = {feature.name: place for place, feature in enumerate(features)}
     drawings = [drawing for kind, own in layout.split(x) for drawing in kind.draw(own, raw)]
+    if addresses is not None and (own := layout.dataset.encoded_picture):
+        drawings = [drawing for drawing in drawings if drawing.name != own.name]
+        drawings.append(Drawing(own.name, "picture", list(addresses)))
     drawings.sort(key=lambda drawing: places.get(drawing.name, len(places)))
     pictures, lines, words, values = (
         [drawing for drawing in drawings if drawing.style == style]

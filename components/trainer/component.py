@@ -23,8 +23,12 @@ from ..artifacts.training_notes import ROWS_PER_FILTER, write_notes
 from ..artifacts.tuning import read_tuning
 from ..dsl import Input, OptionalInput, Output, Text, component
 from ..progress import log_progress
+from .inspection import Inspection
 from .monitoring import fit_monitor
 from .packaging import Sources, write_model
+
+EPOCHS_BESIDE_PATCHES = 5
+"""Where patches give the score, the autoencoder gives only the codes, which are not the goal."""
 
 
 @component
@@ -48,7 +52,7 @@ def Trainer(
 
     An interrupted run resumes from the folder `checkpoints`.
     `predecessor` is the folder of the version whose codes the model is to keep, or "". Its digest
-    joins TFX's cache key. A monitor is fitted on the points in `examples`.
+    joins TFX's cache key. A monitor, or an inspector of patches, is fitted on `examples`.
     """
     settings = ModelOptions.model_validate_json(options)
     tuning = None
@@ -62,6 +66,8 @@ def Trainer(
     each = settings
     if (has_masked or layout.dataset.reading.timed) and settings.time_budget:
         each = settings.model_copy(update={"time_budget": settings.time_budget / 2})
+    if layout.dataset.inspected and not (settings.epochs or settings.time_budget):
+        each = settings.model_copy(update={"epochs": EPOCHS_BESIDE_PATCHES})
     autoencoder, summary, history = train(
         each,
         layout.blocks,
@@ -74,9 +80,12 @@ def Trainer(
     summary = summary.model_copy(update={"tuning": tuning, "form": form_of(settings.recipe())})
     masked = train_masked(each, layout.blocks, layout.error_groups, *splits) if has_masked else None
     monitor = None
+    inspection = examples and Inspection.fitted(examples.uri, settings)
     if examples and layout.dataset.reading.timed:
         monitor = fit_monitor(examples.uri, layout.dataset, each)
-    write_model(autoencoder, summary, settings, sources, model.uri, masked=masked, monitor=monitor)
+    write_model(
+        autoencoder, summary, settings, sources, model.uri, None, masked, monitor, inspection
+    )
     write_notes(autoencoder, history, sources.validation.sample(ROWS_PER_FILTER).x, model_run.uri)
     record_properties(model)
     shutil.rmtree(checkpoints, ignore_errors=True)

@@ -24,6 +24,7 @@ from ..features.sequences import raw_steps
 from .example_parsing import parse_examples
 from .infinities import as_far_values, has_infinity
 from .input_specs import Specs, raw_specs, requiring_shapes, spec, warmup_example, warmup_request
+from .inspection import Inspection, with_blanks
 from .long_sequences import AnyLength, with_any_length
 from .monitoring import FittedMonitor
 from .public_manifest import public_manifest
@@ -58,9 +59,10 @@ def export(
     manifest: Manifest,
     folder: Path,
     monitor: FittedMonitor | None = None,
+    inspection: Inspection | None = None,
 ) -> None:
     """Writes the SavedModel of `heads` and their autoencoder, with its manifest and warm-up."""
-    network = _Network(heads, transform_fn, layout)
+    network = _Network(heads, transform_fn, layout, inspection)
     signatures = {
         **_raw_signatures(network, layout),
         **_decoding_signatures(network, layout, manifest.model.code_size),
@@ -113,7 +115,9 @@ def _traced(function: Callable[[Any], Any], specs: Any) -> Any:
 class _Network:
     """The model's functions of flat rows."""
 
-    def __init__(self, heads: Any, transform_fn: TransformFn, layout: Layout) -> None:
+    def __init__(
+        self, heads: Any, transform_fn: TransformFn, layout: Layout, inspection: Inspection | None
+    ) -> None:
         def score(x: Any) -> Tensors:
             # The last features may have no column in a row, as a date with no cycle has none.
             outputs = heads.score(x)
@@ -129,6 +133,10 @@ class _Network:
         self.hash = _traced(heads.hash, rows)
         self.query = _traced(heads.query, rows)
         self.score = _traced(score, rows)
+        self.inspect = inspection and _traced(
+            lambda stored: inspection.score(stored, layout),
+            stored_specs(layout.dataset.as_inspected),
+        )
 
 
 def _raw_signatures(network: _Network, layout: Layout) -> dict[str, Signature]:
@@ -138,16 +146,28 @@ def _raw_signatures(network: _Network, layout: Layout) -> dict[str, Signature]:
         return network.transform(conform(raw, dataset))
 
     def score(raw: Tensors) -> Tensors:
-        return names.without_parts(network.score(rows(as_far_values(raw, dataset))))
+        if network.inspect:
+            outputs = network.inspect(conform(raw, dataset.as_inspected))
+            return {name: values for name, values in outputs.items() if name != "baseline"}
+        stored = conform(as_far_values(raw, dataset), dataset)
+        return scored(stored, network.transform(stored))
+
+    def scored(stored: Tensors, x: Any) -> Tensors:
+        outputs = names.without_parts(network.score(x))
+        return with_blanks(outputs, stored, layout, network.heads.scorer.calibration)
 
     def default(inputs: Tensors) -> Tensors:
         raw = parse_examples(inputs["examples"], dataset)
-        x = rows(raw)
-        scored = tf.cond(
-            has_infinity(raw, dataset), lambda: rows(as_far_values(raw, dataset)), lambda: x
-        )
+        x = network.transform(stored := conform(raw, dataset))
         codes = {"code": network.encode(x), "hash": network.hash(x)}
-        return codes | {"score": network.score(scored)["score"]}
+        if network.inspect:
+            return codes | {"score": score(raw)["score"]}
+        far = tf.cond(
+            has_infinity(stored, dataset),
+            lambda: network.transform(as_far_values(stored, dataset)),
+            lambda: x,
+        )
+        return codes | {"score": scored(stored, far)["score"]}
 
     functions: dict[str, Callable[[Tensors], Tensors]] = {
         names.ENCODE: lambda raw: {"code": network.encode(rows(raw))},
@@ -226,8 +246,11 @@ def _evaluator_signatures(network: _Network, layout: Layout) -> dict[str, Signat
         codes = {"code": network.encode(x), "hash": network.hash(x)}
         return codes | {"reconstruction": network.reconstruct(x)} | network.score(x)
 
-    stored = stored_specs(layout.dataset)
-    return {
+    stored, inspecting = stored_specs(layout.dataset), {}
+    if inspect := network.inspect:
+        specs = stored_specs(layout.dataset.as_inspected)
+        inspecting[names.INSPECT_STORED] = Signature(specs, inspect)
+    return inspecting | {
         names.TRANSFORM: Signature(stored, lambda inputs: {"x": network.transform(inputs)}),
         names.ANSWER_TRANSFORMED: Signature(spec("x", "float32", layout.width), answer),
     }

@@ -29,12 +29,14 @@ from ..artifacts.transform_graph import load_transform_fn, read_layout
 from ..artifacts.transformed_examples import read_rows
 from ..features.layout import Layout
 from .export import export
+from .inspection import Inspection
 from .monitoring import FittedMonitor
 
 MAX_ANOMALIES = 4096
 ONLY_FOR_TRAINING = {
     *("optimizer", "learning_rate", "schedule", "batch_size", "epochs", "shift", "time_budget"),
     *("tune", "seed", "device", "precision", "model", "code_size", "bits"),
+    *("backbone", "pictures", "resolution"),
 }
 """Left out of the digest: these affect outputs only through the weights and the manifest."""
 
@@ -102,6 +104,7 @@ def write_model(
     baseline: LinearDistance | None = None,
     masked: MaskedAutoencoder | None = None,
     monitor: FittedMonitor | None = None,
+    inspection: Inspection | None = None,
 ) -> None:
     """Fits the heads and writes the Model artifact at `uri`. `baseline` goes to `fit_heads`."""
     layout, splits = sources.layout, (sources.training, sources.validation)
@@ -132,12 +135,13 @@ def write_model(
         monitoring=monitor and monitor.settings,
     )
     weights = [*heads.get_weights(), *(monitor.weights if monitor else ())]
+    weights += inspection.inspector.get_weights() if inspection else []
     manifest = manifest.model_copy(
         update={"digest": _digest(heads, weights, manifest, options, sources)}
     )
     transform_fn = load_transform_fn(sources.graph_uri, layout)
     with uploaded(location(uri)) as folder:
-        export(heads, transform_fn, layout, manifest, folder / SERVING_FOLDER, monitor)
+        export(heads, transform_fn, layout, manifest, folder / SERVING_FOLDER, monitor, inspection)
         autoencoder.save(folder / KERAS_FILE)
 
 

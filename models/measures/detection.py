@@ -21,8 +21,13 @@ MADE_UP = (
 
 def basis(sample: Sample) -> str:
     """Says whether the anomalies are labelled or made up."""
-    count = np.count_nonzero(sample.labels == 1)
-    return f"the anomalies are {count:,} labelled test rows" if _is_labelled(sample) else MADE_UP
+    return basis_of(sample.labels)
+
+
+def basis_of(labels: np.ndarray) -> str:
+    """As `basis`, for the rows that have these labels."""
+    count = np.count_nonzero(labels == 1)
+    return f"the anomalies are {count:,} labelled test rows" if is_labelled(labels) else MADE_UP
 
 
 def overlap_basis(sample: Sample) -> str:
@@ -36,7 +41,7 @@ def missed_anomalies(predictor: Predictor, sample: Sample) -> np.ndarray:
     A row without a label counts as normal, as most are.
     """
     scores = predictor.predict(sample.x)["score"]
-    if _is_labelled(sample):
+    if is_labelled(sample.labels):
         return misranked_share(scores[sample.labels == 1], scores[sample.labels < 1])
     tries = max(MIN_MADE_UP // len(scores), 1)
     repeated = sample._replace(x=np.tile(sample.x, (tries, 1)))
@@ -92,8 +97,9 @@ def exaggerated(sample: Sample) -> np.ndarray:
     return sample.x + EXAGGERATION * deviations * directions
 
 
-def _is_labelled(sample: Sample) -> bool:
-    return set(np.unique(sample.labels)) - {-1} == {0, 1}
+def is_labelled(labels: np.ndarray) -> bool:
+    """Whether they are 0 for normal rows and 1 for anomalies, with some of each."""
+    return set(np.unique(labels)) - {-1} == {0, 1}
 
 
 def _has_other_classes(sample: Sample) -> bool:

@@ -28,12 +28,17 @@ class Nca(Penalty):
         distances = row_distances(step)
         # A row's copies get its hash whatever is learned, so they are neither targets nor rivals.
         is_other = distances > 0
-        nearest = ops.argmin(ops.where(is_other, distances, np.inf), axis=1)
 
         raw = step.raw[:, : step.code.shape[1]]
         bits = ops.tanh(SHARPNESS * raw * ops.rsqrt(unit_variances(raw)))
         scale = self.settings.temperature * math.sqrt(step.code.shape[1])
         logits = ops.where(is_other, ops.matmul(bits / scale, ops.transpose(bits)), -1 / EPSILON)
-        losses = ops.sparse_categorical_crossentropy(nearest, logits, from_logits=True)
+        if softness := self.settings.softness:
+            nearness = -distances / (softness * ops.mean(distances) + EPSILON)
+            targets = ops.softmax(ops.where(is_other, nearness, -1 / EPSILON))
+            losses = -ops.sum(ops.where(is_other, targets * ops.log_softmax(logits), 0.0), axis=1)
+        else:
+            nearest = ops.argmin(ops.where(is_other, distances, np.inf), axis=1)
+            losses = ops.sparse_categorical_crossentropy(nearest, logits, from_logits=True)
         rivals = ops.sum(ops.cast(is_other, "float32"), axis=1)
         return ops.mean(ops.where(rivals > 0, losses - ops.log(ops.maximum(rivals, 1)), 0.0))

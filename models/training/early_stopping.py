@@ -33,6 +33,7 @@ class EarlyStopping:
     ) -> None:
         self.losses = _validation_losses(model, options, validation, training)
         self._hashes = not model.penalties.keys().isdisjoint({"neighbours", "nca"})
+        self._is_noisy = model.recipe.is_corrupted
         self._may_stop = options.epochs is None and not self._hashes
         self._min_progress = 0 if _wants_only_a_low_error(model) else MIN_PROGRESS
         # An untrained model is PCA, which lacks whatever a special code, loss or penalty is for.
@@ -43,7 +44,8 @@ class EarlyStopping:
         """Whether these validation losses [rows], at this share of training, are the new best."""
         if self._hashes:
             # Validation rows are too coarse to choose between checks: the last meets the start.
-            return fraction >= 1 and (self.at_start is None or _bits_win(losses, self.at_start))
+            start = self.at_start
+            return fraction >= 1 and (start is None or _bits_win(losses, start, self._is_noisy))
         if self.at_start is None:
             return fraction >= self._min_progress and losses.mean() <= best
         return clearly_lower(losses, self.at_start) and losses.mean() <= best
@@ -64,9 +66,9 @@ def clearly_lower(losses: np.ndarray, than: np.ndarray) -> bool:
     return gains.mean() > 1.5 * gains.std() / math.sqrt(len(gains))
 
 
-def _bits_win(trained: np.ndarray, start: np.ndarray) -> bool:
-    """A tie goes to the trained bits only if there were rows enough to learn from."""
-    if len(start) < FEW_QUERIES:
+def _bits_win(trained: np.ndarray, start: np.ndarray, is_noisy: bool) -> bool:
+    """A tie goes to the trained bits only if rows enough, or noise, kept them from memorising."""
+    if len(start) < FEW_QUERIES and not is_noisy:
         return clearly_lower(trained, start)
     return not clearly_lower(start, trained)
 

@@ -39,6 +39,8 @@ class Run(Schema):
     code_digest: str | None
     model_digest: str | None
     software: str | None
+    backbone: str | None
+    """Its name and its revision, if the model has one."""
     model: ModelSummary | None
     verdict: Verdict | None
     report: Path | None
@@ -109,6 +111,7 @@ def _run(workspace: Workspace, context: Any, steps: dict[str, ComponentRun]) -> 
         code_digest=parameter("Trainer", "code_digest"),
         model_digest=digest,
         software=custom_property(model, "software"),
+        backbone=custom_property(model, "backbone"),
         model=ModelSummary.model_validate_json(summary) if summary else None,
         verdict=verdict,
         report=report and next(workspace.artifact(report.uri).glob("*.html"), None),

@@ -55,6 +55,7 @@ def inspect(options: DataOptions) -> Inspection:
         label=dataset.label,
         labels=dict(sorted(labels.items(), key=lambda item: (-item[1], item[0]))[:MAX_LABELS]),
         read_as=read_as,
+        hint=dataset.backbone_hint,
         problem=problem,
     )
 

@@ -141,21 +141,35 @@ def _write_npy(file: IO[bytes], arrays: Iterator[np.ndarray]) -> None:
 def _write_images(
     folder: Path, batches: Iterator[tuple[int, Batch]], dataset: Dataset, metadata: Metadata
 ) -> None:
-    from ..cells.images import png
-
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise InputError(f"{folder} is not empty. Name a new folder, so that nothing is replaced.")
     features = dataset.images
-    with drafted(folder) as draft:
-        draft.mkdir()
+    with new_folder(folder) as draft:
         for start, batch in batches:
-            keys = next(iter(batch.keys.values()), np.full(len(batch), ""))
             for feature in features:
                 parent = draft / feature.tensor if len(features) > 1 else draft
-                for index, pixels in enumerate(batch.tensors[feature.tensor]):
-                    file = _image_path(parent, str(keys[index]), start + index)
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    file.write_bytes(png(pixels, metadata))
+                write_pngs(parent, batch.tensors[feature.tensor], batch, start, metadata)
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder, which becomes `folder` if the block ends well."""
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} is not empty. Name a new folder, so that nothing is replaced.")
+    with drafted(folder) as draft:
+        draft.mkdir()
+        yield draft
+
+
+def write_pngs(
+    folder: Path, pictures: Iterable[np.ndarray], batch: Batch, start: int, metadata: Metadata
+) -> None:
+    """Writes a picture for each row of `batch`, under its key. `start` rows came before these."""
+    from ..cells.images import png
+
+    keys = next(iter(batch.keys.values()), np.full(len(batch), ""))
+    for index, pixels in enumerate(pictures):
+        file = _image_path(folder, str(keys[index]), start + index)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(png(pixels, metadata))
 
 
 def _image_path(folder: Path, key: str, row: int) -> Path:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..blocks import Block
+from ..results.encoders import PictureView
 from ..results.units import VectorRule
 from ..slots.recipe import Recipe
 
@@ -73,6 +74,10 @@ class Goal:
     def code_defaults(self, recipe: Recipe, code_size: int) -> dict[str, Any]:
         """Settings of the code slot that hold unless the user gives others."""
         return {}
+
+    def picture_view(self, recipe: Recipe, has_backbone: bool) -> PictureView:
+        """What the model goes by where a row is one large picture, unless `--pictures` says."""
+        return "whole"
 
     def vector_rule(self, recipe: Recipe) -> VectorRule:
         """Which numbers are scaled as one vector, unless `--metric` says. By default, none."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..blocks import Block, is_table
+from ..results.encoders import PictureView
 from ..slots.recipe import Recipe
 from .base import Goal
 
@@ -25,6 +26,10 @@ class Detect(Goal):
     def effort(self, recipe: Recipe, blocks: Sequence[Block]) -> float:
         # Other networks than the default autoencoder make most of a table's score.
         return 0.25 if is_table(blocks) and recipe.presets == (self.preset,) else 1
+
+    def picture_view(self, recipe: Recipe, has_backbone: bool) -> PictureView:
+        """A fault is small, and is lost in the error of a whole picture."""
+        return "patches"
 
     def measure(self, recipe: Recipe) -> str:
         return "detection"

@@ -1,5 +1,6 @@
 """Hashes to search by."""
 
+from ..results.encoders import PictureView
 from ..results.units import VectorRule
 from ..slots.combinations import conflicts
 from ..slots.recipe import Recipe
@@ -24,6 +25,11 @@ class Hash(Goal):
 
     def measure(self, recipe: Recipe) -> str:
         return recipe.hash_measure
+
+    def picture_view(self, recipe: Recipe, has_backbone: bool) -> PictureView:
+        """Pixels say next to nothing of what a photograph shows, but a fingerprint finds copies."""
+        wants_pixels = has_backbone or recipe.matches_topics or recipe.body.image is not None
+        return "whole" if wants_pixels else "fingerprint"
 
     def vector_rule(self, recipe: Recipe) -> VectorRule:
         return "" if recipe.matches_topics else "any"

@@ -37,5 +37,7 @@ class Inspection(Schema):
     """The count of each of the commonest labels."""
     read_as: dict[str, str]
     """The format, separator, encoding and the like."""
+    hint: str = ""
+    """An option that suits the data, if there is one to suggest."""
     problem: str | None = None
     """Why a run would refuse data that can be read: too few rows to fill the splits."""

@@ -255,6 +255,9 @@ class NcaSettings(PenaltySettings):
 
     temperature: PositiveFloat = 0.5
     """In standard deviations of the similarity between two unrelated codes."""
+    softness: Annotated[float, Field(ge=0, le=1)] = 0
+    """Over 0, other near rows share the target. Their weight falls by a factor of e for each such
+    share of the mean distance."""
 
 
 class PluginSettings(PenaltySettings):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import readers
 from ...readers.batch import Batch
-from ...readers.writing.results import write_filled
+from ...readers.writing.results import new_folder, write_filled, write_pngs
 from ...schemas.errors import InputError
 from ...schemas.serving_options import ModelSource, MonitorOptions
 from ...schemas.signatures import ENCODE, HASH, IMPUTE, SCORE
@@ -17,8 +17,9 @@ from ..client import Client
 from ..imputation import filled_batches
 from ..local import LocalModel, LocalVersion
 from ..model import Model
-from ..model_version import ModelVersion
+from ..model_version import ModelVersion, inspected_picture
 from ..reasons import scored_batches
+from ..tensors import Tensors
 from ..threshold import MODELS_OWN, Threshold
 
 
@@ -67,10 +68,36 @@ def write_predictions(
     return WriteSummary(rows, version.number, manifest.digest)
 
 
+def write_scores_and_maps(
+    version: ModelVersion,
+    batches: Iterable[Batch],
+    output: Path,
+    folder: Path,
+    threshold: Threshold = MODELS_OWN,
+) -> WriteSummary:
+    """Writes scores as `write_predictions` does, and each picture's heat map into a new folder."""
+    from ...readers.writing.maps import heat_map  # It loads Pillow.
+
+    tensor, done = inspected_picture(version.manifest).tensor, 0
+    if output.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{folder} is for the maps alone. Choose an -o outside it.")
+
+    def write_maps(batch: Batch, outputs: Tensors) -> None:
+        nonlocal done
+        drawn = map(heat_map, batch.tensors[tensor], outputs["map"])
+        write_pngs(draft, drawn, batch, done, version.provenance)
+        done += len(batch)
+
+    with new_folder(folder) as draft:
+        return write_answers(
+            version, scored_batches(version, batches, write_maps), output, threshold
+        )
+
+
 def write_answers(
     version: ModelVersion, answers: Iterable[Batch], output: Path, threshold: Threshold = MODELS_OWN
 ) -> WriteSummary:
-    """Writes a monitor's answers, as `write_predictions` writes other scores."""
+    """Writes rows that are scored already, such as a monitor's, as `write_predictions` would."""
     results = (_as_result(SCORE, batch) for batch in threshold.applied(answers))
     rows = readers.write_results(output, results, version.provenance)
     return WriteSummary(rows, version.number, version.manifest.digest)

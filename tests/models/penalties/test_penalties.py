@@ -152,3 +152,14 @@ def test_a_default_weight_follows_the_datas_scale():
         for model, scale in [(small, 1), (large, 30)]
     ]
     assert ratios[0] == pytest.approx(ratios[1], rel=0.01)
+
+
+@pytest.mark.parametrize("softness", [0, 0.05, 0.5])
+def test_nca_is_the_cross_entropy_of_picking_the_near_rows(softness):
+    model = scrambled(X, LABELS, goal="hash", bits=4, penalties={"nca": {"softness": softness}})
+    raw, apart = array(step_of(model, X, LABELS).raw), cdist(X, X)
+    bits, barred = np.tanh(2 * raw / raw.std(axis=0)), 1e9 * np.eye(len(X))
+    picks = special.log_softmax(bits @ bits.T - barred, axis=1)
+    targets = special.softmax(-apart / ((softness or 1e-6) * apart.mean()) - barred, axis=1)
+    expected = -(targets * picks).sum(axis=1).mean() - np.log(len(X) - 1)
+    assert value(model, "nca") == pytest.approx(expected, abs=0.02)

@@ -1,0 +1,1 @@
+"""Pretrained encoders of pictures and texts. Only `loading` imports KerasHub, on first use."""
