@@ -79,5 +79,5 @@ class SaltAndPepper(Corruption):
 
     def corrupt(self, x: Tensor, noise: Noise) -> Tensor:
         draws = noise.uniform(self.width)
-        extremes = ops.where(draws < self.level / 2, self.minimum, self.maximum)
+        extremes = ops.where(draws < self.level / 2, self.minimum.value, self.maximum.value)
         return ops.where(ops.logical_and(draws < self.level, ops.isfinite(x)), extremes, x)
