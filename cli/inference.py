@@ -61,9 +61,10 @@ def progress_line(quiet_seconds: float = SECONDS_PER_LINE) -> Iterator[Callable[
 
 @contextmanager
 def reporting_drift() -> Iterator[dict[str, str]]:
-    """On exit, warns of gaps in time, and once of all the drifted columns, which it yields."""
+    """On exit, warns of rows left unjudged, and once of the drifted columns, which it yields."""
     from ..readers.drift import DriftWarning
     from ..readers.series.windows import GapWarning
+    from ..serving.monitoring.answers import WarmUpWarning
 
     drifted: dict[str, str] = {}
     with warnings.catch_warnings(record=True) as caught:
@@ -72,7 +73,7 @@ def reporting_drift() -> Iterator[dict[str, str]]:
     for warning in caught:
         if isinstance(warning.message, DriftWarning):
             drifted |= warning.message.moved
-        elif isinstance(warning.message, GapWarning):
+        elif isinstance(warning.message, GapWarning | WarmUpWarning):
             messages.print(plain(f"Warning: {warning.message}"), style="yellow")
     if drifted:
         messages.print(f"Warning: {DriftWarning(drifted)}", style="yellow")

@@ -30,7 +30,7 @@ MODULES = {
 }
 """The names to describe. None stands for the module's `__all__`."""
 
-INTERNAL = {"with_version", "stream_matches", "stream_duplicates", "load_own_variables"}
+INTERNAL = {"answer", "with_version", "stream_matches", "stream_duplicates", "load_own_variables"}
 """Methods that only the commands or Keras call."""
 
 SECTIONS = {"param": "Arguments", "attribute": "Attributes"}

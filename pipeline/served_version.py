@@ -63,6 +63,11 @@ def check_same_features(base: Path, dataset: Dataset, fresh: bool = False) -> No
             "it. Use --force to replace it, or go back with `diabolo rollback`."
         )
     before = read_manifest(served[-1]).dataset
+    if before.reading.timed and not dataset.reading.timed:
+        raise InputError(
+            f"The model {base.name!r} is served as a monitor, and this run would end its alerts. "
+            "Add --goal monitor, use another --name, or use --force to replace it."
+        )
     old, new = _inputs(before), _inputs(dataset)
     if fresh:
         gone = {*dataset.reading.columns, *(f.name for f in before.features if f.ignored)}

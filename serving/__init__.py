@@ -10,6 +10,7 @@ from ..readers.series.windows import GapWarning
 from .client import Client
 from .local import load
 from .model import Model
+from .monitoring.answers import WarmUpWarning
 from .monitoring.fleet import NewVersionWarning
 from .monitoring.monitor import Monitor
 from .search.searcher import EmptyQueryWarning
@@ -26,6 +27,7 @@ __all__ = [
     "Model",
     "Monitor",
     "NewVersionWarning",
+    "WarmUpWarning",
     "load",
 ]
 

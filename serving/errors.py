@@ -40,3 +40,9 @@ def too_large(limit: int, things: str) -> TooLargeError:
 def invalid_argument(message: str) -> ServingError:
     """The error for a malformed request."""
     return ServingError(StatusCode.INVALID_ARGUMENT, message)
+
+
+def is_unavailable(error: BaseException) -> bool:
+    """Whether this error, or its cause, is of a server that is away or lacks the model."""
+    codes = StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED, StatusCode.NOT_FOUND
+    return any(isinstance(e, ServingError) and e.code in codes for e in (error, error.__cause__))

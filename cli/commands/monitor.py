@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -11,30 +12,32 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ...schemas.errors import InputError
+from ...schemas.errors import DiaboloError, InputError
 from ...schemas.serving_options import ModelSource, MonitorOptions
 from ..console import messages, plain, print_result
-from ..inference import lean_tensorflow
-from ..options import Data, Json, Output
+from ..inference import lean_tensorflow, reporting_drift
+from ..options import Data, Json
 from .infer import with_monitor_options, with_source
 
 if TYPE_CHECKING:
     from ...serving.monitoring.monitor import Monitor
 
-SECONDS_PER_SAVE = 60
+Table = Annotated[Path, typer.Option("--output", "-o", help="A .csv or .parquet file.")]
+
+SECONDS_PER_SAVE, SECONDS_PER_TRY = 60, 5
 
 
 @with_source
 @with_monitor_options
 def events(
-    source: ModelSource, monitor: MonitorOptions, data: Data, output: Output, as_json: Json = False
+    source: ModelSource, monitor: MonitorOptions, data: Data, output: Table, as_json: Json = False
 ) -> None:
     """Write a monitor's events: when each began, ended and peaked, and why."""
     from ...readers.writing.overwriting import check_inference_output
     from ...serving.batch.inference import open_model, write_events
 
     check_inference_output(output, source.workspace, data)
-    with lean_tensorflow(), open_model(source) as model:
+    with lean_tensorflow(), reporting_drift(), open_model(source) as model:
         written = model.with_version(lambda version: write_events(version, data, monitor, output))
     count = f"{written.rows:,} event{'s' * (written.rows != 1)}"
     summary = {"output": str(output), "name": source.name, **written._asdict()}
@@ -72,9 +75,8 @@ def watch(
             live.save(state)  # A folder that cannot be written is better found now.
         if metrics_port is not None:
             _serve_metrics(live, metrics_host, metrics_port)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            with suppress(KeyboardInterrupt, BrokenPipeError):
+            with suppress(BrokenPipeError):
                 write_lines(sys.stdout.buffer, _answers(live, model.manifest, state, as_json))
         finally:
             if state:
@@ -84,14 +86,20 @@ def watch(
 def _answers(live: "Monitor", manifest: Any, state: Path | None, as_json: bool) -> Iterator[Any]:
     from ...readers.series.clock import format_interval, is_dated
     from ...readers.writing.restoring import keyed
-    from ...serving.monitoring.watching import Watcher, arriving_lines
+    from ...serving.monitoring.watching import LineReader, arriving_lines
 
     dataset, silent, saved = manifest.dataset, {}, time.monotonic()
-    watcher = Watcher(live, dataset, _warn)
+    reader, stopped = LineReader(dataset, _warn), threading.Event()
+    # Stopping between batches keeps the saved state in step with the answers that were given.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopped.set())
     for lines in arriving_lines(sys.stdin.fileno()):
-        for found in watcher.answer(lines):
-            yield keyed(found.keys, found.tensors), as_json or watcher.is_json
-        live.idle_seconds = watcher.idle_seconds * is_dated(dataset)
+        if stopped.is_set():
+            return
+        for frame in filter(len, reader.frames(lines)):
+            if found := _answered(live, frame, stopped):
+                yield keyed(found.keys, found.tensors), as_json or reader.is_json
+        live.idle_seconds = reader.idle_seconds * is_dated(dataset)
         before, silent = silent, live.silent()
         for name in (name for name in silent if name not in before):
             how_long = format_interval(silent[name], dataset)
@@ -99,6 +107,21 @@ def _answers(live: "Monitor", manifest: Any, state: Path | None, as_json: bool) 
         if state and time.monotonic() - saved > SECONDS_PER_SAVE:
             saved = time.monotonic()
             live.save(state)
+
+
+def _answered(live: "Monitor", frame: Any, stopped: threading.Event) -> Any:
+    """Waits for a server that is away, so that its restart loses no point. None if stopped."""
+    from ...serving.errors import is_unavailable
+
+    while True:
+        try:
+            return live.answer(frame)
+        except DiaboloError as error:
+            if not is_unavailable(error):
+                raise
+            _warn(f"{error} Trying again in {SECONDS_PER_TRY} seconds.")
+        if stopped.wait(SECONDS_PER_TRY):
+            return None
 
 
 def _serve_metrics(live: Any, host: str, port: int) -> None:

@@ -4,7 +4,7 @@ StatisticsGen reads Parquet only in this form, and it costs no Python per row, a
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -75,7 +75,7 @@ def _list_column(values: np.ndarray) -> pa.Array:
 
 
 def columns_of(
-    tensors: dict[str, Any], labels: np.ndarray | None, clusters: np.ndarray
+    tensors: Mapping[str, Any], labels: np.ndarray | None, clusters: Any
 ) -> dict[str, np.ndarray]:
     """What a shard holds of rows whose tensors have their stored shapes."""
     labels = np.full(len(clusters), "", object) if labels is None else labels

@@ -16,6 +16,7 @@ from ...readers.splitting.splits import TEST
 from ...schemas.dataset import SHARED
 from ...schemas.errors import InputError
 from ...schemas.signatures import FORECAST, PROFILE
+from ...serving.monitoring.counters import own_rates
 from ...serving.monitoring.detector import Detector, Scores
 from ...serving.monitoring.state import Profiles
 from ..artifacts.points import read_points
@@ -113,7 +114,7 @@ class LatestPoints:
         return Timelines(
             entity=points.tensors[ENTITY][shown].astype(str),
             time=(points.tensors[TIME] + points.tensors[OFFSET])[shown],
-            is_tested=points.splits[shown] == TEST,
+            is_tested=np.asarray(points.splits)[shown] == TEST,
             sensors=np.array(dataset.features[0].channels)[sensors],
             values=points.tensors[SHARED][shown][:, sensors],
             expected=scores.expected[shown][:, sensors],
@@ -158,8 +159,12 @@ class LatestPoints:
             clean.append(own.take(np.arange(max(end - sizes[-1] - lead_in, 0), end)))
         scales = self.candidate.detector(clean).profiles.scale
         faulty = [
-            replace(own, tensors=own.tensors | {SHARED: with_fault(own.tensors[SHARED], *how)})
-            for own, *how in zip(clean, sizes, scales, range(FAULTS), strict=True)
+            replace(
+                own,
+                tensors=own.tensors
+                | {SHARED: with_fault(own.tensors[SHARED], sizes[n], scales[n], n)},
+            )
+            for n, own in enumerate(clean)
         ]
         ends = np.cumsum([len(own) for own in (*faulty, *clean)])
 
@@ -172,7 +177,12 @@ class LatestPoints:
     def _from_the_season(self, stretches: list[Batch]) -> np.ndarray:
         """The greatest z-score about the median for the hour and the weekday."""
         detector, (rows, points) = self.candidate.detector(stretches), _numbered(stretches)
-        offsets = points.tensors[SHARED] - detector.seasonal(rows, points)
+        kinds = zip(stretches, detector.profiles.step, detector.profiles.is_counter, strict=True)
+        values = [
+            own_rates(own.tensors[SHARED], own.tensors[TIME], step, is_counter)
+            for own, step, is_counter in kinds
+        ]
+        offsets = np.concatenate(values) - detector.seasonal(rows, points)
         z = offsets / detector.profiles.scale[rows] - detector.profiles.level[rows]
         return np.nan_to_num(np.abs(z)).max(axis=1)
 

@@ -72,10 +72,15 @@ def _frames(options: DataOptions, dataset: Dataset) -> Iterator[Frame]:
 
 
 def _names(dataset: Dataset, table: TableStatistics) -> list[str]:
-    """The columns of words that have no role, and so might name the series."""
-    unused = (table.by_column.get(column.name) for column in dataset.skipped)
-    taken = table.non_inputs()
-    return [c.name for c in unused if c and len(c.words) and c.distinct > 1 and c.name not in taken]
+    """The columns that might name the series: words, or a whole number for each row of a time."""
+    times = table.by_column.get(dataset.reading.order_by or "")
+    each, taken = 1 / times.distinct_share if times and times.distinct else 1, table.non_inputs()
+    return [
+        name
+        for name, own in table.by_column.items()
+        if name not in taken and own.distinct > 1
+        if len(own.words) or (own.whole and each <= own.distinct < 2 * each)
+    ]
 
 
 def _with_reading(dataset: Dataset, table: TableStatistics, options: DataOptions) -> Dataset:

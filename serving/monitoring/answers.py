@@ -1,23 +1,31 @@
 """A monitor's answers as a table, with a row for each point, and for a whole file of points."""
 
+import warnings
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ...readers.batch import Batch
-from ...readers.column_names import distinct
+from ...readers.column_names import distinct, listing
 from ...readers.series.ordering import in_time_order
+from ...readers.series.points import ENTITY
 from ...schemas.dataset import SHARED, Dataset
 from ...schemas.serving_options import MonitorOptions
 from ..model_version import ModelVersion
 from ..reasons import NO_REASON, largest
 from .detector import NOTES, Scores
-from .fleet import Fleet
+from .fleet import WARMING_UP, Fleet
+from .spells import SILENT
 from .tails import p_values
 
-SILENT, NO_DATA = NOTES[-1], "no data"
-"""The note of a point that ends a silence, and its reason, which is no one sensor."""
+NO_DATA = "no data"
+"""The reason of a point that ends a silence, which is no one sensor."""
+
+
+class WarmUpWarning(UserWarning):
+    """Some points were not judged, since the model does not know their entities."""
 
 
 def answers(points: Batch, scores: Scores, dataset: Dataset) -> Batch:
@@ -49,8 +57,17 @@ def scored_points(
 ) -> Iterator[tuple[Batch, Scores, np.ndarray | None]]:
     """Yields DATA's points as `in_time_order` does, with their scores."""
     dataset = version.manifest.dataset
+    unjudged: Counter[str] = Counter()
     for points, rows in in_time_order(data, dataset):
-        yield points, fleet.score(version, points), rows
+        scores = fleet.score(version, points)
+        unjudged.update(points.tensors[ENTITY][scores.notes[:, 0] == WARMING_UP])
+        yield points, scores, rows
+    if unjudged:
+        message = (
+            f"{unjudged.total():,} points of {listing(unjudged)} were not judged. An entity that "
+            f"the model does not know warms up for {fleet.detector.settings.warm_up:,} points."
+        )
+        warnings.warn(WarmUpWarning(message), stacklevel=2)
 
 
 def answer_all(version: ModelVersion, data: Any, options: MonitorOptions) -> Iterator[Batch]:

@@ -10,7 +10,7 @@ from ...readers.series.clock import skipped_hour
 from ...readers.series.points import OFFSET, TIME
 from ...schemas.dataset import SHARED, Dataset
 from ...schemas.results.monitoring import Monitoring
-from . import seasons, signals, tails
+from . import counters, seasons, signals, spells, tails
 from .fitting import CLIPPED_AT, GAP_STEPS, MAX_CELLS, MAX_SIZE, since_gap
 from .levels import follow_levels, starting_level
 from .signals import Forecast
@@ -19,7 +19,7 @@ from .streams import Streams
 
 EVENT_GAP = 32
 """Alarms with fewer quiet points between them are one event."""
-NOTES = (*signals.NOTES[0], *signals.NOTES[1], "stuck", "empty", "silent")
+NOTES = (*signals.NOTES[0], *signals.NOTES[1], *spells.NOTES)
 """What `Scores.notes` counts in."""
 
 
@@ -35,12 +35,6 @@ class Scores(NamedTuple):
     """[points, sensors]: the most strange has the most, and 0 is none."""
     notes: np.ndarray
     """[points, sensors]: the way in which each is strangest."""
-
-
-def breach_scores(overruns: np.ndarray, threshold: float) -> np.ndarray:
-    """The scores of spells that have lasted this many times as long as they may."""
-    scores = threshold * (1.01 + np.log(np.fmax(overruns, 1)))
-    return np.where(overruns > 1, scores, 0).astype(np.float32)
 
 
 @dataclass
@@ -91,13 +85,20 @@ class Detector:
 
     def _score(self, streams: Streams, points: Batch, forecast: Forecast) -> Scores:
         profiles, memory, entities = self.profiles, self.memory, streams.entities
-        times, values = points.tensors[TIME], points.tensors[SHARED]
-        intervals = times - np.fmax.reduce(streams.windows(memory.times, times)[:, :-1], axis=1)
+        times, readings = points.tensors[TIME], points.tensors[SHARED]
+        earlier = streams.windows(memory.times, times)[:, :-1]
+        intervals = times - np.fmax.reduce(earlier, axis=1)
         intervals -= skipped_hour(intervals, times, self.dataset)
+        step, max_silence = spells.pace(earlier, entities, profiles)
+        before, steps = (
+            streams.windows(memory.readings, readings)[:, 0],
+            intervals / profiles.step[entities],
+        )
+        values = counters.as_rates(readings, before, steps, profiles.is_counter[entities])
         seasonal, scale = self.seasonal(entities, points), profiles.scale[entities]
         with np.errstate(over="ignore"):
             residuals = ((values - seasonal) / scale).clip(-MAX_SIZE, MAX_SIZE)
-        windows, level = self._windows(streams, times, intervals, residuals)
+        windows, level = self._windows(streams, times, intervals <= GAP_STEPS * step, residuals)
 
         spreads, threshold = profiles.spreads[entities], self.threshold
         limits = CLIPPED_AT * spreads[:, 0]
@@ -110,8 +111,10 @@ class Detector:
         has_ended = (recent * whole < whole**2 / 2)[:, None]
         sizes = np.where(has_ended, np.minimum(sizes, 0.99 * threshold), sizes)
 
-        overruns = self._overruns(streams, values, intervals)
-        breaches = breach_scores(overruns, threshold)
+        silences = np.nan_to_num(intervals) / max_silence
+        breaches = spells.scores(
+            spells.overruns(streams, values, silences, profiles, memory), threshold
+        )
         sizes = np.concatenate([sizes.reshape(len(sizes), -1, sizes.shape[-1]), breaches], axis=1)
         worst = sizes.max(axis=1)
         score = worst.max(axis=1)
@@ -123,11 +126,14 @@ class Detector:
         is_shifted = is_shifted[:, :, : len(signals.SPANS)].max(axis=(1, 2)) > threshold
         forecasts = np.nan_to_num(windows[:, -1] - whole[:, signals.ERROR])
         expected = seasonal + scale * (level + np.where(is_shifted, 0, forecasts))
-        starts_event = self._tally(streams, score, is_anomaly)
+        expected = np.where(
+            profiles.is_counter[entities], before + expected * steps[:, None], expected
+        )
+        starts_event = self._tally(streams, score, is_anomaly, silences > 1)
         return Scores(score, is_anomaly, starts_event, expected, blame, sizes.argmax(axis=1))
 
     def _windows(
-        self, streams: Streams, times: np.ndarray, intervals: np.ndarray, residuals: np.ndarray
+        self, streams: Streams, times: np.ndarray, is_joined: np.ndarray, residuals: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each point's window about its level, and that level."""
         profiles, memory, entities = self.profiles, self.memory, streams.entities
@@ -135,24 +141,23 @@ class Detector:
         level = follow_levels(streams, times, residuals, self.settings.settle, profiles, memory)
         if (is_new := np.isnan(level).any(axis=1)).any():
             level[is_new] = starting_level(windows[is_new], entities[is_new], profiles)
-        is_joined = intervals <= GAP_STEPS * profiles.step[entities]
         unbroken = streams.runs(memory.unbroken, is_joined[:, None])
         return since_gap(windows - level[:, None].astype(np.float32), unbroken), level
 
-    def _overruns(self, streams: Streams, values: np.ndarray, intervals: np.ndarray) -> np.ndarray:
-        """[points, 3, sensors]: how long each was stuck, empty and silent, over what it may be."""
-        before = streams.windows(self.memory.values, values)[:, 0]
-        runs = streams.runs(self.memory.runs, np.hstack([values == before, np.isnan(values)]))
-        overruns = runs.reshape(len(runs), 2, -1) / self.profiles.max_runs[streams.entities]
-        silence = np.nan_to_num(intervals) / self.profiles.max_silence[streams.entities]
-        silence = np.broadcast_to(silence[:, None, None], overruns[:, :1].shape)
-        return np.concatenate([overruns, silence], axis=1)
-
-    def _tally(self, streams: Streams, score: np.ndarray, is_anomaly: np.ndarray) -> np.ndarray:
-        """Counts the points and the events, and says which points start one."""
+    def _tally(
+        self, streams: Streams, score: np.ndarray, is_anomaly: np.ndarray, is_silent: np.ndarray
+    ) -> np.ndarray:
+        """Counts points and events, and says which points start one. A silence is one itself."""
         carried = self.memory.quiet[streams.entities, 0]
         quiet = streams.runs(self.memory.quiet, ~is_anomaly[:, None])[:, 0]
-        starts = is_anomaly & (np.where(streams.rank, np.roll(quiet, 1), carried) >= EVENT_GAP)
+        is_apart = np.where(streams.rank, np.roll(quiet, 1), carried) >= EVENT_GAP
+        alarms = np.flatnonzero(is_anomaly)
+        if len(alarms):
+            kinds = Streams(streams.entities[alarms]).windows(
+                self.memory.was_silent, is_silent[alarms]
+            )
+            is_apart[alarms] |= kinds[:, 0] != kinds[:, 1]
+        starts = is_anomaly & is_apart
         tallies = self.memory.tallies
         tallies[streams.own, :2] = np.column_stack([score, is_anomaly])[streams.lasts]
         tallies[streams.own, 2] += streams.lasts - streams.firsts + 1

@@ -12,9 +12,11 @@ from ...readers.writing.restoring import keyed
 from ...schemas.dataset import Dataset
 from ...schemas.serving_options import MonitorOptions
 from ..model_version import ModelVersion
-from .answers import NO_DATA, SILENT, answers, scored_points
-from .detector import Scores, breach_scores
+from . import spells
+from .answers import NO_DATA, answers, scored_points
+from .detector import Scores
 from .fleet import Fleet
+from .spells import SILENT
 
 AT_PEAK = ["score", "reason_1", "reason_2", "reason_3", "note"]
 
@@ -39,7 +41,7 @@ def find_events(version: ModelVersion, data: Any, options: MonitorOptions) -> di
     times = {"start": events["start"].first(), "end": events["end"].last(), "peak": peaks["end"]}
     columns = times | {name: peaks[name] for name in AT_PEAK}
     keys = {name: peaks["key"]} if (name := dataset.reading.sequence) else {}
-    return {name: cells.to_numpy()[order] for name, cells in keyed(keys, columns).items()}
+    return {name: np.asarray(cells)[order] for name, cells in keyed(keys, columns).items()}
 
 
 def _table(points: Batch, scores: Scores, dataset: Dataset) -> pd.DataFrame:
@@ -55,11 +57,13 @@ def _table(points: Batch, scores: Scores, dataset: Dataset) -> pd.DataFrame:
 
 def _silent_to_the_end(fleet: Fleet, latest: Any) -> Any:
     """An event for each entity that stopped while others went on."""
-    silences = fleet.silent()
-    rows = [fleet.rows[name] for name in silences]
-    overruns = np.array(list(silences.values())) / fleet.detector.profiles.max_silence[rows]
+    silences = fleet.silent(now := fleet.latest_time())
+    overruns = np.array([silence / allowed for silence, allowed in silences.values()])
     stopped = latest.set_index(ENTITY).loc[list(silences)].reset_index()
-    stopped["start"], stopped["end"] = stopped["end"], latest["end"][latest[TIME].idxmax()]
-    stopped["score"] = breach_scores(overruns, fleet.detector.threshold)
+    stopped["start"], stopped["end"] = (
+        stopped["end"],
+        latest["end"][(latest[TIME] - max(now, 0)).abs().idxmax()],
+    )
+    stopped["score"] = spells.scores(overruns, fleet.detector.threshold)
     reasons = {"reason_1": NO_DATA, "reason_2": "", "reason_3": ""}
     return stopped.assign(**reasons, note=SILENT, starts_event=True)

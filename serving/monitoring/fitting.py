@@ -7,7 +7,7 @@ import numpy as np
 from ...readers.batch import Batch
 from ...readers.series.points import OFFSET, TIME
 from ...schemas.dataset import SHARED
-from . import signals, tails
+from . import counters, signals, spells, tails
 from .levels import follow_levels
 from .seasons import fit_seasons, median
 from .signals import Forecast
@@ -22,8 +22,6 @@ MAX_CELLS = 2**21
 GAP_STEPS = 4.5
 """After an interval of more steps, the points before it say nothing of the next."""
 CLIPPED_AT = 5
-MIN_RUN, MIN_SILENCE = 8, 5
-"""In points, and in steps."""
 SPARSE_PEAK = 3
 """The score of a sparse sensor's usual peak."""
 WANDER = 15
@@ -39,8 +37,6 @@ class History:
     residuals: list[np.ndarray]
     levels: list[np.ndarray]
     """For each entity, [points, sensors]."""
-    is_sparse: np.ndarray
-    """[entities, sensors]: it mostly has one value, as a count of errors has."""
     unbroken: list[np.ndarray]
     """For each of its points, how many came before it since a gap."""
 
@@ -64,12 +60,7 @@ class History:
             GAP_STEPS * profiles.step[streams.entities]
         )
         unbroken = streams.runs(memory.unbroken, (is_joined & (streams.rank > 0))[:, None])
-        offsets = (
-            np.abs(one.tensors[SHARED] - c)
-            for one, c in zip(entities, profiles.center, strict=True)
-        )
-        is_sparse = np.array([median(own) == 0 for own in offsets])
-        return cls(profiles, residuals, levels, is_sparse, np.split(unbroken, streams.firsts[1:]))
+        return cls(profiles, residuals, levels, np.split(unbroken, streams.firsts[1:]))
 
     def windows(self, entity: int, points: np.ndarray, steps: int) -> np.ndarray:
         """[points, steps + 1, sensors]: those that end at these points, about the level there."""
@@ -113,7 +104,7 @@ class History:
         spreads = np.hypot(spreads, wander / CLIPPED_AT)
         # A sparse sensor has no spread to speak of, so what it did twice before is normal for it.
         peaks = np.sort(tails.block_peaks(np.nan_to_num(np.abs(found))), axis=0)[-2:][0]
-        spreads = np.maximum(spreads, self.is_sparse[entity] * peaks / SPARSE_PEAK)
+        spreads = np.maximum(spreads, self.profiles.is_sparse[entity] * peaks / SPARSE_PEAK)
         self.profiles.noise[entity], self.profiles.spreads[entity] = noise, spreads
         self.profiles.tails[entity] = tails.fit_tails(signals.sizes(found / spreads))
 
@@ -130,18 +121,21 @@ def _fit(points: Batch, days: int, slots: int, settle: float) -> tuple[Profiles,
     values = np.where(np.abs(values) < 1e150, values, np.nan)
     intervals, sensors = np.diff(times), values.shape[1]
     step = np.median(intervals[intervals > 0]) if (intervals > 0).any() else 1.0
+    is_counter = counters.find_counters(values)
+    values = counters.own_rates(values, times, step, is_counter)
     center = median(values)
     seasons, held_out = fit_seasons(times + points.tensors[OFFSET], values - center, days, slots)
     residuals = values - center - held_out
     # A constant keeps a scale, so that any change in it shows.
     scale = _deviation(residuals, otherwise=1e-6 * np.maximum(np.abs(center), 1e-6))
     residuals = (residuals / scale).clip(-MAX_SIZE, MAX_SIZE)
-    is_same = np.diff(values, axis=0) == 0
     per_signal = np.zeros((signals.COUNT, sensors), np.float32)
     profile = Profiles(
         step=np.array(step),
-        max_silence=np.array(max(MIN_SILENCE * step, 2 * _longest_usual(intervals))),
-        max_runs=np.array([list(map(_max_run, flags.T)) for flags in (is_same, np.isnan(values))]),
+        max_silence=np.array(spells.max_silence(intervals, step)),
+        max_runs=spells.max_runs(values),
+        is_counter=is_counter,
+        is_sparse=median(np.abs(values - center)) == 0,
         center=center,
         scale=scale,
         seasons=seasons.astype(np.float32),
@@ -183,17 +177,3 @@ def _wander(x: np.ndarray) -> np.ndarray:
     moved = 1.7 * np.std([median(_block_means(part, 16)) for part in np.array_split(x, 4)], axis=0)
     deviation = _deviation(x)
     return WANDER * deviation * np.minimum(moved / deviation, 2) ** 3
-
-
-def _max_run(flags: np.ndarray) -> float:
-    """How long the flag may stay true. There is no limit if it mostly was, without a break."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    runs = edges[1::2] - edges[::2]
-    if runs.max(initial=0) > len(flags) / 2:
-        return np.inf
-    return MIN_RUN + 3 * _longest_usual(runs)
-
-
-def _longest_usual(lengths: np.ndarray) -> float:
-    """The second longest, since the longest may have been an incident."""
-    return float(np.sort(np.append(lengths, [0, 0]))[-2])

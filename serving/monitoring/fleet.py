@@ -23,6 +23,7 @@ from ..model_version import ModelVersion
 from .detector import Detector, Scores
 from .fitting import History
 from .signals import Forecast
+from .spells import pace
 from .state import Memory, Profiles
 
 WARMING_UP = -1
@@ -94,21 +95,25 @@ class Fleet:
         for known in (self.rows, self.warming, self.counts):
             known.pop(name, None)
 
-    def silent(self, now: float | None = None, idle: float = 0) -> dict[str, float]:
-        """For each entity that is overdue, the time since its last point.
-
-        Without `now`, the time is `idle` after the latest point of any entity.
-        """
-        if not self.manifest.dataset.reading.order_by:
-            return {}
+    def latest_time(self) -> float:
+        """That of the latest point. One wild stamp cannot move it far beyond its entity's last."""
         rows = list(self.rows.values())
-        latest = np.fmax.reduce(self.detector.memory.times[rows], axis=1)
-        now = np.fmax.reduce(latest, initial=np.nan) + idle if now is None else now
-        silences = now - latest
+        times = np.sort(np.nan_to_num(self.detector.memory.times[rows], nan=-np.inf), axis=1)
+        plausible = np.minimum(
+            times[:, -1], times[:, -2] + self.detector.profiles.max_silence[rows]
+        )
+        return float(plausible.max(initial=-np.inf))
+
+    def silent(self, now: float) -> dict[str, tuple[float, float]]:
+        """For each entity that is overdue, the time since its last point, and what it may be."""
+        if not (self.manifest.dataset.reading.order_by and np.isfinite(now)):
+            return {}
+        rows = np.array(list(self.rows.values()), int)
+        times = self.detector.memory.times[rows]
+        silences = now - np.fmax.reduce(times, axis=1)
         silences -= skipped_hour(silences, np.full(len(rows), now), self.manifest.dataset)
-        is_overdue = silences > self.detector.profiles.max_silence[rows]
-        names = np.array(list(self.rows), object)
-        return dict(zip(names[is_overdue], silences[is_overdue].tolist(), strict=True))
+        allowed, names = pace(times, rows, self.detector.profiles)[1], list(self.rows)
+        return {names[i]: (silences[i], allowed[i]) for i in np.flatnonzero(silences > allowed)}
 
     def as_arrays(self) -> dict[str, np.ndarray]:
         """The state, for `restore`."""
@@ -185,7 +190,8 @@ class Fleet:
         count, sensors = points.tensors[SHARED].shape
         scores = Scores(
             np.zeros(count, np.float32),
-            *np.full((2, count), False),
+            np.full(count, False),
+            np.full(count, False),
             np.full((count, sensors), np.nan),
             np.zeros((count, sensors)),
             np.full((count, sensors), WARMING_UP),

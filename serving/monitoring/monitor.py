@@ -60,14 +60,16 @@ class Monitor:
         entity. If it raises an error, none of them is remembered.
 
         Args:
-            points: One point, as a dict of its values, or several as a DataFrame or a dict of
-                arrays. Each entity's are taken in the order given.
+            points: One point, as a dict of its values, or several as a list of those, a DataFrame
+                or a dict of arrays. Each entity's are taken in the order given.
 
         Returns:
             A DataFrame with a row for each point, and the columns that `Model.score` gives.
         """
         from pandas import DataFrame
 
+        if isinstance(points, list) and all(isinstance(point, dict) for point in points):
+            points = DataFrame(points)
         found = self.answer(as_frame(points, self._fleet.manifest.dataset))
         index = points.index if isinstance(points, DataFrame) else None
         return DataFrame(keyed(found.keys, found.tensors), index, copy=False)
@@ -100,7 +102,8 @@ class Monitor:
             For each entity that is overdue, the time since its last point.
         """
         with self._lock:
-            return self._fleet.silent(now, self.idle_seconds)
+            now = self._fleet.latest_time() + self.idle_seconds if now is None else now
+            return {name: float(own[0]) for name, own in self._fleet.silent(now).items()}
 
     def forget(self, entity: Any) -> None:
         """Drops an entity that is gone for good, so that it is no longer reported as silent."""

@@ -38,15 +38,20 @@ def signals(
     answer = forecast(seen)
     error = np.where(np.isnan(seen).any(axis=1), np.nan, windows[:, -1] - answer["forecast"])
 
-    def over(share: float) -> np.ndarray:
-        means = [_mean(known, span * share) for span in SPANS]
-        return np.stack([*means, error, answer["unexplained"], _mean(jumps, HISTORY * share)], 1)
+    def summed_up(summary: Callable[[np.ndarray, int], np.ndarray]) -> np.ndarray:
+        levels = [summary(known, span) for span in SPANS]
+        return np.stack([*levels, error, answer["unexplained"], summary(jumps, HISTORY)], 1)
 
-    return over(1), over(1 / 4)
+    return summed_up(_mean), summed_up(_of_late)
 
 
-def _mean(steps: np.ndarray, span: float) -> np.ndarray:
-    return steps[:, -max(int(span), 1) :].mean(axis=1)
+def _mean(steps: np.ndarray, span: int) -> np.ndarray:
+    return steps[:, -span:].mean(axis=1)
+
+
+def _of_late(steps: np.ndarray, span: int) -> np.ndarray:
+    """A median, so that one spike does not pass for a fault that goes on."""
+    return np.median(steps[:, -max(span // 4, 1) :], axis=1)
 
 
 def sizes(standardised: np.ndarray) -> np.ndarray:

@@ -46,6 +46,10 @@ class Profiles(Table):
     """[entities]: a longer interval is an alert."""
     max_runs: np.ndarray
     """[entities, 2, sensors]: more equal values, or more empty ones, in a row are an alert."""
+    is_counter: np.ndarray
+    """[entities, sensors]: it only adds up, and so is watched by its rate."""
+    is_sparse: np.ndarray
+    """[entities, sensors]: it mostly has one value, as a count of errors has."""
     center: np.ndarray
     scale: np.ndarray
     """[entities, sensors], in the user's units."""
@@ -68,13 +72,17 @@ class Memory(Table):
     """What each entity's latest points have left. Its size is fixed, however many they were."""
 
     times: np.ndarray
+    readings: np.ndarray
     values: np.ndarray
+    """The last point's, as they came and with counters as rates."""
     residuals: np.ndarray
     runs: np.ndarray
     unbroken: np.ndarray
     """The points since a gap."""
     quiet: np.ndarray
     """The points since an alarm."""
+    was_silent: np.ndarray
+    """Whether that alarm ended a silence."""
     level: np.ndarray
     level_block: np.ndarray
     level_sums: np.ndarray
@@ -102,11 +110,13 @@ class Memory(Table):
 
         return cls(
             times=full(LATEST_TIMES),
+            readings=full(1, sensors),
             values=full(1, sensors),
             residuals=full(history, sensors, dtype=np.float32),
             runs=full(2 * sensors, value=0, dtype=np.int64),
             unbroken=full(1, value=0, dtype=np.int64),
             quiet=full(1, value=2**40, dtype=np.int64),
+            was_silent=full(1, value=False, dtype=bool),
             level=full(sensors),
             level_block=full(),
             level_sums=full(2, sensors, value=0),

@@ -22,6 +22,7 @@ RATIOS = (1.3, 4)
 """The bounds of the decile over the median. The lower is that of the normal distribution."""
 MARGIN, EXTRAPOLATION = 0.5, 2.5
 """In powers of that ratio: how far a threshold lies above the record, and at most the decile."""
+FAULT = 1.5
 GROWTH = 4
 """A threshold rises by at most this factor in the settling time, or a slow fault would push it."""
 PER_POINTS = 10_000
@@ -92,6 +93,8 @@ def _end_block(entities: np.ndarray, usual: float, settle: np.ndarray, memory: M
     is_held = is_alarm[:, None, None] & ~is_settled
     highest = np.maximum(peaks, memory.held_peaks[entities])
     steps = (highest[:, None] > tails[:, :2]) - (1 - QUANTILES)[:, None, None, None]
+    # A peak far over the threshold is a fault. It says nothing of the tail, however often it comes.
+    steps *= (highest <= FAULT * usual * factors)[:, None]
     learned = tails[:, :2] * np.exp(LEARNING_RATE * steps)
     # Bursts or noise that have lasted so long are the new normal.
     learned = np.maximum(learned, (is_settled * peaks / RATIOS[0])[:, None])

@@ -1,24 +1,25 @@
-"""Answers lines of CSV or JSON as they come."""
+"""Reads lines of CSV or JSON as they come."""
 
 import csv
+import json
 import os
 import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
-import orjson
 
 from ...readers import limits
-from ...readers.batch import Batch
-from ...readers.column_names import column_names, match
+from ...readers.batching.alignment import align
+from ...readers.cells import values
+from ...readers.column_names import column_names, match, quote
 from ...readers.frame import Frame
-from ...readers.in_memory import as_frame
+from ...readers.series.long_table import steps_of
 from ...schemas.dataset import Dataset
 from ...schemas.errors import InputError
-from .monitor import Monitor
 
 READ_BYTES = 1 << 20
 IDLE_SECONDS = 1
@@ -52,14 +53,14 @@ def arriving_lines(descriptor: int) -> Iterator[list[bytes]]:
         yield lines
 
 
-class Watcher:
-    """Feeds lines to a monitor. The first is a CSV header, or else each is a JSON object.
+class LineReader:
+    """The first line is a CSV header, or else each is a JSON object.
 
-    A line that cannot be read is passed to `on_error`, so that it costs no other point its answer.
+    What cannot be read is passed to `on_error`, so that it costs no other point its answer.
     """
 
-    def __init__(self, monitor: Monitor, dataset: Dataset, on_error: Callable[[str], None]) -> None:
-        self._monitor, self._dataset, self._on_error = monitor, dataset, on_error
+    def __init__(self, dataset: Dataset, on_error: Callable[[str], None]) -> None:
+        self._dataset, self._on_error = dataset, on_error
         self._header: list[str] = []
         self._separator, self._rows, self._heard = "", 0, time.monotonic()
         self.is_json = False
@@ -69,28 +70,45 @@ class Watcher:
         """Since the last line."""
         return time.monotonic() - self._heard
 
-    def answer(self, lines: list[bytes]) -> list[Batch]:
-        """The answers to these lines, in order."""
+    def frames(self, lines: list[bytes]) -> list[Frame]:
+        """The rows among these lines that can be scored, in order."""
         encoding = self._dataset.reading.encoding or "utf-8-sig"
         texts = [text for line in lines if (text := line.decode(encoding, "replace")).strip()]
         if texts and not (self._header or self.is_json):
             self.is_json = texts[0].lstrip().startswith("{")
             if not self.is_json:
                 self._read_header(texts.pop(0))
-        if not texts:
-            return []
-        first, self._rows, self._heard = self._rows, self._rows + len(texts), time.monotonic()
-        return list(self._answered(texts, first))
+        records, numbers = [], []
+        for number, text in enumerate(texts, self._rows + 1):
+            try:
+                records.append(self._from_json(text) if self.is_json else self._from_csv(text))
+                numbers.append(number)
+            except InputError as error:
+                self._on_error(f"Row {number:,} is left out. {error}")
+        if texts:
+            self._rows, self._heard = self._rows + len(texts), time.monotonic()
+        return [self._readable(records, np.array(numbers))] if records else []
 
-    def _answered(self, texts: list[str], first: int) -> Iterator[Batch]:
-        try:
-            yield self._monitor.answer(self._frame(texts, first))
-        except InputError as error:
-            if (half := len(texts) // 2) == 0:
-                self._on_error(f"Row {first + 1:,} is left out. {error}")
-            else:
-                yield from self._answered(texts[:half], first)
-                yield from self._answered(texts[half:], first + half)
+    def _readable(self, records: list[dict[str, Any]], numbers: np.ndarray) -> Frame:
+        """A sensor's bad cell is an empty one. A row with no time or entity is left out."""
+        reading, sensors = self._dataset.reading, self._dataset.input_columns
+        given = list(dict.fromkeys(key for record in records for key in record))
+        needed = [*sensors, *filter(None, (reading.sequence, reading.order_by))]
+        names = [*given, *(name for name in needed if name not in match(needed, given))]
+        columns = {n: np.fromiter((r.get(n) for r in records), object, len(records)) for n in names}
+        frame = align(Frame(columns, source="the input"), self._dataset)[0]
+        for name in sensors:
+            cells = values.strings(frame.columns[name])
+            distinct = np.array(list(dict.fromkeys(cells)), object)
+            read = partial(values.numbers, name=name, dataset=self._dataset)
+            for bad in distinct[_refused(Frame({name: distinct}), read)]:
+                row = numbers[(cells == bad).argmax()]
+                self._on_error(f"{quote(bad)} in column {name!r}, row {row:,}, is taken as empty.")
+                frame.columns[name] = cells = np.where(cells == bad, "", cells)
+        place = partial(steps_of, dataset=self._dataset, training=False, with_values=False)
+        for row in (placeless := _refused(frame, place)):
+            self._on_error(f"Row {numbers[row]:,} is left out. It has no valid time or entity.")
+        return frame.where(~np.isin(np.arange(len(frame)), placeless))
 
     def _read_header(self, line: str) -> None:
         reading = self._dataset.reading
@@ -106,27 +124,27 @@ class Watcher:
                 f"{', '.join(needed)}, or send a JSON object on each line."
             )
 
-    def _frame(self, texts: list[str], first: int) -> Frame:
-        columns = self._from_json(texts) if self.is_json else self._from_csv(texts)
-        frame = as_frame(columns, self._dataset)
-        return Frame(frame.columns, source="the input", start=first)
-
-    def _from_csv(self, texts: list[str]) -> dict[str, np.ndarray]:
+    def _from_csv(self, text: str) -> dict[str, Any]:
         try:
-            rows = list(csv.reader(texts, delimiter=self._separator))
-        except csv.Error as error:
-            raise InputError(f"It is not CSV: {error}.") from None
-        if len(rows) != len(texts) or any(len(row) != len(self._header) for row in rows):
-            raise InputError(f"It does not have the header's {len(self._header)} cells.")
-        return dict(zip(self._header, np.array(rows, object).T, strict=True))
+            [cells] = csv.reader([text], delimiter=self._separator)
+            return dict(zip(self._header, cells, strict=True))
+        except (csv.Error, ValueError):
+            raise InputError(f"It does not have the header's {len(self._header)} cells.") from None
 
-    def _from_json(self, texts: list[str]) -> dict[str, np.ndarray]:
-        """A sensor that an object leaves out is an empty cell."""
+    def _from_json(self, text: str) -> dict[str, Any]:
         try:
-            records: list[Any] = [dict(orjson.loads(text).items()) for text in texts]
-        except (orjson.JSONDecodeError, AttributeError):
+            return dict(json.loads(text).items())
+        except (ValueError, AttributeError, RecursionError):
             raise InputError("It is not a JSON object.") from None
-        given = list(dict.fromkeys(key for record in records for key in record))
-        sensors = self._dataset.input_columns
-        names = [*given, *(name for name in sensors if name not in match(sensors, given))]
-        return {n: np.fromiter((r.get(n) for r in records), object, len(records)) for n in names}
+
+
+def _refused(frame: Frame, read: Callable[[Frame], Any]) -> list[int]:
+    """The rows that `read` raises an error for, found by halving."""
+    try:
+        read(frame)
+        return []
+    except InputError:
+        if (half := len(frame) // 2) == 0:
+            return [0]
+        later = _refused(frame.rows(half, len(frame)), read)
+        return _refused(frame.rows(0, half), read) + [half + row for row in later]

@@ -78,7 +78,6 @@ def test_the_help_is_the_docstring_with_the_default_and_the_choices(settings, te
 
 def test_run_has_each_data_setting_and_lists_each_goal():
     shown = invoke("run", "--help").stdout
-    assert all(
-        f"--{name.replace('_', '-')}" in shown for name in list(DataOptions.model_fields)[1:]
-    )
+    names = DataOptions.model_fields.keys() - {"data", "timed"}
+    assert all(f"--{name.replace('_', '-')}" in shown for name in names)
     assert all(repr(goal) in shown for goal in GOALS)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from diabolo import pipeline, serving
+from diabolo.schemas.errors import InputError
 from support.browser import chromium, opened
 from support.series import fleet, rows_from
 
@@ -35,6 +36,12 @@ def test_evaluate_measures_a_monitor_on_labelled_events(monitor_workspace):
     ours, baseline = measured.comparisons[0].figures
     assert "48 labelled test rows, in 6 events" in measured.basis
     assert ours > max(baseline, 0.9)
+
+
+def test_a_run_without_the_goal_does_not_replace_a_monitor(monitor_workspace, tmp_path):
+    workspace = shutil.copytree(monitor_workspace, tmp_path / "copy")
+    with pytest.raises(InputError, match="served as a monitor"):
+        pipeline.run(fleet(21), workspace=workspace)
 
 
 @pytest.mark.slow

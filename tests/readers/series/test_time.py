@@ -56,6 +56,11 @@ def test_doubts_are_named(tmp_path):
         describe(saved(tmp_path, sent=TIMES, got=TIMES, load=LOAD), timed=True)
     with pytest.raises(AmbiguousInputError, match="--sequence 'host'"):
         describe(saved(tmp_path, **fleet(2)), timed=True)
+    with pytest.raises(AmbiguousInputError, match="--sequence 'machine'"):
+        describe(
+            saved(tmp_path, time=TIMES[:200].repeat(3), machine=[1, 2, 3] * 200, load=LOAD),
+            timed=True,
+        )
     with pytest.raises(InputError, match="has 60 rows, and a monitor needs 100"):
         describe(saved(tmp_path, time=TIMES[:60], load=LOAD[:60]), timed=True)
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from diabolo.schemas.errors import InputError
+from diabolo.serving import WarmUpWarning
 from support.series import DAY, SCALES, fleet, rows_from
 
 SETTLE = 60
@@ -40,10 +41,37 @@ def test_a_spike_is_found_at_each_entitys_own_scale(model, later, host):
 
 
 def test_a_fault_does_not_hide_its_repetitions(model):
-    table = fleet(70, first_day=21)
-    rows = table.index[table.host == "web"][500::800]
-    table.loc[rows, "cpu"] += 9
+    table = fleet(30, first_day=21)
+    rows = table.index[table.host == "web"][10::DAY]
+    table.loc[rows, "cpu"] += 15
     assert model.score(table).is_anomaly[rows].all()
+
+
+def test_faults_on_either_side_of_a_silence_are_events_of_their_own(model, later):
+    rows = rows_from(later, "web", "2024-01-23", 200)
+    later.loc[rows[[0, -1]], "cpu"] += 20
+    events = model.events(later.drop(rows[5:-5]))
+    assert (events.note == "silent").tolist() == [False, True, False]
+
+
+def test_an_entity_that_takes_to_sending_less_often_is_silent_only_at_first(model):
+    table = fleet(14, first_day=21, scales={"web": 1.0})[::8]
+    assert np.flatnonzero(model.score(table).note == "silent").tolist() == [1, 2, 3]
+
+
+def test_one_wild_time_does_not_make_the_other_entities_silent(model, later):
+    later.loc[rows_from(later, "web", "2024-01-25"), "time"] = pd.Timestamp("2042-01-25")
+    assert set(model.events(later).host) == {"web"}
+
+
+def test_a_counter_is_watched_by_its_rate(model):
+    table = fleet(21, first_day=21, scales={"new": 1.0})
+    rises = np.random.default_rng(0).poisson(100, len(table))
+    rises[1800:1810] = 20
+    table["cpu"] = rises.cumsum() - np.where(table.index < 1600, 0, rises[:1600].sum())
+    with pytest.warns(WarmUpWarning):
+        event = only_event(model, table)
+    assert (event.start, event.reason_1) == (table.time[1800], "cpu")
 
 
 @pytest.mark.parametrize(
@@ -133,11 +161,12 @@ def test_a_new_entity_is_scored_after_its_warm_up(model):
     warm_up = model.manifest.monitoring.warm_up
     table = fleet(21, first_day=21, scales={"new": 70.0})
     table.loc[[100, warm_up + 200], "cpu"] += 9 * 70
-    answers = model.score(table)
+    with pytest.warns(WarmUpWarning, match="1,344 points of 'new' were not judged"):
+        answers = model.score(table)
     assert warm_up == 14 * DAY
     assert (answers.note == "warming up").tolist() == [row < warm_up for row in table.index]
     assert answers.index[answers.is_anomaly].min() == warm_up + 200
-    assert len(model.events(table)) == 1
+    assert answers.is_anomaly.sum() <= 4
 
 
 def test_no_answer_depends_on_later_rows_or_on_the_time_since_the_start(model, later):

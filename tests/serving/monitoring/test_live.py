@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import socket
 import subprocess
 import urllib.request
 from itertools import pairwise
@@ -14,10 +15,15 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from diabolo.schemas.errors import InputError
 from diabolo.serving import Client, Monitor, NewVersionWarning, load
+from diabolo.serving.errors import is_unavailable
+from diabolo.serving.monitoring.watching import LineReader
 from support.commands import invoke
 from support.runs import DIABOLO, diabolo
 from support.series import SCALES, fleet, rows_from
 from support.serving import Server
+
+
+pytestmark = pytest.mark.filterwarnings("ignore::diabolo.serving.WarmUpWarning")
 
 
 def faulty():
@@ -87,7 +93,8 @@ def test_a_call_that_fails_leaves_no_trace(model, later):
     monitor = Monitor(model)
     with pytest.raises(InputError, match="'hot'"):
         monitor.update(later[:50].assign(cpu="hot"))
-    assert_same(monitor.update(later[:50]), model.score(later[:50]))
+    assert monitor.update(later[:0]).empty
+    assert_same(monitor.update(later[:50].to_dict("records")), model.score(later[:50]))
 
 
 def test_metrics_and_silence(model, later):
@@ -125,11 +132,28 @@ def test_the_commands_agree_with_python(model, server, tmp_path):
     assert "'=db" in set(scores.host)
 
     lines = (tmp_path / "new.csv").read_text().splitlines()
-    lines[9:9] = ["2024-01-14 01:00;new;hot;1", "not a row", ""]
+    lines[9:9] = ["some day;new;1;1", "not a row", ""]
     done = diabolo("watch", *where, input="\r\n".join(lines))
     assert done.returncode == 0, done.stderr
-    assert re.findall(r"Row (\d+) is left out", done.stderr) == ["9", "10"]
+    assert set(re.findall(r"Row (\d+) is left out", done.stderr)) == {"9", "10"}
     assert_same(pd.read_csv(io.StringIO(done.stdout)), scores)
+
+
+def test_a_bad_cell_costs_its_row_no_other_sensor(model):
+    said, line = [], '{{"time": "2024-01-22 00:{}", "host": "web", "cpu": {}, "load": {}}}'
+    lines = [line.format(15, '"ERR"', 500), line.format(30, "NaN", 5), line.format(45, '"ERR"', 5)]
+    [frame] = LineReader(model.manifest.dataset, said.append).frames([*map(str.encode, lines)])
+    answers = Monitor(model).answer(frame).tensors
+    assert (answers["reason_1"][0], answers["is_anomaly"][0], len(frame)) == ("load", True, 3)
+    assert said == ["'ERR' in column 'cpu', row 1, is taken as empty."]
+
+
+def test_an_absent_server_is_told_from_bad_input():
+    with socket.socket() as unused, pytest.raises(InputError) as raised:
+        unused.bind(("127.0.0.1", 0))
+        Monitor(Client(f"127.0.0.1:{unused.getsockname()[1]}", retries=0))
+    assert is_unavailable(raised.value)
+    assert not is_unavailable(InputError("a bad cell"))
 
 
 def test_watch_answers_each_line_as_it_comes_and_saves_when_it_is_stopped(
