@@ -1,5 +1,7 @@
 """Times as a clock on the wall shows them, and the changes of daylight saving."""
 
+import re
+
 import numpy as np
 
 from ...schemas.dataset import Dataset
@@ -64,21 +66,28 @@ def utc_offsets(frame: Frame, seconds: np.ndarray, dataset: Dataset) -> np.ndarr
     Any other date is taken to the training data's zone.
     """
     zone, seen = time_format(dataset).zone, np.array(dataset.reading.offsets)
-    if not zone:
+    if not (is_dated(dataset) and len(frame)):
         return np.zeros(len(frame))
-    import pandas as pd
-
     from ..cells import arrow, numbers
 
-    in_zone = pd.DatetimeIndex((seconds * 1e9).astype("datetime64[ns]"), tz="UTC").tz_convert(zone)
-    usual = np.round((in_zone.tz_localize(None).to_numpy(np.int64) / 1e9 - seconds) / 60) * 60
+    cells = arrow.to_arrow(frame.columns[frame.roles["order_by"]])
+    usual = _offsets_in(zone or getattr(cells.type, "tz", None), seconds)
     if len(seen) > 1 and zone == "UTC":  # The training data's offsets differed.
         usual[:] = seen[-1]
-    cells = arrow.to_arrow(frame.columns[frame.roles["order_by"]])
-    if not arrow.is_text(cells):
+    if not (arrow.is_text(cells) and (zone or re.search(_OFFSET, str(cells[0])))):
         return usual
     sign, hours, minutes = arrow.compute.extract_regex(cells, _OFFSET).flatten()
     own = HOUR * numbers.from_group(hours) + 60 * numbers.from_group(minutes, 0.0)
     own[arrow.matches(sign, "-")] *= -1
     is_local = np.isin(own, seen) | (np.isin(own, [seen - HOUR, seen + HOUR]) & (own != 0))
     return np.where(is_local | (np.isfinite(own) & (not len(seen))), own, usual)
+
+
+def _offsets_in(zone: str | None, seconds: np.ndarray) -> np.ndarray:
+    if zone in (None, "UTC"):
+        return np.zeros(len(seconds))
+    import pandas as pd
+
+    whole = seconds.astype("datetime64[s]").astype("datetime64[ns]")
+    on_the_wall = pd.DatetimeIndex(whole, tz="UTC").tz_convert(zone).tz_localize(None)
+    return (on_the_wall.to_numpy() - whole) / np.timedelta64(1, "s")

@@ -62,7 +62,7 @@ def _silent_to_the_end(fleet: Fleet, latest: Any) -> Any:
     stopped = latest.set_index(ENTITY).loc[list(silences)].reset_index()
     stopped["start"], stopped["end"] = (
         stopped["end"],
-        latest["end"][(latest[TIME] - max(now, 0)).abs().idxmax()],
+        latest["end"][(latest[TIME] - max(now, 0)).abs().idxmin()],
     )
     stopped["score"] = spells.scores(overruns, fleet.detector.threshold)
     reasons = {"reason_1": NO_DATA, "reason_2": "", "reason_3": ""}

@@ -28,12 +28,13 @@ def signals(
 
     Args:
         windows: [points, any steps, sensors] about the level, with NaN for what is unknown.
-        limits: [points, sensors]. The forecaster sees nothing larger, so that a spike has no echo.
+        limits: [points, sensors]. No larger value is forecast from or counts as noise, so that a
+            spike has no echo.
         forecast: The forecaster.
         steps: How many steps before the last it takes.
     """
     known = np.nan_to_num(windows[:, -HISTORY - 1 :])
-    jumps = np.abs(np.diff(windows[:, -HISTORY - 1 :], axis=1))
+    jumps = np.abs(np.diff(windows[:, -HISTORY - 1 :], axis=1)).clip(max=limits[:, None])
     seen = windows[:, -steps - 1 :].clip(-limits[:, None], limits[:, None]).astype(np.float32)
     answer = forecast(seen)
     error = np.where(np.isnan(seen).any(axis=1), np.nan, windows[:, -1] - answer["forecast"])

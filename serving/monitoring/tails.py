@@ -51,7 +51,13 @@ def block_peaks(sizes: np.ndarray) -> np.ndarray:
 
 def fit_tails(sizes: np.ndarray) -> np.ndarray:
     """[3, ...], from one entity's sizes [points, ...] in standard deviations."""
-    return np.quantile(block_peaks(sizes).clip(1), [*QUANTILES, 1], axis=0, method="lower")
+    peaks = block_peaks(sizes).clip(1)
+    median, decile, record = np.quantile(peaks, [*QUANTILES, 1], axis=0, method="lower")
+    # A short history has not met its record yet.
+    unseen = max(np.log10(PER_POINTS / len(sizes)), 0)
+    return np.stack(
+        [median, decile, record * np.clip(decile / median, *RATIOS) ** (MARGIN * unseen)]
+    )
 
 
 def follow_tails(

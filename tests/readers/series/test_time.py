@@ -97,6 +97,12 @@ def test_the_hour_on_the_wall_follows_daylight_saving(tmp_path, typed):
     np.testing.assert_array_equal((found["time"] + found["offset"]) // 3600 % 24, local.hour)
 
 
+def test_dates_that_gain_an_offset_keep_their_hour(tmp_path):
+    dataset = describe(saved(tmp_path, time=TIMES, load=LOAD), timed=True)
+    found = points(saved(tmp_path, time=TIMES.tz_localize("-02:30"), load=LOAD), dataset)
+    np.testing.assert_array_equal(found["time"] + found["offset"], TIMES.astype("int64") / 1e9)
+
+
 def test_the_repeated_hour_of_autumn_keeps_the_files_order(tmp_path):
     utc = pd.date_range("2024-10-25", periods=600, freq="10min", tz="UTC")
     data = saved(tmp_path, time=utc.tz_convert("Europe/Berlin").tz_localize(None), load=LOAD)

@@ -22,7 +22,6 @@ from support.runs import DIABOLO, diabolo
 from support.series import SCALES, fleet, rows_from
 from support.serving import Server
 
-
 pytestmark = pytest.mark.filterwarnings("ignore::diabolo.serving.WarmUpWarning")
 
 

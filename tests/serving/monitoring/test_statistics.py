@@ -55,6 +55,6 @@ def test_a_heavy_tail_raises_the_threshold_and_a_lone_fault_hardly_does():
 
     random = np.random.default_rng(0)
     normal = np.abs(random.normal(size=5000))
-    assert factor(normal) < 1.1
+    assert factor(normal) < 1.15
     assert factor(np.append(normal, 1000)) < 1.4
     assert factor(np.abs(random.standard_t(2, 5000))) > 10
