@@ -28,7 +28,7 @@ SEASONAL_MEDIAN, WINDOW_PCA = BASELINES = "a seasonal median", "PCA of windows"
 FAULTS = 120
 LEAD_IN = 200
 """The points before a stretch, from which a monitor takes up the level."""
-MAX_CELLS = 2**20
+MEASURED_CELLS = 2**20
 MIN_LABELLED_EVENTS = 5
 NORMAL_LABELS = ("normal", "0", "false")
 MADE_UP = (
@@ -126,8 +126,8 @@ class LatestPoints:
         )
 
     def _latest(self, points: int | None = None) -> Iterator[Batch]:
-        """Each entity's last points, or its test points after a lead-in, up to `MAX_CELLS`."""
-        room = MAX_CELLS
+        """Each entity's last points, or its test points after a lead-in, up to `MEASURED_CELLS`."""
+        room = MEASURED_CELLS
         for own in self.entities.values():
             yield (kept := own.take(np.arange(len(own))[-(points or _tested(own) + LEAD_IN) :]))
             if (room := room - kept.tensors[SHARED].size) <= 0:
@@ -150,7 +150,7 @@ class LatestPoints:
         """Stretches with a fault each, and then without. Each scores as its worst point."""
         random, entities = np.random.default_rng(0), list(self.entities.values())
         sensors = entities[0].tensors[SHARED].shape[1]
-        lead_in = int(np.clip(MAX_CELLS // (2 * FAULTS * sensors), 40, LEAD_IN))
+        lead_in = int(np.clip(MEASURED_CELLS // (2 * FAULTS * sensors), 40, LEAD_IN))
         clean, sizes = [], []
         for index in random.integers(len(entities), size=FAULTS):
             own = entities[index]
@@ -192,7 +192,7 @@ class LatestPoints:
         window = exported.layout.dataset.features[0].shape[0]
         places = (np.arange(len(values))[:, None] - np.arange(window)[::-1]).clip(0)
         errors = []
-        for part in np.array_split(places, 1 + values.size * window // (4 * MAX_CELLS)):
+        for part in np.array_split(places, 1 + values.size * window // (4 * MEASURED_CELLS)):
             x = exported.transform({SHARED: values[part].clip(-1e38, 1e38).astype(np.float32)})
             errors.append(squared_errors(x, self.pca.predict(x)["reconstruction"]))
         return np.concatenate(errors) / max(np.median(np.concatenate(errors)), 1e-12)

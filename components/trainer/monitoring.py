@@ -29,7 +29,7 @@ from .input_specs import Specs, spec
 
 WARM_UP = (200, 50_000)
 """Between these counts of points, it lasts for three days, or two weeks of a weekly season."""
-MAX_CELLS = 2**22
+TRAINING_CELLS = 2**22
 """Of the windows that the forecaster is fitted on."""
 CYCLE_ENTITIES = 16
 
@@ -116,7 +116,7 @@ def _later(points: Batch, kept: int) -> int:
 def _windows(history: History, window: int, later: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """Random windows of the earlier points, and of the later ones."""
     sensors, random = history.residuals[0].shape[1], np.random.default_rng(0)
-    each = max(MAX_CELLS // (window * sensors), 2000) // len(later) + 1
+    each = max(TRAINING_CELLS // (window * sensors), 2000) // len(later) + 1
     splits: tuple[list[np.ndarray], ...] = [], []
     for entity, count in enumerate(later):
         points, limits = np.arange(len(history.residuals[entity])), history.limits(entity)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...readers.batch import Batch
-from ...readers.column_names import distinct, listing
+from ...readers.column_names import distinct, listing, quote
+from ...readers.drift import DriftWarning
 from ...readers.series.ordering import in_time_order
 from ...readers.series.points import ENTITY
 from ...schemas.dataset import SHARED, Dataset
@@ -20,6 +21,7 @@ from .fleet import WARMING_UP, Fleet
 from .spells import SILENT
 from .tails import p_values
 
+MAX_GROWTH = 2
 NO_DATA = "no data"
 """The reason of a point that ends a silence, which is no one sensor."""
 
@@ -62,12 +64,25 @@ def scored_points(
         scores = fleet.score(version, points)
         unjudged.update(points.tensors[ENTITY][scores.notes[:, 0] == WARMING_UP])
         yield points, scores, rows
+    _warn_of_drift(fleet)
     if unjudged:
         message = (
             f"{unjudged.total():,} points of {listing(unjudged)} were not judged. An entity that "
             f"the model does not know warms up for {fleet.detector.settings.warm_up:,} points."
         )
         warnings.warn(WarmUpWarning(message), stacklevel=2)
+
+
+def _warn_of_drift(fleet: Fleet) -> None:
+    """Seasons are not learned live, so a sensor whose season has changed only gets more room."""
+    growth, names = fleet.detector.growth(list(fleet.rows.values())), list(fleet.rows)
+    moved = {}
+    for sensor, own in zip(fleet.manifest.dataset.features[0].channels, growth.T, strict=True):
+        if own.max(initial=0) > MAX_GROWTH:
+            where = f" for {quote(worst)}" if (worst := names[own.argmax()]) else ""
+            moved[sensor] = f"its threshold has grown {own.max():.1f} times{where}"
+    if moved:
+        warnings.warn(DriftWarning(moved), stacklevel=3)
 
 
 def answer_all(version: ModelVersion, data: Any, options: MonitorOptions) -> Iterator[Batch]:

@@ -11,7 +11,7 @@ from ...readers.series.points import OFFSET, TIME
 from ...schemas.dataset import SHARED, Dataset
 from ...schemas.results.monitoring import Monitoring
 from . import counters, seasons, signals, spells, tails
-from .fitting import CLIPPED_AT, GAP_STEPS, MAX_CELLS, MAX_SIZE, since_gap
+from .fitting import CLIPPED_AT, MAX_SIZE, WINDOW_CELLS, is_joined, since_gap
 from .levels import follow_levels, starting_level
 from .signals import Forecast
 from .state import Memory, Profiles
@@ -59,6 +59,11 @@ class Detector:
         """A higher score is an anomaly."""
         return tails.threshold(self.settings.false_events, self.profiles.center.shape[1])
 
+    def growth(self, rows: list[int]) -> np.ndarray:
+        """[entities, sensors]: how many times higher one point's threshold is than at first."""
+        growth = self.memory.factors[rows] / tails.factors_of(self.profiles.tails[rows])
+        return growth[:, :, 0].max(axis=1)
+
     def add(self, rows: np.ndarray, profiles: Profiles) -> None:
         """Starts entities afresh in these rows of the state."""
         self.profiles.put(rows, profiles)
@@ -70,7 +75,7 @@ class Detector:
         `entities` gives each point's row in the state.
         """
         order = np.argsort(entities, kind="stable")
-        size = max(MAX_CELLS // self.memory.residuals[0].size, 1)
+        size = max(WINDOW_CELLS // self.memory.residuals[0].size, 1)
         parts = np.split(order, range(size, len(order), size))
         found = [self._score(Streams(entities[at]), points.take(at), forecast) for at in parts]
         return Scores(
@@ -98,42 +103,48 @@ class Detector:
         seasonal, scale = self.seasonal(entities, points), profiles.scale[entities]
         with np.errstate(over="ignore"):
             residuals = ((values - seasonal) / scale).clip(-MAX_SIZE, MAX_SIZE)
-        windows, level = self._windows(streams, times, intervals <= GAP_STEPS * step, residuals)
+        windows, level = self._windows(streams, times, is_joined(intervals, step), residuals)
 
-        spreads, threshold = profiles.spreads[entities], self.threshold
+        by_signal, errors = self._sizes(streams, times, windows, forecast)
+        silences, threshold = np.nan_to_num(intervals) / max_silence, self.threshold
+        overruns = spells.overruns(streams, values, silences, profiles, memory)
+        sizes = np.hstack([*by_signal.swapaxes(0, 1), spells.scores(overruns, threshold)])
+        score = sizes.max(axis=(1, 2))
+        is_anomaly = score > threshold
+
+        # A forecast follows a fault, so it is not what is expected during one or just after.
+        is_shifted = by_signal[:, :, : len(signals.SPANS)].max(axis=(1, 2)) > 0.9 * threshold
+        forecasts = np.where(is_shifted, 0, np.nan_to_num(windows[:, -1] - errors))
+        expected = seasonal + scale * (level + forecasts)
+        as_readings = before + expected * steps[:, None]
+        return Scores(
+            score,
+            is_anomaly,
+            starts_event=self._tally(streams, score, is_anomaly, silences > 1),
+            expected=np.where(profiles.is_counter[entities], as_readings, expected),
+            blame=_blame(sizes, threshold),
+            notes=sizes.argmax(axis=1),
+        )
+
+    def _sizes(
+        self, streams: Streams, times: np.ndarray, windows: np.ndarray, forecast: Forecast
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each signal's score, [points, 2, signals, sensors], and the forecast's errors."""
+        profiles, settings = self.profiles, self.settings
+        spreads = profiles.spreads[streams.entities]
         limits = CLIPPED_AT * spreads[:, 0]
-        whole, recent = signals.signals(windows, limits, forecast, self.settings.window)
+        whole, recent = signals.signals(windows, limits, forecast, settings.window)
         for found in (whole, recent):
-            found[:, signals.NOISE] -= profiles.noise[entities]
+            found[:, signals.NOISE] -= profiles.noise[streams.entities]
         sizes = signals.sizes(whole / spreads)
-        sizes /= tails.follow_tails(streams, times, sizes, self.settings.settle, profiles, memory)
+        sizes /= tails.follow_tails(streams, times, sizes, settings.settle, profiles, self.memory)
         # A long mean stays high after a fault has ended. That is strange still, but no alarm.
         has_ended = (recent * whole < whole**2 / 2)[:, None]
-        sizes = np.where(has_ended, np.minimum(sizes, 0.99 * threshold), sizes)
-
-        silences = np.nan_to_num(intervals) / max_silence
-        breaches = spells.scores(
-            spells.overruns(streams, values, silences, profiles, memory), threshold
-        )
-        sizes = np.concatenate([sizes.reshape(len(sizes), -1, sizes.shape[-1]), breaches], axis=1)
-        worst = sizes.max(axis=1)
-        score = worst.max(axis=1)
-        is_anomaly = score > threshold
-        # One sensor's fault puts others out of step, but only that one is strange in several ways.
-        blame = np.linalg.norm(np.minimum(sizes, MAX_SIZE), axis=1) + MAX_SIZE * (worst > threshold)
-        blame *= (worst > threshold) | ~is_anomaly[:, None]
-        is_shifted = sizes[:, : 2 * signals.COUNT].reshape(len(sizes), 2, signals.COUNT, -1)
-        is_shifted = is_shifted[:, :, : len(signals.SPANS)].max(axis=(1, 2)) > threshold
-        forecasts = np.nan_to_num(windows[:, -1] - whole[:, signals.ERROR])
-        expected = seasonal + scale * (level + np.where(is_shifted, 0, forecasts))
-        expected = np.where(
-            profiles.is_counter[entities], before + expected * steps[:, None], expected
-        )
-        starts_event = self._tally(streams, score, is_anomaly, silences > 1)
-        return Scores(score, is_anomaly, starts_event, expected, blame, sizes.argmax(axis=1))
+        sizes = np.where(has_ended, np.minimum(sizes, 0.99 * self.threshold), sizes)
+        return sizes, whole[:, signals.ERROR]
 
     def _windows(
-        self, streams: Streams, times: np.ndarray, is_joined: np.ndarray, residuals: np.ndarray
+        self, streams: Streams, times: np.ndarray, joined: np.ndarray, residuals: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each point's window about its level, and that level."""
         profiles, memory, entities = self.profiles, self.memory, streams.entities
@@ -141,7 +152,7 @@ class Detector:
         level = follow_levels(streams, times, residuals, self.settings.settle, profiles, memory)
         if (is_new := np.isnan(level).any(axis=1)).any():
             level[is_new] = starting_level(windows[is_new], entities[is_new], profiles)
-        unbroken = streams.runs(memory.unbroken, is_joined[:, None])
+        unbroken = streams.runs(memory.unbroken, joined[:, None])
         return since_gap(windows - level[:, None].astype(np.float32), unbroken), level
 
     def _tally(
@@ -158,8 +169,14 @@ class Detector:
             )
             is_apart[alarms] |= kinds[:, 0] != kinds[:, 1]
         starts = is_anomaly & is_apart
-        tallies = self.memory.tallies
-        tallies[streams.own, :2] = np.column_stack([score, is_anomaly])[streams.lasts]
-        tallies[streams.own, 2] += streams.lasts - streams.firsts + 1
-        tallies[streams.own, 3] += np.add.reduceat(starts, streams.firsts, dtype=int)
+        memory, own = self.memory, streams.own
+        memory.score[own], memory.is_anomaly[own] = score[streams.lasts], is_anomaly[streams.lasts]
+        memory.points[own] += streams.lasts - streams.firsts + 1
+        memory.events[own] += np.add.reduceat(starts, streams.firsts, dtype=int)
         return starts
+
+
+def _blame(sizes: np.ndarray, threshold: float) -> np.ndarray:
+    """One sensor's fault puts others out of step, but only that one is strange in several ways."""
+    is_over = sizes.max(axis=1) > threshold
+    return np.linalg.norm(sizes, axis=1) * (is_over | ~is_over.any(axis=1, keepdims=True))

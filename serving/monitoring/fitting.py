@@ -17,15 +17,14 @@ from .streams import Streams
 MAX_SIZE = 1e6
 """A residual of more standard deviations is as strange as this one."""
 MAX_POINTS = 12_800
-MAX_CELLS = 2**21
+WINDOW_CELLS = 2**21
 """Of the windows that are in memory together."""
 GAP_STEPS = 4.5
-"""After an interval of more steps, the points before it say nothing of the next."""
 CLIPPED_AT = 5
 SPARSE_PEAK = 3
 """The score of a sparse sensor's usual peak."""
-WANDER = 15
-"""How many standard deviations to allow a sensor whose mean moved by one of them in training."""
+WANDER = 75
+"""How many standard deviations to allow a sensor whose variance in training was all drift."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +55,9 @@ class History:
             # A level's own noise is no drift.
             moved = np.square(np.ptp(own, axis=0)) - 4 * _deviation(residuals[index] - own) ** 2
             profiles.level[index], profiles.drift[index] = own[-1], np.sqrt(moved.clip(0))
-        is_joined = np.diff(np.concatenate(times), prepend=0) <= (
-            GAP_STEPS * profiles.step[streams.entities]
-        )
-        unbroken = streams.runs(memory.unbroken, (is_joined & (streams.rank > 0))[:, None])
+        intervals = np.where(streams.rank, np.diff(np.concatenate(times), prepend=0), np.nan)
+        joined = is_joined(intervals, profiles.step[streams.entities])
+        unbroken = streams.runs(memory.unbroken, joined[:, None])
         return cls(profiles, residuals, levels, np.split(unbroken, streams.firsts[1:]))
 
     def windows(self, entity: int, points: np.ndarray, steps: int) -> np.ndarray:
@@ -79,7 +77,7 @@ class History:
         for entity, residuals in enumerate(self.residuals):
             count, sensors = residuals.shape
             size, limits = max(steps, signals.HISTORY), self.limits(entity)
-            parts = np.array_split(np.arange(count), 1 + count * size * sensors // MAX_CELLS)
+            parts = np.array_split(np.arange(count), 1 + count * size * sensors // WINDOW_CELLS)
             windows = (self.windows(entity, part, size) for part in parts)
             found = np.concatenate(
                 [signals.signals(own, limits[None], forecast, steps)[0] for own in windows]
@@ -107,6 +105,11 @@ class History:
         spreads = np.maximum(spreads, self.profiles.is_sparse[entity] * peaks / SPARSE_PEAK)
         self.profiles.noise[entity], self.profiles.spreads[entity] = noise, spreads
         self.profiles.tails[entity] = tails.fit_tails(signals.sizes(found / spreads))
+
+
+def is_joined(intervals: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """Whether each interval is short enough for the points before it to bear on the next."""
+    return intervals <= GAP_STEPS * step
 
 
 def since_gap(windows: np.ndarray, unbroken: np.ndarray) -> np.ndarray:
@@ -174,6 +177,6 @@ def _wander(x: np.ndarray) -> np.ndarray:
 
     The cube leaves next to nothing of the chance differences between the quarters of a history.
     """
-    moved = 1.7 * np.std([median(_block_means(part, 16)) for part in np.array_split(x, 4)], axis=0)
+    moved = np.std([median(_block_means(part, 16)) for part in np.array_split(x, 4)], axis=0)
     deviation = _deviation(x)
-    return WANDER * deviation * np.minimum(moved / deviation, 2) ** 3
+    return WANDER * deviation * np.minimum(moved / deviation, 1) ** 3

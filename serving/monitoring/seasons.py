@@ -7,7 +7,7 @@ import numpy as np
 from ...schemas.spans import DAY
 
 MAX_SLOTS = 288
-MAX_CELLS = 2**24
+TABLE_CELLS = 2**24
 """Of all entities' tables together. A large fleet gets longer slots."""
 COARSENINGS = (1, 3, 12)
 DAY_TYPES = ((0,) * 7, (0, 0, 1, 1, 0, 0, 0), (0, 1, 1, 0, 0, 0, 0), tuple(range(7)))
@@ -23,7 +23,7 @@ def table_shape(span: float, step: float, series: int) -> tuple[int, int]:
     if span < 2 * DAY or step > 2 * DAY:
         return 1, 1
     days = 7 if span > 6 * DAY else 1
-    return days, int(np.clip(min(round(DAY / step), MAX_CELLS // (days * series)), 1, MAX_SLOTS))
+    return days, int(np.clip(min(round(DAY / step), TABLE_CELLS // (days * series)), 1, MAX_SLOTS))
 
 
 def places(clock: np.ndarray, days: int, slots: int) -> tuple[np.ndarray, np.ndarray]:
@@ -60,7 +60,7 @@ def fit_seasons(
         tables = _tables(grid, np.array(types[:days]), weekday, dates % FOLDS, width)
         held_out = tables[(dates % FOLDS).astype(int)[day], weekday[day], slot]
         errors = np.minimum(np.nansum(np.abs(x - held_out), axis=0) / plain, WORTHWHILE)
-        if errors.sum() < least - 0.01:
+        if errors.sum() < least - 0.01:  # A finer table must win by more than chance.
             helps = errors < WORTHWHILE
             least, best = errors.sum(), (tables[FOLDS] * helps, held_out * helps)
     return best

@@ -24,7 +24,7 @@ COUNT = len(NOTES[0])
 def signals(
     windows: np.ndarray, limits: np.ndarray, forecast: Forecast, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each signal, and the same over just the last quarter of its span: [points, signals, sensors].
+    """Each signal, and what it has been of late: [points, signals, sensors].
 
     Args:
         windows: [points, any steps, sensors] about the level, with NaN for what is unknown.
@@ -51,8 +51,10 @@ def _mean(steps: np.ndarray, span: int) -> np.ndarray:
 
 
 def _of_late(steps: np.ndarray, span: int) -> np.ndarray:
-    """A median, so that one spike does not pass for a fault that goes on."""
-    return np.median(steps[:, -max(span // 4, 1) :], axis=1)
+    """The lesser of the last half's mean and the last quarter's median, which no spike moves."""
+    half = _mean(steps, max(span // 2, 1))
+    quarter = np.median(steps[:, -max(span // 4, 1) :], axis=1)
+    return np.where(np.abs(half) < np.abs(quarter), half, quarter)
 
 
 def sizes(standardised: np.ndarray) -> np.ndarray:

@@ -97,8 +97,11 @@ class Memory(Table):
     held_peaks: np.ndarray
     held_blocks: np.ndarray
     """Of an alarm that has not ended."""
-    tallies: np.ndarray
-    """[entities, 4]: the latest score and alarm, and the counts of points and of events."""
+    score: np.ndarray
+    is_anomaly: np.ndarray
+    """The latest point's."""
+    points: np.ndarray
+    events: np.ndarray
 
     @classmethod
     def blank(cls, profiles: Profiles, history: int) -> "Memory":
@@ -127,5 +130,8 @@ class Memory(Table):
             peaks=np.zeros_like(profiles.tails[:, 0]),
             held_peaks=np.zeros_like(profiles.tails[:, 0]),
             held_blocks=full(sensors, value=0),
-            tallies=full(4, value=0),
+            score=full(value=0),
+            is_anomaly=full(value=False, dtype=bool),
+            points=full(value=0, dtype=np.int64),
+            events=full(value=0, dtype=np.int64),
         )

@@ -23,6 +23,9 @@ RATIOS = (1.3, 4)
 MARGIN, EXTRAPOLATION = 0.5, 2.5
 """In powers of that ratio: how far a threshold lies above the record, and at most the decile."""
 FAULT = 1.5
+"""A peak of this many thresholds is no part of a tail."""
+BURSTY = 1.3
+"""A signal is, if its tail raises its threshold by this factor."""
 GROWTH = 4
 """A threshold rises by at most this factor in the settling time, or a slow fault would push it."""
 PER_POINTS = 10_000
@@ -55,9 +58,8 @@ def fit_tails(sizes: np.ndarray) -> np.ndarray:
     median, decile, record = np.quantile(peaks, [*QUANTILES, 1], axis=0, method="lower")
     # A short history has not met its record yet.
     unseen = max(np.log10(PER_POINTS / len(sizes)), 0)
-    return np.stack(
-        [median, decile, record * np.clip(decile / median, *RATIOS) ** (MARGIN * unseen)]
-    )
+    record *= np.clip(decile / median, *RATIOS) ** (MARGIN * unseen)
+    return np.stack([median, decile, record])
 
 
 def follow_tails(
@@ -100,11 +102,14 @@ def _end_block(entities: np.ndarray, usual: float, settle: np.ndarray, memory: M
     highest = np.maximum(peaks, memory.held_peaks[entities])
     steps = (highest[:, None] > tails[:, :2]) - (1 - QUANTILES)[:, None, None, None]
     # A peak far over the threshold is a fault. It says nothing of the tail, however often it comes.
-    steps *= (highest <= FAULT * usual * factors)[:, None]
+    is_fault = highest > FAULT * usual * factors
+    steps *= ~is_fault[:, None]
     learned = tails[:, :2] * np.exp(LEARNING_RATE * steps)
     # Bursts or noise that have lasted so long are the new normal.
     learned = np.maximum(learned, (is_settled * peaks / RATIOS[0])[:, None])
-    record = np.maximum(tails[:, 2] * RECORD_DECAY, highest)
+    # Nor is it a record, but of a signal that is known for its bursts.
+    counted = highest * (~is_fault | is_settled | (factors > BURSTY))
+    record = np.maximum(tails[:, 2] * RECORD_DECAY, counted)
     learned = np.concatenate([learned, record[:, None]], axis=1).clip(1)
     memory.tails[entities] = tails = np.where(is_held[:, None], tails, learned)
     memory.held_peaks[entities], memory.peaks[entities] = highest * is_held, 0

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from diabolo.schemas.errors import InputError
-from diabolo.serving import WarmUpWarning
+from diabolo.serving import DriftWarning, WarmUpWarning
 from support.series import DAY, SCALES, fleet, rows_from
 
 SETTLE = 60
@@ -108,7 +108,8 @@ def test_noise_that_grows_for_good_becomes_normal(model):
     table = fleet(21, first_day=21)
     rows = rows_from(table, "web", "2024-01-23", 10_000)
     table.loc[rows, "cpu"] += np.random.default_rng(0).normal(0, 10, len(rows))
-    is_anomaly = model.score(table).is_anomaly[rows]
+    with pytest.warns(DriftWarning, match="'cpu': its threshold has grown .* times for 'web'"):
+        is_anomaly = model.score(table).is_anomaly[rows]
     assert is_anomaly[:SETTLE].mean() > 0.8
     assert is_anomaly[500:].mean() < 0.01
 
