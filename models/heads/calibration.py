@@ -57,10 +57,9 @@ class Emptiness(BuiltLayer):
 
     def call(self, observed: Any) -> Any:
         """[n, width]: zero, but for the missing cells of such a row, which add up to 1."""
-        holes = ops.where(observed, 0.0, self.shares)
+        holes = ops.where(observed, 0.0, self.shares.value)
         total = ops.sum(holes, axis=1, keepdims=True)
-        filled = ops.sum(ops.where(observed, self.shares, 0.0), axis=1, keepdims=True)
-        return ops.where(filled < self.least, ops.divide_no_nan(holes, total), 0.0)
+        return ops.where(ops.relu(1 - total) < self.least, ops.divide_no_nan(holes, total), 0.0)
 
 
 def folds(training: int, held_out: int, enough: int) -> list[np.ndarray]:

@@ -33,14 +33,14 @@ class Denoiser(BuiltLayer):
         pca, random = fit_pca(Rows.of(x), MAX_DIRECTIONS), np.random.default_rng(seed)
         self.mean, self.directions = self.add_constant(pca.mean), self.add_constant(pca.components)
         self.scale = max(float(pca.variances.mean()) ** 0.5, 1e-3)
-        network = MLPRegressor(UNITS, batch_size=128, max_iter=1, warm_start=True)
+        network = MLPRegressor(UNITS, max_iter=1, warm_start=True)
         for rate in LEARNING_RATES:
             clean = random.choice(pca.encode(x) / self.scale, ROWS_PER_RATE)
             level = random.permutation(np.geomspace([LOWEST_LEVEL], [HIGHEST_LEVEL], len(clean)))
             noisy = clean + level * (noise := random.standard_normal(clean.shape))
             inputs = np.c_[noisy / np.sqrt(1 + level**2), np.log(level)]
             wanted = noise - noisy * level / (1 + level**2)
-            network.set_params(learning_rate_init=rate, random_state=seed)
+            network.set_params(batch_size=128, learning_rate_init=rate, random_state=seed)
             with warnings.catch_warnings(record=True) as notes:
                 warnings.simplefilter("always")  # It warns at `max_iter`, and swallows Ctrl-C.
                 network.fit(inputs.astype(np.float32), wanted.astype(np.float32))
@@ -53,7 +53,8 @@ class Denoiser(BuiltLayer):
         """Rows [n, width], less what they would be without noise of that `level`."""
         code = ops.matmul(x - self.mean, ops.transpose(self.directions)) / self.scale
         state = ops.pad(code / (1 + level**2) ** 0.5, [(0, 0), (0, 1)], "constant", np.log(level))
-        for kernel, bias in zip(self.kernels, self.biases, strict=True):
-            state = ops.relu(output := ops.matmul(state, kernel) + bias)
+        for kernel, bias in zip(self.kernels[:-1], self.biases[:-1], strict=True):
+            state = ops.relu(ops.matmul(state, kernel) + bias)
+        output = ops.matmul(state, self.kernels[-1]) + self.biases[-1]
         denoised = code / (1 + level**2) - level * output
         return x - self.mean - ops.matmul(self.scale * denoised, self.directions)
