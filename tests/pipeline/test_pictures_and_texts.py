@@ -38,6 +38,7 @@ def test_a_table_with_a_text_backbone_answers_raw_text(tmp_path):
     rows = pd.read_csv(data).iloc[[0] * 4].assign(note=["red sky", "RED  Sky", "cat", ""])
     rows["photo"] = str(tmp_path / "0.png")
     with Server("-w", workspace) as server, serving.Client(server.address) as client:
+        assert client.manifest.dataset.backbone.name == "bert"
         codes = client.encode(rows)
         assert np.array_equal(codes[0], codes[1])
         assert not np.array_equal(codes[0], codes[2])
