@@ -97,6 +97,7 @@ setup(
         "grpcio",
         "grpcio-health-checking",
         "grpcio-reflection",
+        "httpx2<2.15",  # In 2.19 a very long HF_HUB_ETAG_TIMEOUT overflows, and no download works.
         "huggingface-hub",
         "jinja2",
         "liac-arff",
