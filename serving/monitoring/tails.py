@@ -107,13 +107,12 @@ def _end_block(entities: np.ndarray, usual: float, settle: np.ndarray, memory: M
     learned = tails[:, :2] * np.exp(LEARNING_RATE * steps)
     # Bursts or noise that have lasted so long are the new normal.
     learned = np.maximum(learned, (is_settled * peaks / RATIOS[0])[:, None])
-    # Nor is it a record, but of a signal that is known for its bursts.
+    # A fault sets a record only for a signal that is known for its bursts.
     counted = highest * (~is_fault | is_settled | (factors > BURSTY))
     record = np.maximum(tails[:, 2] * RECORD_DECAY, counted)
     learned = np.concatenate([learned, record[:, None]], axis=1).clip(1)
     memory.tails[entities] = tails = np.where(is_held[:, None], tails, learned)
     memory.held_peaks[entities], memory.peaks[entities] = highest * is_held, 0
-    most = np.where(
-        is_settled, np.inf, factors * GROWTH ** (1 / settle.clip(1))[:, None, None, None]
-    )
+    growth = GROWTH ** (1 / settle.clip(1))[:, None, None, None]
+    most = np.where(is_settled, np.inf, factors * growth)
     memory.factors[entities] = np.minimum(factors_of(tails), most)
