@@ -56,7 +56,7 @@ class CheckedInfo(dist_info):
 
 setup(
     name="diabolo",
-    version="0.4.0",
+    version="0.5.0",
     description="From your files to a served autoencoder, checked against PCA, in one command.",
     python_requires=">=3.10,<3.14",
     package_dir={f"diabolo.{folder}": folder for folder in FOLDERS},

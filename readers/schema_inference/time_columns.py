@@ -27,13 +27,17 @@ DURATION_WORDS = {
 MIN_RISES = 20
 
 
-def numeric_date_format(column: ColumnStatistics, missing: Sequence[str]) -> ColumnFormat | None:
+def numeric_date_format(
+    column: ColumnStatistics, missing: Sequence[str], times_a_series: bool = False
+) -> ColumnFormat | None:
     """The format of a numeric column, if its name and its values show that it holds dates."""
     if column.unit or column.type_counts["number"] != column.present:
         return None
     words = name_words(column.name)
     is_date = bool(DATE_WORDS & {*words[:1], *words[-1:]}) and words[-2:] != ["to", "date"]
-    if is_date and are_serials(np.array([column.low, column.high])):
+    # A spreadsheet writes a time of day as a fraction of its date.
+    may_be_serials = is_date or (times_a_series and not column.whole)
+    if may_be_serials and are_serials(np.array([column.low, column.high])):
         return ColumnFormat(form="date", style=None, whole_days=column.whole)
     is_moment = (
         bool((DATE_WORDS | CLOCK_WORDS | MOMENT_WORDS) & set(words))

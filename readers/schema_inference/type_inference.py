@@ -86,7 +86,9 @@ class TypeInference:
         for name in self._table.columns:
             column = self._table.by_column.get(name)
             if column and name == self._table.roles.get("order_by"):
-                dates = self._options.timed and numeric_date_format(column, self._options.missing)
+                dates = self._options.timed and numeric_date_format(
+                    column, self._options.missing, times_a_series=True
+                )
                 self.types[name] = (
                     ColumnType("number", dates)
                     if dates

@@ -107,7 +107,7 @@ class Detector:
 
         by_signal, errors = self._sizes(streams, times, windows, forecast)
         silences, threshold = np.nan_to_num(intervals) / max_silence, self.threshold
-        overruns = spells.overruns(streams, values, silences, profiles, memory)
+        overruns = spells.overruns(streams, values, silences * (silences > 1), profiles, memory)
         sizes = np.hstack([*by_signal.swapaxes(0, 1), spells.scores(overruns, threshold)])
         score = sizes.max(axis=(1, 2))
         is_anomaly = score > threshold

@@ -45,9 +45,9 @@ def overruns(
 
 
 def scores(overruns: np.ndarray, threshold: float) -> np.ndarray:
-    """A spell scores nothing until it overruns, and then more than the threshold."""
-    found = threshold * (1.01 + np.log(np.fmax(overruns, 1)))
-    return np.where(overruns > 1, found, 0).astype(np.float32)
+    """A spell's score grows with it, and passes the threshold when it overruns."""
+    beyond = 1.01 + np.log(np.fmax(overruns, 1))
+    return (threshold * np.where(overruns > 1, beyond, 0.99 * overruns**2)).astype(np.float32)
 
 
 def _max_run(flags: np.ndarray) -> float:

@@ -34,13 +34,14 @@ def points(data, dataset):
         ({"when": TIMES.strftime("%d/%m/%Y %H:%M")}, 3600),
         ({"when": TIMES.date, "hour": TIMES.time}, 3600),
         ({"when": TIMES.astype("int64") // 10**6}, 3600),
+        ({"time": 45_371 + np.arange(600) / 24}, 3600),
         ({"installed": "2020-01-01", "when": TIMES}, 3600),
         ({"time (s)": np.arange(600) / 50}, 0.02),
     ],
 )
 def test_the_time_column_and_the_step_are_found(tmp_path, columns, step):
     dataset = describe(saved(tmp_path, **columns, load=LOAD), timed=True)
-    assert dataset.reading.order_by in ("when", "time (s)")
+    assert dataset.reading.order_by in ("when", "time", "time (s)")
     assert dataset.reading.step == pytest.approx(step)
     assert dataset.features[0].channels == ("load",)
 
