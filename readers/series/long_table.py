@@ -1,5 +1,6 @@
 """The steps of a long table, and the order in which they make sequences."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -92,7 +93,7 @@ def steps_of(frame: Frame, dataset: Dataset, training: bool, with_values: bool =
 
 def _shared(ids: np.ndarray) -> np.ndarray:
     """Equal strings become one object, so that a row costs only a pointer."""
-    return values.mapped(ids, lambda text: text, object) if ids.dtype == object else ids
+    return ids if ids.dtype != object else np.fromiter(map(sys.intern, ids), object, len(ids))
 
 
 def _check_filled(is_empty: np.ndarray, frame: Frame, name: str) -> None:

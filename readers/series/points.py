@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ...schemas.dataset import MISSING_TOKENS, SHARED, Dataset
+from .. import limits
 from ..batch import Batch
 from ..cells import values
 from ..frame import Column, Frame
@@ -25,7 +27,7 @@ def points_of(frame: Frame, dataset: Dataset, counts: Counter[str] | None = None
     """
     steps = steps_of(frame, dataset, training=False, with_values=False)
     ids = steps.keys.get(ID, np.full(len(steps), "", object))
-    entities = values.mapped(ids, entity_name, object)
+    entities = np.fromiter(map(entity_name, ids.tolist()), object, len(ids))
     times = steps.tensors[ORDER].astype(np.float64)
     if counts is not None and not dataset.reading.order_by:
         for row, entity in enumerate(entities):
@@ -47,6 +49,7 @@ def points_of(frame: Frame, dataset: Dataset, counts: Counter[str] | None = None
     return replace(steps, tensors=tensors, keys=keys)
 
 
+@lru_cache(limits.ENTITIES, typed=True)
 def entity_name(written: Any) -> str:
     """One spelling for an entity, whether its column holds numbers or text."""
     return values.label(str(written), MISSING_TOKENS)

@@ -109,7 +109,9 @@ class Detector:
         silences, threshold = np.nan_to_num(intervals) / max_silence, self.threshold
         overruns = spells.overruns(streams, values, silences * (silences > 1), profiles, memory)
         sizes = np.hstack([*by_signal.swapaxes(0, 1), spells.scores(overruns, threshold)])
-        score = sizes.max(axis=(1, 2))
+        notes = sizes.argmax(axis=1)
+        worst = np.take_along_axis(sizes, notes[:, None], axis=1)[:, 0]
+        score = worst.max(axis=1)
         is_anomaly = score > threshold
 
         # A forecast follows a fault, so it is not what is expected during one or just after.
@@ -122,8 +124,8 @@ class Detector:
             is_anomaly,
             starts_event=self._tally(streams, score, is_anomaly, silences > 1),
             expected=np.where(profiles.is_counter[entities], as_readings, expected),
-            blame=_blame(sizes, threshold),
-            notes=sizes.argmax(axis=1),
+            blame=_blame(sizes, worst > threshold),
+            notes=notes,
         )
 
     def _sizes(
@@ -176,7 +178,6 @@ class Detector:
         return starts
 
 
-def _blame(sizes: np.ndarray, threshold: float) -> np.ndarray:
+def _blame(sizes: np.ndarray, is_over: np.ndarray) -> np.ndarray:
     """One sensor's fault puts others out of step, but only that one is strange in several ways."""
-    is_over = sizes.max(axis=1) > threshold
-    return np.linalg.norm(sizes, axis=1) * (is_over | ~is_over.any(axis=1, keepdims=True))
+    return np.einsum("psc,psc->pc", sizes, sizes) * (is_over | ~is_over.any(axis=1, keepdims=True))

@@ -114,8 +114,9 @@ def is_joined(intervals: np.ndarray, step: np.ndarray) -> np.ndarray:
 
 def since_gap(windows: np.ndarray, unbroken: np.ndarray) -> np.ndarray:
     """The windows in float32, with NaN for the steps before a gap. `unbroken` is [points, 1]."""
-    is_known = np.arange(windows.shape[1] - 1, -1, -1) <= unbroken
-    return np.where(is_known[..., None], windows, np.nan).astype(np.float32)
+    windows = windows.astype(np.float32)
+    windows[np.arange(windows.shape[1] - 1, -1, -1) > unbroken] = np.nan
+    return windows
 
 
 def _fit(points: Batch, days: int, slots: int, settle: float) -> tuple[Profiles, np.ndarray]:

@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import fields
+from itertools import repeat
 
 import numpy as np
 
@@ -146,7 +147,7 @@ class Fleet:
         self.counts = Counter(dict(zip(*counted, strict=True)))
 
     def _rows_of(self, names: np.ndarray) -> np.ndarray:
-        return values.mapped(names, lambda name: self.rows.get(name, WARMING_UP), np.int64)
+        return np.fromiter(map(self.rows.get, names, repeat(WARMING_UP)), np.int64, len(names))
 
     def _look_up(self, version: ModelVersion, names: list[str]) -> None:
         """Takes on the entities that the model has a profile of. The rest begin a warm-up."""

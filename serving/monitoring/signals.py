@@ -33,11 +33,14 @@ def signals(
         forecast: The forecaster.
         steps: How many steps before the last it takes.
     """
-    known = np.nan_to_num(windows[:, -HISTORY - 1 :])
-    jumps = np.abs(np.diff(windows[:, -HISTORY - 1 :], axis=1)).clip(max=limits[:, None])
-    seen = windows[:, -steps - 1 :].clip(-limits[:, None], limits[:, None]).astype(np.float32)
-    answer = forecast(seen)
-    error = np.where(np.isnan(seen).any(axis=1), np.nan, windows[:, -1] - answer["forecast"])
+    # With the steps first, NumPy works on all points at once, which is several times faster.
+    by_step = np.ascontiguousarray(windows.swapaxes(0, 1))
+    limits = np.broadcast_to(limits, by_step.shape[1:]).astype(np.float32)
+    known = np.where(np.isnan(by_step[-SPANS[-1] :]), 0, by_step[-SPANS[-1] :])
+    jumps = np.minimum(np.abs(np.diff(by_step[-HISTORY - 1 :], axis=0)), limits)
+    seen = np.minimum(np.maximum(by_step[-steps - 1 :], -limits), limits)
+    answer = forecast(np.ascontiguousarray(seen.swapaxes(0, 1)))
+    error = np.where(np.isnan(seen).any(axis=0), np.nan, by_step[-1] - answer["forecast"])
 
     def summed_up(summary: Callable[[np.ndarray, int], np.ndarray]) -> np.ndarray:
         levels = [summary(known, span) for span in SPANS]
@@ -46,14 +49,14 @@ def signals(
     return summed_up(_mean), summed_up(_of_late)
 
 
-def _mean(steps: np.ndarray, span: int) -> np.ndarray:
-    return steps[:, -span:].mean(axis=1)
+def _mean(by_step: np.ndarray, span: int) -> np.ndarray:
+    return by_step[-span:].mean(axis=0)
 
 
-def _of_late(steps: np.ndarray, span: int) -> np.ndarray:
+def _of_late(by_step: np.ndarray, span: int) -> np.ndarray:
     """The lesser of the last half's mean and the last quarter's median, which no spike moves."""
-    half = _mean(steps, max(span // 2, 1))
-    quarter = np.median(steps[:, -max(span // 4, 1) :], axis=1)
+    half, ordered = _mean(by_step, max(span // 2, 1)), np.sort(by_step[-max(span // 4, 1) :], 0)
+    quarter = (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
     return np.where(np.abs(half) < np.abs(quarter), half, quarter)
 
 
