@@ -14,7 +14,7 @@ from ..support.series import fleet
 from ..support.serving_load import serving
 
 ENTITIES, SENSORS, HISTORY = 1000, 4, 400
-TICKS, SOAK_TICKS = 300, 10_000
+TICKS, SOAK_TICKS, SOAK_STEP = 200, 10_000, 20
 
 
 def live_monitor(data, scratch):
@@ -30,7 +30,7 @@ def live_monitor(data, scratch):
         for name, model in {"Monitor": load(scratch), "Monitor, over gRPC": client}.items():
             ours = rate(Monitor(model).update, ticks)
             yield Row(f"{name}, a tick a call", "points/s", ours, peers, more_is_better=True)
-            ours = rate(Monitor(model).update, later[:2000].to_dict("records"), each=1)
+            ours = rate(Monitor(model).update, later[:500].to_dict("records"), each=1)
             yield Row(f"{name}, a point a call", "points/s", ours, {})
 
     later.to_csv(scratch / "later.csv", index=False)
@@ -44,8 +44,8 @@ def live_monitor(data, scratch):
         yield Row(f"diabolo {name}, start to exit", "points/s", ours, {}, megabytes=done.megabytes)
 
     monitor = Monitor(load(scratch))
-    for tick in range(1, SOAK_TICKS + 1):
-        monitor.update(fleet(ENTITIES, SENSORS, 1, HISTORY + tick))
+    for tick in range(SOAK_STEP, SOAK_TICKS + 1, SOAK_STEP):
+        monitor.update(fleet(ENTITIES, SENSORS, SOAK_STEP, HISTORY + tick))
         if tick in (SOAK_TICKS // 10, SOAK_TICKS):
             pages = int(Path("/proc/self/statm").read_text().split()[1])
             yield Row(f"memory after {tick * ENTITIES:,} points", "MB", pages / 256, {})

@@ -25,5 +25,9 @@ class Impute(Goal):
     def models_cells(self, recipe: Recipe) -> bool:
         return True
 
+    def effort(self, recipe: Recipe, blocks: Sequence[Block]) -> float:
+        # The default autoencoder fills no cell.
+        return 1 if recipe.presets else 0.25
+
     def measure(self, recipe: Recipe) -> str:
         return "imputation"
