@@ -38,10 +38,6 @@ class Monitor:
         false_events: The events that 10,000 normal points may raise, in place of the model's own.
         settle: How long a new level lasts before it is normal, in place of the model's own: a span
             such as `6h`, or a count of points.
-
-    Example:
-        monitor = diabolo.serving.Monitor(diabolo.serving.load("diabolo-workspace"))
-        answer = monitor.update({"time": "2024-05-01 12:00", "host": "a", "load": 0.7})
     """
 
     def __init__(

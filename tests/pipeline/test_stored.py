@@ -17,7 +17,7 @@ from diabolo.storage.workspace import Workspace
 STORED = Path(__file__).parents[1] / "stored"
 
 
-@pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0", "0.4.0"])
+@pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0", "0.4.0", "0.5.0"])
 def workspace(request, tmp_path, monkeypatch):
     shutil.unpack_archive(STORED / f"{request.param}.tar.xz", tmp_path)
     monkeypatch.chdir(tmp_path)
@@ -32,6 +32,16 @@ def test_it_gives_the_answers_that_it_gave(workspace, command, answers):
     done = CliRunner().invoke(app, f"{command} table.csv -w workspace -o now.csv")
     assert done.exit_code == 0, done.output
     pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv(answers), atol=1e-4)
+
+
+def test_a_monitor_gives_the_answers_that_it_gave(tmp_path, monkeypatch):
+    shutil.unpack_archive(STORED / "0.5.0.tar.xz", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    done = CliRunner().invoke(app, "score series.csv -w monitor -o now.csv")
+    assert done.exit_code == 0, done.output
+    now, then = pd.read_csv("now.csv"), pd.read_csv("alarms.csv")
+    pd.testing.assert_frame_equal(now, then, atol=1e-3)
+    assert now.is_anomaly[285]
 
 
 def test_its_history_is_whole(workspace):

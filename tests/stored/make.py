@@ -1,5 +1,7 @@
 """Writes this release's archive: a table, a workspace of two versions and an index, and answers.
 
+A second workspace holds a monitor, whose profiles later code must go on reading alike.
+
 usage: python tests/stored/make.py
 """
 
@@ -26,6 +28,7 @@ COMMANDS = [
     "score -o scores.csv",
     "search -k 3 -o matches.csv",
 ]
+MONITOR_COMMANDS = ["run --goal monitor --epochs 3 --force", "score -o alarms.csv"]
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
@@ -36,6 +39,15 @@ with tempfile.TemporaryDirectory() as folder:
     diabolo = Path(sys.executable).with_name("diabolo")
     for command in COMMANDS:
         subprocess.run([diabolo, *command.split(), "table.csv", "-w", "workspace"], check=True)
+
+    times = pd.date_range("2024-01-01", periods=300, freq="60min")
+    load = 5 * np.sin(np.arange(300) * np.pi / 12) + np.random.default_rng(0).normal(size=300)
+    load[285] += 10
+    pd.DataFrame({"time": times, "load": load.round(3)}).to_csv("series.csv", index=False)
+    for command in MONITOR_COMMANDS:
+        subprocess.run([diabolo, *command.split(), "series.csv", "-w", "monitor"], check=True)
+    for path in set(Path("monitor").iterdir()) - {Path("monitor/serving")}:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     # The logs and the reports' scripts are large, and nothing reads them again.
     shutil.rmtree("workspace/logs")
