@@ -93,7 +93,8 @@ class WordPiece:
         pieces = tf.concat([pieces[is_kept], tf.zeros_like(owners)[is_unknown] + self.unknown], 0)
         of = tf.concat([of[is_kept], owners[is_unknown]], 0)
         order = tf.argsort(of, stable=True)
-        return tf.RaggedTensor.from_value_rowids(
+        ragged: Any = tf.RaggedTensor
+        return ragged.from_value_rowids(
             tf.gather(pieces, order), tf.gather(of, order), count, validate=False
         )
 

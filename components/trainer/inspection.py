@@ -43,7 +43,8 @@ class Inspection(NamedTuple):
         """
         if (feature := Contents.of(examples_uri).dataset.inspected) is None:
             return None
-        detail, backbone = feature.encoder.detail, feature.encoder.backbone
+        detail = feature.encoder.detail
+        backbone: Any = feature.encoder.backbone
         function = picture_encoder(backbone).patches if backbone else pixel_patches
         spec = tf.TensorSpec((None, *detail), tf.float32)
         patches: Any = tf.function(lambda pictures: function(pictures), [spec], autograph=False)

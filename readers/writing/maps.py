@@ -19,7 +19,7 @@ def heat_map(picture: bytes | np.ndarray, heat: np.ndarray) -> np.ndarray:
         picture: A PNG or JPEG file, which is empty if the picture is missing, or uint8 pixels.
         heat: [rows, columns] over the whole picture, as the `score` signature's `map` has it.
     """
-    grey = _grey(picture) if len(picture) else Image.new("L", heat.shape[::-1])
+    grey = _grey(picture) if len(picture) else Image.new("L", (heat.shape[1], heat.shape[0]))
     grey.thumbnail((MAX_SIDE, MAX_SIDE))
     enlarged = np.asarray(Image.fromarray(heat).resize(grey.size, Image.Resampling.BILINEAR))
     warmth = np.square(enlarged) / (np.square(enlarged) + HALF_HEAT**2)

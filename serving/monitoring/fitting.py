@@ -124,7 +124,7 @@ def _fit(points: Batch, days: int, slots: int, settle: float) -> tuple[Profiles,
     times, values = points.tensors[TIME], points.tensors[SHARED]
     values = np.where(np.abs(values) < 1e150, values, np.nan)
     intervals, sensors = np.diff(times), values.shape[1]
-    step = np.median(intervals[intervals > 0]) if (intervals > 0).any() else 1.0
+    step = float(np.median(intervals[intervals > 0])) if (intervals > 0).any() else 1.0
     is_counter = counters.find_counters(values)
     values = counters.own_rates(values, times, step, is_counter)
     center = median(values)

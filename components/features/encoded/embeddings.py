@@ -45,8 +45,8 @@ class PictureEmbedding(Embedding, Image):
 
 def embed(raw: Tensors, feature: Feature) -> Any:
     """Gives float32 [n, size] for the feature's raw tensor. A missing cell gets any numbers."""
-    backbone, cells = feature.encoder.backbone, raw[feature.tensor]
-    assert backbone
+    backbone: Any = feature.encoder.backbone
+    cells = raw[feature.tensor]
     if feature.is_text:
         return sentence_encoder(backbone).embed(tf.convert_to_tensor(cells, tf.string))
     encoder = picture_encoder(backbone)

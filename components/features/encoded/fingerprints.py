@@ -37,7 +37,7 @@ class Fingerprint(Encoded, Image):
 
     def transform(self, raw: Tensors) -> Any:
         shape = self.feature.picture_shape
-        pixels = tf.reshape(self.flat(raw, self.feature), (-1, *shape))
+        pixels: Any = tf.reshape(self.flat(raw, self.feature), (-1, *shape))
         grey = tf.tensordot(pixels[..., :3], LUMA, 1) if shape[2] >= 3 else pixels[..., 0]
         vectors = tf.concat([_edges(_pooled(grey, side)) for side in SIDES], 1)
         return self.length * tf.math.l2_normalize(vectors, 1)
@@ -65,7 +65,7 @@ def _sharpening() -> np.ndarray:
     """
     turns = np.abs(np.fft.fftfreq(DIRECTIONS, 1 / DIRECTIONS)).clip(1)
     over_directions = circulant(np.fft.ifft(turns**0.5).real)
-    cosines = dct(np.eye(CELLS), norm="ortho", axis=0)
+    cosines: Any = dct(np.eye(CELLS), norm="ortho", axis=0)
     gains = (1 + np.hypot(*np.mgrid[:CELLS, :CELLS]).ravel()) ** 0.5
     over_cells = np.kron(cosines, cosines).T * gains
     return np.kron(over_directions, over_cells).astype(np.float32)
