@@ -98,11 +98,8 @@ def test_each_kind_of_data_is_drawn_as_suits_it(browser, kind_runs, kind, drawn,
 @pytest.mark.slow
 def test_the_strangest_rows_are_those_that_score_highest(kind_runs):
     run = kind_runs["mixed"]
-    made = outputs(run.workspace, run.result.run)
-    uri, model = (
-        str(made["report_samples"]),
-        SavedModelPredictor(serving_folder(str(made["model"]))),
-    )
+    uri = str(outputs(run.workspace, run.result.run)["report_samples"])
+    model = SavedModelPredictor(run.workspace / "serving/model/1")
     sampled, panel = read_part(SampledRows, uri, "rows"), read_part(Gallery, uri, "panel")
     assert len(sampled.x) == run.result.rows["test"]
     highest = np.argsort(-model.predict(sampled.x)["score"])[: len(panel.captions)]
